@@ -1,0 +1,35 @@
+#include "base/json.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace preflight {
+
+Json parse_json(const std::string& text, const std::string& source) {
+    constexpr int deepest = 64;
+    const auto limit_depth = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+        if (depth > deepest) throw InputError(sformat("{}: nested more than {} deep", source, deepest));
+        return true;
+    };
+    if (trim(text).empty()) throw InputError(sformat("{}: it is empty", source));
+    try {
+        return Json::parse(text, limit_depth);
+    } catch (const Json::parse_error& error) {
+        const std::string_view before = std::string_view(text).substr(0, error.byte - 1);
+        const auto line = 1 + std::count(before.begin(), before.end(), '\n');
+        if (error.byte > text.find_last_not_of(" \r\n") + 1)
+            throw InputError(sformat("{}:{}: the JSON is cut short after {} bytes", source, line, text.size()));
+        const std::size_t column = before.size() - before.rfind('\n');
+        throw InputError(sformat("{}:{}: not valid JSON at column {}", source, line, column));
+    } catch (const Json::out_of_range&) {
+        throw InputError(sformat("{}: a number is too large", source));
+    }
+}
+
+std::string json_text(const Json& value, int indent) {
+    return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+} // namespace preflight

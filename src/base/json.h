@@ -1,0 +1,15 @@
+// A heavy header: include it only where JSON is read or written.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+namespace preflight {
+
+using Json = nlohmann::ordered_json;
+
+/// Throws InputError with `source` and the line, also for absurd nesting.
+Json parse_json(const std::string& text, const std::string& source);
+/// Bytes that are not UTF-8 become U+FFFD. A negative indent gives one line.
+std::string json_text(const Json& value, int indent = -1);
+
+} // namespace preflight

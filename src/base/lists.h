@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <initializer_list>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace preflight {
+
+template <class Range, class Value>
+bool contains(const Range& range, const Value& value) {
+    return std::find(range.begin(), range.end(), value) != range.end();
+}
+
+inline bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
+    return contains(choices, text);
+}
+
+template <class Range, class Test>
+bool any(const Range& range, Test test) {
+    return std::any_of(range.begin(), range.end(), [&](const auto& item) { return std::invoke(test, item); });
+}
+
+template <class Range, class Test>
+bool all(const Range& range, Test test) {
+    return !any(range, [&](const auto& item) { return !std::invoke(test, item); });
+}
+
+inline bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+    return any(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+/// The first item that passes, or null.
+template <class Range, class Test>
+const typename Range::value_type* first(const Range& range, Test test) {
+    for (const auto& item : range)
+        if (std::invoke(test, item)) return &item;
+    return nullptr;
+}
+
+template <class Item, class Test>
+std::vector<Item> filtered(const std::vector<Item>& items, Test test) {
+    std::vector<Item> kept;
+    for (const Item& item : items)
+        if (std::invoke(test, item)) kept.push_back(item);
+    return kept;
+}
+
+template <class Range, class Function>
+auto mapped(const Range& range, Function function) {
+    std::vector<std::decay_t<std::invoke_result_t<Function, const typename Range::value_type&>>> results;
+    results.reserve(range.size());
+    for (const auto& item : range) results.push_back(std::invoke(function, item));
+    return results;
+}
+
+template <class Item>
+void append(std::vector<Item>& items, const std::vector<Item>& more) {
+    items.insert(items.end(), more.begin(), more.end());
+}
+
+template <class Item>
+void add_once(std::vector<Item>& items, const std::type_identity_t<Item>& item) {
+    if (!contains(items, item)) items.push_back(item);
+}
+
+/// The map's value for the key, or null.
+template <class Map, class Key>
+const typename Map::mapped_type* lookup(const Map& map, const Key& key) {
+    const auto entry = map.find(key);
+    return entry == map.end() ? nullptr : &entry->second;
+}
+
+} // namespace preflight

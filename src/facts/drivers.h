@@ -1,0 +1,103 @@
+// What NVML, the CUDA driver and libibverbs said.
+#pragma once
+
+#include "base/address.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "facts/fact.h"
+
+namespace preflight {
+
+struct VendorError {
+    std::string call;
+    int code = 0;
+    std::string text;
+
+    std::string describe() const { return sformat("{} returned {} ({})", call, code, text); }
+};
+
+struct VendorLibrary {
+    std::string path;       ///< empty if it did not load
+    std::string load_error; ///< the loader's words
+    std::optional<VendorError> start_error;
+
+    bool loaded() const { return !path.empty(); }
+    bool started() const { return loaded() && !start_error; }
+    std::string trouble() const { return start_error ? start_error->describe() : load_error; }
+};
+
+struct NvLink {
+    int number = 0;
+    bool up = false;
+    bool to_switch = false;
+};
+
+struct RowRemap {
+    int rows = 0;
+    bool pending = false;
+    bool failed = false;
+};
+
+struct Gpu {
+    int index = 0;
+    std::optional<VendorError> error; ///< NVML cannot reach this GPU; the rest is then empty
+    std::string uuid;
+    std::string name;
+    std::string pci;
+    Fact<Version> compute_capability;
+    Fact<std::vector<NvLink>> nvlinks;
+    Fact<std::vector<int>> peers_without_p2p; ///< NVML indices
+    Fact<RowRemap> row_remap;
+};
+
+struct Nvml {
+    VendorLibrary library;
+    Fact<std::string> driver_version;
+    Fact<Version> cuda_version;
+    std::vector<Gpu> gpus;
+};
+
+struct CudaDevice {
+    std::string uuid;
+    std::string name;
+    std::string pci;
+    Fact<Version> compute_capability;
+    Fact<bool> multicast;
+    Fact<bool> gpudirect;
+    Fact<bool> dma_buf;
+    Fact<bool> virtual_memory;
+};
+
+struct Cuda {
+    VendorLibrary library;
+    Fact<Version> api_version;
+    std::vector<CudaDevice> devices; ///< in CUDA's order, before CUDA_VISIBLE_DEVICES is applied
+};
+
+struct Gid {
+    int index = 0;
+    Address address;
+    int roce_version = 0; ///< 0 if sysfs does not show it, as for another container's entries
+};
+
+struct VerbsPort {
+    int number = 0;
+    bool active = false;
+    int mtu = 0;
+    int gid_table_length = 0;
+    std::vector<Gid> gids; ///< the entries in use, on active RoCE ports
+};
+
+struct VerbsDevice {
+    std::string name;
+    std::optional<VendorError> error; ///< it could not be opened or queried
+    Fact<bool> dma_buf;
+    std::vector<VerbsPort> ports;
+};
+
+struct Verbs {
+    VendorLibrary library;
+    std::vector<VerbsDevice> devices;
+};
+
+} // namespace preflight

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "facts/drivers.h"
+#include "facts/job.h"
+#include "facts/node.h"
+#include "facts/software.h"
+
+namespace preflight {
+
+/// A probe that never delivered.
+struct ProbeFailure {
+    std::string probe;
+    std::string step;       ///< the call or file that it was at
+    bool in_driver = false; ///< the step was in a vendor's library, not in our own code
+    bool hung = false;      ///< otherwise it crashed
+    std::string detail;     ///< the deadline, or the signal
+};
+
+/// The profile that was asked for when a snapshot was taken.
+struct RecordedProfile {
+    std::string name;
+    std::string text; ///< of a user's file, which the machine that reads the snapshot will not have
+};
+
+/// One node, its environment and the job's shape. This is all that a check may know, and all that a snapshot holds.
+struct Facts {
+    std::string host;
+    std::string label; ///< shown in every report, as for the simulated samples
+    std::optional<RecordedProfile> profile;
+    Job job;
+    Environment environment;
+    Fact<System> system;
+    Fact<Devices> devices;
+    Fact<Nvml> nvml;
+    Fact<Cuda> cuda;
+    Fact<Verbs> verbs;
+    Fact<Software> software;
+    Fact<ConfigFiles> config_files;
+    Fact<Lookups> lookups;
+    std::vector<ProbeFailure> probe_failures;
+};
+
+} // namespace preflight

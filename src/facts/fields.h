@@ -1,0 +1,76 @@
+// The stored names of every fact. They are a promise to users: add fields and values, never rename or remove one.
+#pragma once
+
+#include <array>
+
+#include "base/json.h"
+#include "facts/facts.h"
+
+namespace preflight {
+
+#define FIELD(name) visit(#name, value.name);
+#define FIELDS(Type, ...)                                                                                              \
+    template <class Value, class Visitor>                                                                              \
+    requires std::is_same_v<std::remove_const_t<Value>, Type>                                                          \
+    void each_field(Value& value, Visitor visit) { NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(FIELD, __VA_ARGS__)) }
+#define VALUES(Type, ...)                                                                                              \
+    inline Strings stored_names(Type) { return {__VA_ARGS__}; }
+
+FIELDS(VendorError, call, code, text)
+FIELDS(VendorLibrary, path, load_error, start_error)
+FIELDS(NvLink, number, up, to_switch)
+FIELDS(RowRemap, rows, pending, failed)
+FIELDS(Gpu, index, error, uuid, name, pci, compute_capability, nvlinks, peers_without_p2p, row_remap)
+FIELDS(Nvml, library, driver_version, cuda_version, gpus)
+FIELDS(CudaDevice, uuid, name, pci, compute_capability, multicast, gpudirect, dma_buf, virtual_memory)
+FIELDS(Cuda, library, api_version, devices)
+FIELDS(Gid, index, address, roce_version)
+FIELDS(VerbsPort, number, active, mtu, gid_table_length, gids)
+FIELDS(VerbsDevice, name, error, dma_buf, ports)
+FIELDS(Verbs, library, devices)
+
+VALUES(LinkLayer, "other", "infiniband", "ethernet")
+VALUES(PortState, "down", "init", "armed", "active")
+VALUES(Container, "none", "kubernetes", "other")
+FIELDS(PciDevice, address, device_id, numa_node, bridges)
+FIELDS(AdapterPort, number, state, physical_state, link_layer, rate)
+FIELDS(Adapter, name, pci, efa, ports)
+FIELDS(Devices, gpus, nvswitches, adapters, kernel_driver, peer_memory)
+FIELDS(Interface, name, index, running, bridge, physical, default_route, mtu, speed)
+FIELDS(InterfaceAddress, interface, address, prefix_length)
+FIELDS(Network, interfaces, addresses, listening_ports)
+FIELDS(Limit, soft, hard)
+FIELDS(Limits, resources, may_lock_memory)
+FIELDS(SharedMemory, size, free, error)
+FIELDS(Platform, architecture, cpu_vendor, container)
+FIELDS(System, platform, limits, shared_memory, network)
+
+VALUES(Route, "preload", "rpath", "library_path", "runpath", "cache", "system", "python_path", "linked_in")
+VALUES(ProgramSource, "named", "assumed", "behind_script")
+FIELDS(NcclLibrary, path, route, version, cuda, variables, missing_symbols, load_error)
+FIELDS(Plugin, path, api_versions, variables, load_error)
+FIELDS(Resolution, ld_preload, ld_library_path, nccl, plugins, cuda_driver)
+FIELDS(Torch, version, cuda, built_for_nccl, conda)
+FIELDS(NcclCopy, path, version)
+FIELDS(Program, path, source, python, needs_nccl, torch, nccl_wheels)
+FIELDS(Software, program, resolutions, copies)
+FIELDS(ConfLine, number, name, value)
+FIELDS(ConfFile, error, lines)
+FIELDS(XmlFile, open_error, syntax_error, gpu_addresses, channel_gpus)
+FIELDS(ConfigFiles, account_home, conf, xml)
+
+VALUES(Launcher, "none", "torchrun", "accelerate", "deepspeed", "srun", "mpirun")
+FIELDS(LaunchStage, launcher, options)
+FIELDS(Mesh, dimensions, count)
+FIELDS(Job, nnodes, nproc_per_node, node_rank, communicators, meshes, launch, command_variables)
+
+FIELDS(ProbeFailure, probe, step, in_driver, hung, detail)
+FIELDS(RecordedProfile, name, text)
+FIELDS(Facts, host, label, profile, job, environment, system, devices, nvml, cuda, verbs, software, config_files,
+       lookups, probe_failures)
+
+#undef VALUES
+#undef FIELDS
+#undef FIELD
+
+} // namespace preflight

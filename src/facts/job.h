@@ -1,0 +1,38 @@
+// What the user said about the job.
+#pragma once
+
+#include <map>
+
+#include "base/text.h"
+
+namespace preflight {
+
+using Environment = std::map<std::string, std::string>;
+
+/// Snapshots get posted in bug reports, so facts hold only the variables for which this is true.
+bool is_recorded_variable(std::string_view name);
+
+enum class Launcher { none, torchrun, accelerate, deepspeed, srun, mpirun };
+
+/// One launcher on COMMAND's line, with those of its options that shape the job, under their long names.
+struct LaunchStage {
+    Launcher launcher = Launcher::none;
+    std::map<std::string, std::string> options;
+};
+
+struct Mesh {
+    std::vector<int> dimensions;
+    int count = 1;
+};
+
+struct Job {
+    std::optional<int> nnodes;
+    std::optional<int> nproc_per_node;
+    std::optional<int> node_rank;
+    std::optional<int> communicators;
+    std::vector<Mesh> meshes;
+    std::vector<LaunchStage> launch; ///< outermost first, as in `srun torchrun`
+    Environment command_variables;   ///< from `env NAME=VALUE` in COMMAND
+};
+
+} // namespace preflight

@@ -1,0 +1,106 @@
+// What the kernel shows of the node.
+#pragma once
+
+#include <map>
+
+#include "base/address.h"
+#include "base/text.h"
+#include "facts/fact.h"
+
+namespace preflight {
+
+struct PciDevice {
+    std::string address; ///< 0000:18:00.0
+    int device_id = 0;
+    int numa_node = -1;
+    Strings bridges; ///< from the root port down to the device's parent
+};
+
+enum class LinkLayer { other, infiniband, ethernet };
+enum class PortState { down, init, armed, active };
+
+struct AdapterPort {
+    int number = 0;
+    PortState state = PortState::down;
+    std::string physical_state;
+    LinkLayer link_layer = LinkLayer::other;
+    int rate = 0; ///< Gb/s
+};
+
+/// An RDMA device as sysfs shows it, whether or not this process may use it.
+struct Adapter {
+    std::string name;
+    std::optional<PciDevice> pci; ///< a software device has none
+    bool efa = false;
+    std::vector<AdapterPort> ports;
+};
+
+struct Devices {
+    std::vector<PciDevice> gpus;
+    int nvswitches = 0;
+    std::vector<Adapter> adapters;
+    std::string kernel_driver; ///< the version of NVIDIA's kernel module; empty if it is not loaded
+    Strings peer_memory;       ///< the modules that show in sysfs, by the path at which they do
+};
+
+struct Interface {
+    std::string name;
+    int index = 0;
+    bool running = false;
+    bool bridge = false;
+    bool physical = false; ///< it is, or stands on, a real device
+    bool default_route = false;
+    int mtu = 0;
+    int speed = 0; ///< Mb/s; 0 if the kernel does not say
+};
+
+struct InterfaceAddress {
+    std::string interface; ///< the label, such as eth0:1
+    Address address;
+    int prefix_length = 0;
+};
+
+struct Network {
+    std::vector<Interface> interfaces;
+    std::vector<InterfaceAddress> addresses; ///< in the kernel's order, which decides NCCL's choice
+    Fact<std::vector<int>> listening_ports;
+};
+
+/// Host names, and what they resolved to.
+using Lookups = std::map<std::string, std::vector<Address>>;
+
+inline constexpr std::uint64_t unlimited = UINT64_MAX;
+
+struct Limit {
+    std::uint64_t soft = unlimited;
+    std::uint64_t hard = unlimited;
+};
+
+struct Limits {
+    std::map<std::string, Limit> resources; ///< memlock, nofile, nproc, stack
+    bool may_lock_memory = false;           ///< CAP_IPC_LOCK, outside any user namespace
+};
+
+struct SharedMemory {
+    std::uint64_t size = 0;
+    std::uint64_t free = 0;
+    std::string error; ///< why no file can be made there
+};
+
+enum class Container { none, kubernetes, other };
+
+struct Platform {
+    std::string architecture;
+    std::string cpu_vendor;
+    Container container = Container::none;
+};
+
+/// The part of the node that is cheap and safe to read.
+struct System {
+    Platform platform;
+    Limits limits;
+    Fact<SharedMemory> shared_memory;
+    Fact<Network> network;
+};
+
+} // namespace preflight

@@ -1,0 +1,16 @@
+// Facts as JSON: the snapshot format, which is also how a probe's child answers.
+#pragma once
+
+#include "facts/facts.h"
+
+namespace preflight {
+
+inline constexpr int snapshot_schema = 1;
+inline constexpr std::size_t largest_snapshot = 16 << 20;
+
+/// One line, without the newline.
+std::string write_snapshot(const Facts& facts);
+/// Throws InputError, which names `source` and the place.
+Facts read_snapshot(const std::string& text, const std::string& source);
+
+} // namespace preflight

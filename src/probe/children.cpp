@@ -1,0 +1,198 @@
+#include "probe/children.h"
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <memory>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "facts/snapshot.h"
+#include "probe/files.h"
+
+namespace preflight {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Shared with the child, so that it outlives a crash.
+struct Progress {
+    std::array<char, 512> step;
+    bool in_driver;
+    bool delivered;
+};
+
+Progress* own_progress = nullptr; // set in a child only
+
+struct Unmap {
+    void operator()(Progress* progress) const { munmap(progress, sizeof *progress); }
+};
+
+struct Child {
+    pid_t pid = -1;
+    Descriptor pipe;
+    std::unique_ptr<Progress, Unmap> progress;
+    std::string output;
+    std::optional<int> status;
+    std::string start_error;
+};
+
+/// A caller that ignores SIGCHLD would have the kernel discard our children's statuses. COMMAND gets its setting back.
+class DefaultChildSignal {
+public:
+    DefaultChildSignal() : previous_(std::signal(SIGCHLD, SIG_DFL)) {}
+    DefaultChildSignal(const DefaultChildSignal&) = delete;
+    DefaultChildSignal& operator=(const DefaultChildSignal&) = delete;
+    ~DefaultChildSignal() { std::signal(SIGCHLD, previous_); }
+
+private:
+    void (*previous_)(int);
+};
+
+void note(std::string_view step, bool in_driver) {
+    if (own_progress == nullptr) return;
+    own_progress->step.at(step.copy(own_progress->step.data(), own_progress->step.size() - 1)) = '\0';
+    own_progress->in_driver = in_driver;
+}
+
+/// Leaves /dev/null on the standard descriptors and the pipe, whose new number it returns.
+int drop_callers_descriptors(int pipe) {
+    const int kept = fcntl(pipe, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    const int null = open("/dev/null", O_RDWR);
+    for (int standard = 0; standard <= STDERR_FILENO; ++standard)
+        if (dup2(null, standard) < 0) close(standard);
+    const Strings listed = list_directory("/proc/self/fd");
+    constexpr int guess_without_proc = 1024;
+    const auto highest = listed.empty() ? guess_without_proc : parse_integer(listed.back()).value_or(0);
+    for (int number = STDERR_FILENO + 1; number <= highest; ++number)
+        if (number != kept) close(number);
+    return kept;
+}
+
+[[noreturn]] void be_child(const ChildTask& task, int pipe, Progress* progress, pid_t parent) {
+    own_progress = progress;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(EXIT_FAILURE);
+    setpgid(0, 0);
+    const rlimit no_core{0, 0};
+    setrlimit(RLIMIT_CORE, &no_core);
+    pipe = drop_callers_descriptors(pipe);
+    try {
+        const std::string output = task.work();
+        note_step("its answer");
+        progress->delivered = write_all(pipe, output);
+    } catch (const std::exception& error) {
+        note_step(error.what());
+    } catch (const Unknown& unknown) {
+        note_step(unknown.reason);
+    }
+    _exit(progress->delivered ? EXIT_SUCCESS : EXIT_FAILURE); // runs no vendor's exit handlers, which can hang too
+}
+
+Child start_child(const ChildTask& task) {
+    Child child;
+    void* page = mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED) child.progress.reset(static_cast<Progress*>(page));
+    std::array<int, 2> ends{};
+    if (!child.progress || pipe2(ends.data(), O_CLOEXEC) != 0) {
+        child.start_error = system_error_text();
+        return child;
+    }
+    Descriptor read_end(ends[0]);
+    const Descriptor write_end(ends[1]);
+    const pid_t parent = getpid();
+    child.pid = fork();
+    if (child.pid == 0) be_child(task, write_end.get(), child.progress.get(), parent);
+    if (child.pid < 0)
+        child.start_error = system_error_text();
+    else
+        child.pipe = std::move(read_end);
+    return child;
+}
+
+void read_some(Child& child) {
+    std::array<char, 65536> block; // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
+    const ssize_t count = read(child.pipe.get(), block.data(), block.size());
+    if (count > 0) child.output.append(block.data(), static_cast<std::size_t>(count));
+    if (count == 0 || (count < 0 && errno != EINTR) || child.output.size() > largest_snapshot)
+        child.pipe = Descriptor();
+}
+
+void collect_output(std::vector<Child>& children, Clock::time_point deadline) {
+    for (;;) {
+        std::vector<pollfd> pipes;
+        bool any_open = false;
+        for (const Child& child : children) {
+            pipes.push_back({child.pipe.get(), POLLIN, 0});
+            any_open |= child.pipe.is_open();
+        }
+        const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
+        if (!any_open || left <= 0) return;
+        poll(pipes.data(), pipes.size(), static_cast<int>(left));
+        for (std::size_t i = 0; i < pipes.size(); ++i)
+            if (pipes[i].revents != 0) read_some(children[i]);
+    }
+}
+
+void reap(Child& child, Clock::time_point deadline) {
+    while (child.pid > 0 && !child.status) {
+        int status = 0;
+        if (waitpid(child.pid, &status, WNOHANG) != 0)
+            child.status = status;
+        else if (Clock::now() < deadline)
+            usleep(100);
+        else
+            return;
+    }
+}
+
+std::optional<ProbeFailure> failure_of(const Child& child, const std::string& name, Seconds timeout) {
+    if (child.pid < 0) return ProbeFailure{.probe = name, .step = "its start", .detail = child.start_error};
+    const Progress& progress = *child.progress;
+    if (progress.delivered && !child.pipe.is_open()) return std::nullopt;
+    ProbeFailure failure{.probe = name,
+                         .step = progress.step.data(),
+                         .in_driver = progress.in_driver,
+                         .hung = child.pipe.is_open() || !child.status};
+    if (failure.hung)
+        failure.detail = sformat("no answer within {:g} s", timeout.count());
+    else if (WIFSIGNALED(*child.status))
+        failure.detail = strsignal(WTERMSIG(*child.status));
+    else
+        failure.detail = sformat("exit status {}", WEXITSTATUS(*child.status));
+    return failure;
+}
+
+} // namespace
+
+void note_step(std::string_view step) { note(step, false); }
+
+void note_driver_call(std::string_view call) { note(call, true); }
+
+std::vector<ChildResult> run_children(const std::vector<ChildTask>& tasks, Seconds timeout) {
+    const DefaultChildSignal child_signal;
+    const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout);
+    std::vector<Child> children;
+    children.reserve(tasks.size());
+    for (const ChildTask& task : tasks) children.push_back(start_child(task));
+    collect_output(children, deadline);
+
+    // The whole group, since a probe may have started a program of its own.
+    for (const Child& child : children)
+        if (child.pipe.is_open() && kill(-child.pid, SIGKILL) != 0) kill(child.pid, SIGKILL);
+    const auto give_up = std::max(deadline, Clock::now() + std::chrono::milliseconds(500));
+    std::vector<ChildResult> results;
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+        reap(children[i], give_up);
+        results.push_back({std::move(children[i].output), failure_of(children[i], tasks[i].name, timeout)});
+    }
+    return results;
+}
+
+} // namespace preflight

@@ -1,0 +1,31 @@
+// Runs work that may hang or crash in child processes, side by side, under one deadline.
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "facts/facts.h"
+
+namespace preflight {
+
+struct ChildTask {
+    std::string name;
+    std::function<std::string()> work;
+};
+
+struct ChildResult {
+    std::string output;
+    std::optional<ProbeFailure> failure;
+};
+
+using Seconds = std::chrono::duration<double>;
+
+/// One result for each task, in order. No child holds the caller's descriptors, so one that is stuck in the kernel can
+/// be left behind.
+std::vector<ChildResult> run_children(const std::vector<ChildTask>& tasks, Seconds timeout);
+
+/// In a child, these say what comes next, so that the parent can name it if it never returns.
+void note_step(std::string_view step);
+void note_driver_call(std::string_view call);
+
+} // namespace preflight

@@ -1,0 +1,96 @@
+#include "probe/files.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdlib>
+#include <cstring>
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace preflight {
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+}
+
+Descriptor::~Descriptor() {
+    if (is_open()) close(number_);
+}
+
+std::string system_error_text() { return std::strerror(errno); }
+
+Fact<std::string> read_all(int descriptor, std::size_t limit) {
+    std::string text;
+    std::array<char, 16384> block; // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
+    while (text.size() <= limit) {
+        const ssize_t count = read(descriptor, block.data(), block.size());
+        if (count == 0) return text;
+        if (count > 0)
+            text.append(block.data(), static_cast<std::size_t>(count));
+        else if (errno != EINTR)
+            return Unknown{system_error_text()};
+    }
+    return Unknown{"larger than the limit of " + size_text(limit)};
+}
+
+Fact<std::string> read_file(const std::string& path, std::size_t limit) {
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file.is_open()) return Unknown{system_error_text()};
+    return read_all(file.get(), limit);
+}
+
+bool write_all(int descriptor, std::string_view data) {
+    while (!data.empty()) {
+        const ssize_t count = write(descriptor, data.data(), data.size());
+        if (count < 0 && errno != EINTR) return false;
+        if (count > 0) data.remove_prefix(static_cast<std::size_t>(count));
+    }
+    return true;
+}
+
+std::string read_attribute(const std::string& path) { return trim(read_file(path).value_or("")); }
+
+std::optional<std::int64_t> read_number(const std::string& path, int base) {
+    return parse_integer(read_attribute(path), base);
+}
+
+Strings list_directory(const std::string& path) {
+    Strings names;
+    DIR* directory = opendir(path.c_str());
+    if (directory == nullptr) return names;
+    while (const dirent* entry = readdir(directory)) {
+        const std::string_view name = entry->d_name;
+        if (name != "." && name != "..") names.emplace_back(name);
+    }
+    closedir(directory);
+    std::sort(names.begin(), names.end(),
+              [](const std::string& a, const std::string& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+    return names;
+}
+
+bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+bool is_regular_file(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+std::string real_path(const std::string& path) {
+    std::array<char, PATH_MAX> buffer{};
+    return realpath(path.c_str(), buffer.data()) != nullptr ? buffer.data() : "";
+}
+
+std::string tidy_path(const std::string& path) {
+    if (path.starts_with('/') && !has_text(path, "/.") && !has_text(path, "//")) return path;
+    const std::string directory = real_path(parent_path(path));
+    if (directory.empty()) return path;
+    return (directory == "/" ? "" : directory) + "/" + base_name(path);
+}
+
+} // namespace preflight

@@ -1,0 +1,106 @@
+#include "probe/node.h"
+
+#include <array>
+#include <climits>
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "facts/snapshot.h"
+#include "probe/launch_line.h"
+#include "probe/probes.h"
+
+namespace preflight {
+namespace {
+
+/// A child's task, and how to take its part of the facts from its answer.
+struct Probe {
+    ChildTask task;
+    std::function<void(Facts& facts, const Fact<Facts>& answer)> take;
+};
+
+template <class Part, class Look>
+Probe make_probe(const char* name, Fact<Part> Facts::*part, Look look) {
+    const auto work = [part, look] {
+        Facts answer;
+        answer.*part = attempt(look);
+        return write_snapshot(answer);
+    };
+    const auto take = [part](Facts& facts, const Fact<Facts>& answer) {
+        facts.*part = answer.known() ? (*answer).*part : Unknown{answer.reason()};
+    };
+    return {{name, work}, take};
+}
+
+Fact<Facts> answer_of(const ChildResult& result, const std::string& probe) {
+    if (result.failure) return Unknown{sformat("the {} probe {}", probe, result.failure->hung ? "hung" : "failed")};
+    try {
+        return read_snapshot(result.output, sformat("the {} probe's answer", probe));
+    } catch (const InputError& error) {
+        return Unknown{error.what()};
+    }
+}
+
+std::string host_name() {
+    std::array<char, HOST_NAME_MAX + 1> name{};
+    gethostname(name.data(), name.size() - 1);
+    return name.data();
+}
+
+Environment recorded(Environment environment) {
+    std::erase_if(environment, [](const auto& variable) { return !is_recorded_variable(variable.first); });
+    return environment;
+}
+
+ProbeRequest make_request(const NodeQuestion& question, const Environment& environment) {
+    const LaunchLine line = read_launch_line(question.command, environment);
+    ProbeRequest request{question.job, line.variables, line.program, line.program_is_python};
+    request.environment.insert(environment.begin(), environment.end());
+    request.job.launch = line.stages;
+    request.job.command_variables = recorded(line.variables);
+    if (!question.program.empty()) {
+        request.program = question.program;
+        request.program_is_python = false;
+    }
+    return request;
+}
+
+} // namespace
+
+Environment process_environment() {
+    Environment environment;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view text = *entry;
+        if (const std::size_t equals = text.find('='); equals != std::string_view::npos)
+            environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+    return environment;
+}
+
+Facts probe_node(const NodeQuestion& question) {
+    const Environment environment = process_environment();
+    const ProbeRequest request = make_request(question, environment);
+    Facts facts{.host = host_name(), .job = request.job, .environment = recorded(environment)};
+
+    const std::vector<Probe> probes = {
+        make_probe("NVML", &Facts::nvml, probe_nvml),
+        make_probe("CUDA", &Facts::cuda, probe_cuda),
+        make_probe("verbs", &Facts::verbs, [&] { return probe_verbs(verbs_library_names(request)); }),
+        make_probe("device", &Facts::devices, probe_devices),
+        make_probe("library", &Facts::software, [&] { return probe_software(request); }),
+        make_probe("system", &Facts::system, [&] { return probe_system(environment); }),
+        make_probe("nccl.conf", &Facts::config_files, [&] { return probe_config_files(request.environment); }),
+        make_probe("host name", &Facts::lookups, [&] { return probe_lookups(request, facts.host); }),
+    };
+    std::vector<ChildTask> tasks;
+    tasks.reserve(probes.size());
+    for (const Probe& probe : probes) tasks.push_back(probe.task);
+    const std::vector<ChildResult> results = run_children(tasks, question.timeout);
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+        probes[i].take(facts, answer_of(results[i], tasks[i].name));
+        if (results[i].failure) facts.probe_failures.push_back(*results[i].failure);
+    }
+    return facts;
+}
+
+} // namespace preflight

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "facts/facts.h"
+#include "probe/children.h"
+
+namespace preflight {
+
+struct NodeQuestion {
+    Job job;             ///< as the options give it
+    Strings command;     ///< may be empty
+    std::string program; ///< --program
+    Seconds timeout{};
+};
+
+/// Looks at this machine. It creates no CUDA context, allocates no GPU memory and changes nothing.
+Facts probe_node(const NodeQuestion& question);
+
+Environment process_environment();
+
+} // namespace preflight

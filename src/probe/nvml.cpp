@@ -1,0 +1,129 @@
+#include <array>
+
+#include "probe/nvml_library.h"
+#include "probe/probes.h"
+
+namespace preflight {
+namespace {
+
+using NvmlText = std::array<char, 256>;
+
+bool ends_at_switch(const NvmlLibrary& nvml, nvmlDevice_t device, unsigned link) {
+    const Fact<bool> answer = attempt([&] {
+        nvmlIntNvLinkDeviceType_t type{};
+        NVML_REQUIRE(nvmlDeviceGetNvLinkRemoteDeviceType, device, link, &type);
+        return type == NVML_NVLINK_DEVICE_TYPE_SWITCH;
+    });
+    return answer.value_or(false);
+}
+
+std::vector<NvLink> read_nvlinks(const NvmlLibrary& nvml, nvmlDevice_t device) {
+    std::vector<NvLink> links;
+    for (unsigned link = 0; link < NVML_NVLINK_MAX_LINKS; ++link) {
+        nvmlEnableState_t state{};
+        const nvmlReturn_t result = VENDOR_FUNCTION(nvml, nvmlDeviceGetNvLinkState)(device, link, &state);
+        if (result == NVML_ERROR_NOT_SUPPORTED || result == NVML_ERROR_INVALID_ARGUMENT) continue; // no such link
+        nvml.require("nvmlDeviceGetNvLinkState", result);
+        const bool up = state == NVML_FEATURE_ENABLED;
+        links.push_back({static_cast<int>(link), up, up && ends_at_switch(nvml, device, link)});
+    }
+    return links;
+}
+
+std::vector<int> read_peers_without_p2p(const NvmlLibrary& nvml, nvmlDevice_t device,
+                                        const std::vector<nvmlDevice_t>& devices) {
+    std::vector<int> peers;
+    for (std::size_t peer = 0; peer < devices.size(); ++peer) {
+        if (devices[peer] == device || devices[peer] == nullptr) continue;
+        nvmlGpuP2PStatus_t status{};
+        NVML_REQUIRE(nvmlDeviceGetP2PStatus, device, devices[peer], NVML_P2P_CAPS_INDEX_READ, &status);
+        if (status != NVML_P2P_STATUS_OK) peers.push_back(static_cast<int>(peer));
+    }
+    return peers;
+}
+
+RowRemap read_row_remap(const NvmlLibrary& nvml, nvmlDevice_t device) {
+    unsigned corrected = 0;
+    unsigned uncorrected = 0;
+    unsigned pending = 0;
+    unsigned failed = 0;
+    NVML_REQUIRE(nvmlDeviceGetRemappedRows, device, &corrected, &uncorrected, &pending, &failed);
+    return {static_cast<int>(corrected + uncorrected), pending != 0, failed != 0};
+}
+
+void read_identity(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
+    NvmlText text{};
+    gpu.uuid = attempt([&] {
+                   NVML_REQUIRE(nvmlDeviceGetUUID, device, text.data(), text.size());
+                   return std::string(text.data());
+               }).value_or("");
+    gpu.name = attempt([&] {
+                   NVML_REQUIRE(nvmlDeviceGetName, device, text.data(), text.size());
+                   return std::string(text.data());
+               }).value_or("");
+    gpu.pci = attempt([&] {
+                  nvmlPciInfo_t pci{};
+                  NVML_REQUIRE(nvmlDeviceGetPciInfo, device, &pci);
+                  return normal_pci_address(pci.busId);
+              }).value_or("");
+    gpu.compute_capability = attempt([&] {
+        Version version;
+        const nvmlReturn_t result =
+            VENDOR_FUNCTION(nvml, nvmlDeviceGetCudaComputeCapability)(device, &version.major, &version.minor);
+        // Some drivers hand out a handle for a lost GPU and object only when it is used.
+        if (result == NVML_ERROR_GPU_IS_LOST) gpu.error = nvml.error("nvmlDeviceGetCudaComputeCapability", result);
+        nvml.require("nvmlDeviceGetCudaComputeCapability", result);
+        return version;
+    });
+}
+
+std::vector<Gpu> read_gpus(const NvmlLibrary& nvml, unsigned count) {
+    std::vector<Gpu> gpus(count);
+    std::vector<nvmlDevice_t> devices(count);
+    for (unsigned i = 0; i < count; ++i) {
+        gpus[i].index = static_cast<int>(i);
+        const nvmlReturn_t result = VENDOR_FUNCTION(nvml, nvmlDeviceGetHandleByIndex)(i, &devices[i]);
+        if (result == NVML_SUCCESS)
+            read_identity(nvml, devices[i], gpus[i]);
+        else
+            gpus[i].error = nvml.error("nvmlDeviceGetHandleByIndex", result);
+        if (gpus[i].error) devices[i] = nullptr;
+    }
+    for (unsigned i = 0; i < count; ++i) {
+        if (gpus[i].error) continue;
+        gpus[i].nvlinks = attempt([&] { return read_nvlinks(nvml, devices[i]); });
+        gpus[i].peers_without_p2p = attempt([&] { return read_peers_without_p2p(nvml, devices[i], devices); });
+        gpus[i].row_remap = attempt([&] { return read_row_remap(nvml, devices[i]); });
+    }
+    return gpus;
+}
+
+} // namespace
+
+Nvml probe_nvml() {
+    const NvmlLibrary nvml;
+    Nvml facts{.library = nvml.description()};
+    if (!facts.library.loaded()) return facts;
+    if (const nvmlReturn_t result = VENDOR_FUNCTION(nvml, nvmlInit)(); result != NVML_SUCCESS) {
+        facts.library.start_error = nvml.error("nvmlInit", result);
+        return facts;
+    }
+    facts.driver_version = attempt([&] {
+        NvmlText text{};
+        NVML_REQUIRE(nvmlSystemGetDriverVersion, text.data(), text.size());
+        return std::string(text.data());
+    });
+    facts.cuda_version = attempt([&] {
+        int code = 0;
+        NVML_REQUIRE(nvmlSystemGetCudaDriverVersion, &code);
+        return Version::from_cuda_code(code);
+    });
+    unsigned count = 0;
+    if (const nvmlReturn_t result = VENDOR_FUNCTION(nvml, nvmlDeviceGetCount)(&count); result != NVML_SUCCESS)
+        facts.library.start_error = nvml.error("nvmlDeviceGetCount", result);
+    else
+        facts.gpus = read_gpus(nvml, count);
+    return facts;
+}
+
+} // namespace preflight

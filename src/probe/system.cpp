@@ -1,0 +1,75 @@
+#include <array>
+
+#include <linux/capability.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+#include "base/lists.h"
+#include "probe/children.h"
+#include "probe/files.h"
+#include "probe/probes.h"
+#include "probe/resource_limits.h"
+
+namespace preflight {
+namespace {
+
+std::string read_cpu_vendor() {
+#if defined(__x86_64__)
+    unsigned highest_leaf = 0;
+    std::array<unsigned, 3> name{};
+    __get_cpuid(0, &highest_leaf, name.data(), &name[2], &name[1]);
+    return {reinterpret_cast<const char*>(name.data()), sizeof name};
+#else
+    return "";
+#endif
+}
+
+Container read_container(const Environment& environment) {
+    if (environment.contains("KUBERNETES_SERVICE_HOST") || path_exists("/var/run/secrets/kubernetes.io"))
+        return Container::kubernetes;
+    const bool marked = path_exists("/.dockerenv") || path_exists("/run/.containerenv") ||
+                        path_exists("/.singularity.d") || environment.contains("container") ||
+                        environment.contains("ENROOT_PID");
+    return marked ? Container::other : Container::none;
+}
+
+Platform read_platform(const Environment& environment) {
+    utsname kernel{};
+    uname(&kernel);
+    return {kernel.machine, read_cpu_vendor(), read_container(environment)};
+}
+
+bool may_lock_memory() {
+    __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+    std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
+    if (syscall(SYS_capget, &header, sets.data()) != 0 || (sets[0].effective >> CAP_IPC_LOCK & 1) == 0) return false;
+    // Root in a user namespace shows every capability, but the kernel asks for this one in the first namespace.
+    const Strings map = words(read_file("/proc/self/uid_map").value_or("0 0 4294967295"));
+    return map == Strings{"0", "0", "4294967295"};
+}
+
+SharedMemory read_shared_memory() {
+    note_step("/dev/shm");
+    struct statvfs space {};
+    if (statvfs("/dev/shm", &space) != 0) return {.error = system_error_text()};
+    SharedMemory memory{space.f_blocks * space.f_frsize, space.f_bavail * space.f_frsize};
+    if (space.f_blocks == 0) memory = {unlimited, unlimited}; // a tmpfs mounted with size=0
+    if (access("/dev/shm", W_OK) != 0) memory.error = system_error_text();
+    return memory;
+}
+
+} // namespace
+
+System probe_system(const Environment& environment) {
+    return {.platform = read_platform(environment),
+            .limits = {read_resource_limits(), may_lock_memory()},
+            .shared_memory = read_shared_memory(),
+            .network = attempt(probe_network)};
+}
+
+} // namespace preflight
