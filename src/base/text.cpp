@@ -2,10 +2,31 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 #include <charconv>
 
 namespace preflight {
+namespace {
+
+/// The length of the printable UTF-8 character that starts the text; 0 if none does.
+std::size_t printable_length(std::string_view text) {
+    const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
+    if (byte(0) < 0x80) return byte(0) >= ' ' && byte(0) != 0x7f ? 1 : 0;
+    const auto length = static_cast<std::size_t>(std::countl_one(static_cast<unsigned char>(text[0])));
+    if (length < 2 || length > 4) return 0;
+    unsigned code = byte(0) & (0x7fU >> length);
+    for (std::size_t i = 1; i < length; ++i) {
+        if (byte(i) >> 6 != 2) return 0;
+        code = code << 6 | (byte(i) & 0x3f);
+    }
+    constexpr std::array<unsigned, 5> smallest = {0, 0, 0xa0, 0x800, 0x10000}; // C1 controls lie below 0xa0
+    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    const bool invisible = code == 0xfeff || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return code >= smallest.at(length) && code <= 0x10ffff && !surrogate && !invisible ? length : 0;
+}
+
+} // namespace
 
 Strings split(std::string_view text, std::string_view separators) {
     Strings pieces;
@@ -88,6 +109,25 @@ std::string size_text(std::uint64_t bytes) {
     for (; amount >= 1024; ++unit) amount /= 1024;
     if (amount >= 100) return sformat("{:.0f} {}", amount, units.at(unit));
     return sformat("{:.3g} {}", amount, units.at(unit));
+}
+
+std::string printable(std::string_view text) {
+    std::string result;
+    while (!text.empty()) {
+        const std::size_t length = printable_length(text);
+        if (length == 0)
+            result += sformat("\\x{:02x}", static_cast<unsigned char>(text[0]));
+        else
+            result += text.substr(0, length);
+        text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return result;
+}
+
+std::string shell_quoted(std::string_view text) {
+    const auto plain = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) || has_text("_-.,/:+", {&c, 1}); };
+    if (!text.empty() && std::all_of(text.begin(), text.end(), plain)) return std::string(text);
+    return "'" + join(split(text, "'"), "'\\''") + "'";
 }
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {

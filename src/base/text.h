@@ -41,6 +41,11 @@ std::string counted(std::uint64_t count, std::string_view noun);
 /// "64 KiB", "261 MiB", "1.5 GiB".
 std::string size_text(std::uint64_t bytes);
 
+/// One line that is safe on a terminal: control characters and bytes that are not UTF-8 become \xNN.
+std::string printable(std::string_view text);
+/// One word for a POSIX shell.
+std::string shell_quoted(std::string_view text);
+
 /// Insertions, deletions, substitutions and swaps of neighbours.
 std::size_t edit_distance(std::string_view a, std::string_view b);
 /// The closest candidate, or "" if there is none.

@@ -79,6 +79,11 @@ struct Limit {
 struct Limits {
     std::map<std::string, Limit> resources; ///< memlock, nofile, nproc, stack
     bool may_lock_memory = false;           ///< CAP_IPC_LOCK, outside any user namespace
+
+    Limit of(const std::string& name) const {
+        if (!resources.contains(name)) throw Unknown{"the " + name + " limit could not be read"};
+        return resources.at(name);
+    }
 };
 
 struct SharedMemory {

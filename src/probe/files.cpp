@@ -93,4 +93,10 @@ std::string tidy_path(const std::string& path) {
     return (directory == "/" ? "" : directory) + "/" + base_name(path);
 }
 
+std::vector<char*> argument_vector(Strings& command) {
+    std::vector<char*> arguments(command.size() + 1);
+    std::transform(command.begin(), command.end(), arguments.begin(), [](std::string& word) { return word.data(); });
+    return arguments;
+}
+
 } // namespace preflight

@@ -45,4 +45,7 @@ std::string real_path(const std::string& path);
 /// An absolute path to the same file without "..", which keeps the file's own name even if that is a link.
 std::string tidy_path(const std::string& path);
 
+/// For exec. It points into the words.
+std::vector<char*> argument_vector(Strings& command);
+
 } // namespace preflight

@@ -53,7 +53,7 @@ Environment recorded(Environment environment) {
 }
 
 ProbeRequest make_request(const NodeQuestion& question, const Environment& environment) {
-    const LaunchLine line = read_launch_line(question.command, environment);
+    const LaunchLine line = read_launch_line(question.command);
     ProbeRequest request{question.job, line.variables, line.program, line.program_is_python};
     request.environment.insert(environment.begin(), environment.end());
     request.job.launch = line.stages;
@@ -85,7 +85,7 @@ Facts probe_node(const NodeQuestion& question) {
     const std::vector<Probe> probes = {
         make_probe("NVML", &Facts::nvml, probe_nvml),
         make_probe("CUDA", &Facts::cuda, probe_cuda),
-        make_probe("verbs", &Facts::verbs, [&] { return probe_verbs(verbs_library_names(request)); }),
+        make_probe("verbs", &Facts::verbs, [&] { return probe_verbs(request.environment); }),
         make_probe("device", &Facts::devices, probe_devices),
         make_probe("library", &Facts::software, [&] { return probe_software(request); }),
         make_probe("system", &Facts::system, [&] { return probe_system(environment); }),

@@ -11,13 +11,11 @@ Network probe_network();
 Devices probe_devices();
 Nvml probe_nvml();
 Cuda probe_cuda();
-Verbs probe_verbs(const Strings& library_names);
+Verbs probe_verbs(const Environment& environment);
 Software probe_software(const ProbeRequest& request);
 ConfigFiles probe_config_files(const Environment& environment);
 Lookups probe_lookups(const ProbeRequest& request, const std::string& host);
 
-/// The names or paths under which the job's NCCL would open libibverbs, in order.
-Strings verbs_library_names(const ProbeRequest& request);
 /// Every value that a variable has in the environment or in a file. Which of them counts depends on the release.
 Strings possible_values(const std::string& name, const Environment& environment);
 

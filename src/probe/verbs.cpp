@@ -81,8 +81,12 @@ VerbsDevice read_verbs_device(const OpenLibrary& verbs, ibv_device* listed) {
 
 } // namespace
 
-Verbs probe_verbs(const Strings& library_names) {
-    const OpenLibrary verbs(library_names);
+Verbs probe_verbs(const Environment& environment) {
+    Strings names = {"libibverbs.so", "libibverbs.so.1"};
+    // Recent releases try this one first. A job that sets it is taken to run one of them.
+    if (const Strings named = possible_values("NCCL_IBVERBS_LIB", environment); !named.empty())
+        names.insert(names.begin(), named.front());
+    const OpenLibrary verbs(names);
     Verbs facts{.library = verbs.description()};
     if (!facts.library.loaded()) return facts;
     int count = 0;

@@ -1,0 +1,29 @@
+#include "engine/check.h"
+#include "env/names.h"
+
+namespace preflight::env_misspelt {
+
+Outcome run(const Input& in) {
+    std::vector<Finding> findings;
+    for (const Setting& setting : unread_settings(in)) {
+        const std::string meant = name_meant(setting.name, names_read_by_nccl(in));
+        if (meant.empty()) continue;
+        Finding finding{Severity::warn, Owner::job,
+                        sformat("NCCL does not read {}. {} was probably meant.", setting.describe(), meant), {},
+                        sformat("rename it to {} in {}", meant, setting.origin()), {}, setting.name};
+        if (in.setting(meant) != nullptr) finding.severity = Severity::info;
+        if (setting.file.empty())
+            finding.cures = {{.set = {{meant, setting.value}}, .unset = {setting.name}, .same_on_every_node = true}};
+        findings.push_back(finding);
+    }
+    return findings;
+}
+
+const Registration registration({
+    .id = "env.misspelt",
+    .summary = "A variable's name is a slip for one that NCCL reads",
+    .explanation = "NCCL ignores it without a word. The valid names come from the loaded library and its plugins.",
+    .run = run,
+});
+
+} // namespace preflight::env_misspelt

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/check.h"
+
+namespace preflight {
+
+/// A sandbox or WSL may show no PCI bus although the driver works.
+inline std::size_t gpus_present(const Facts& facts) {
+    return std::max({facts.devices->gpus.size(), facts.nvml.known() ? facts.nvml->gpus.size() : 0,
+                     facts.cuda.known() ? facts.cuda->devices.size() : 0});
+}
+
+inline int start_error_of(const VendorLibrary& library) { return library.start_error ? library.start_error->code : 0; }
+
+inline bool is_cuda_mismatch(int code) {
+    constexpr int driver_mismatch = 803;
+    constexpr int compatibility_unsupported = 804;
+    return code == driver_mismatch || code == compatibility_unsupported;
+}
+
+/// The job's GPUs of which the test says something.
+struct Affected {
+    Strings names;
+    Strings evidence;
+
+    bool empty() const { return names.empty(); }
+    std::string list() const { return (names.size() > 1 ? "GPUs " : "GPU ") + prose_list(names); }
+};
+
+/// A GPU that cannot be asked hides no fault in another. Only if none shows one is the answer unknown.
+inline Affected affected_gpus(const Input& in, const std::function<std::string(const JobGpu&)>& trouble) {
+    Affected affected;
+    std::optional<Unknown> unknown;
+    for (const JobGpu& gpu : in.plan.gpus->used) {
+        const Fact<std::string> text = attempt([&] { return trouble(gpu); });
+        if (!text.known()) unknown = Unknown{text.reason()};
+        if (text.value_or("").empty()) continue;
+        affected.names.push_back(std::to_string(gpu.index));
+        affected.evidence.push_back(sformat("{} ({}): {}", gpu.label(), gpu.address, *text));
+    }
+    if (affected.empty() && unknown) throw Unknown{unknown->reason};
+    if (in.plan.gpus->used.empty()) throw Unknown{"the job has no GPU to look at"};
+    return affected;
+}
+
+} // namespace preflight

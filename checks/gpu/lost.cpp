@@ -1,0 +1,38 @@
+#include "engine/check.h"
+
+namespace preflight::gpu_lost {
+
+Outcome run(const Input& in) {
+    constexpr int no_permission = 4;
+    constexpr int gpu_is_lost = 15;
+    const Nvml& nvml = *in.facts.nvml;
+    Strings names;
+    Strings evidence;
+    if (nvml.library.start_error && nvml.library.start_error->code == gpu_is_lost) {
+        names.emplace_back("A GPU");
+        evidence.push_back(nvml.library.trouble());
+    } else if (!nvml.library.started()) {
+        throw Unknown{"NVML did not start"};
+    }
+    for (const Gpu& gpu : nvml.gpus) {
+        if (!gpu.error || gpu.error->code == no_permission) continue;
+        names.push_back(sformat("GPU {}", gpu.index));
+        evidence.push_back(sformat("{}: {}", names.back(), gpu.error->describe()));
+    }
+    if (names.empty()) return passed();
+    return Finding{Severity::fail, Owner::node,
+                   sformat("{} {} lost. NCCL opens every GPU of the node, so it will fail even in a job that uses others.",
+                           prose_list(names), names.size() == 1 ? "is" : "are"),
+                   evidence, "power-cycle the node; if it happens again, have the GPU reseated or replaced"};
+}
+
+const Registration registration({
+    .id = "gpu.lost",
+    .summary = "A GPU does not answer",
+    .explanation = "NCCL opens every GPU through NVML when it starts, so one that has fallen off the bus stops even "
+                   "a job that does not use it. A GPU that this process merely may not open is no fault.",
+    .scope = Scope::node,
+    .run = run,
+});
+
+} // namespace preflight::gpu_lost

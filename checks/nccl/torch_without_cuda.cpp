@@ -1,0 +1,24 @@
+#include "engine/check.h"
+
+namespace preflight::nccl_torch_without_cuda {
+
+Outcome run(const Input& in) {
+    const Program& program = in.facts.software->program;
+    if (!program.torch) return not_applicable("the program has no torch");
+    if (program.torch->cuda) return passed();
+    const std::map<ProgramSource, Severity> severity = {{ProgramSource::named, Severity::fail},
+                                                        {ProgramSource::assumed, Severity::warn},
+                                                        {ProgramSource::behind_script, Severity::info}};
+    return Finding{severity.at(program.source), Owner::job,
+                   sformat("torch {} was built without CUDA, so it has no NCCL.", program.torch->version),
+                   {"the Python is " + program.path}, "install a CUDA build of torch, or activate the environment that has one"};
+}
+
+const Registration registration({
+    .id = "nccl.torch-without-cuda",
+    .summary = "The job's PyTorch was built without CUDA",
+    .explanation = "A CPU build has no NCCL back end.",
+    .run = run,
+});
+
+} // namespace preflight::nccl_torch_without_cuda

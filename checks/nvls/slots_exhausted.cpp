@@ -1,0 +1,28 @@
+#include "engine/check.h"
+#include "nvls/slots.h"
+
+namespace preflight::nvls_slots_exhausted {
+
+Outcome run(const Input& in) {
+    if (const std::string why = why_slots_do_not_count(in); !why.empty()) return not_applicable(why);
+    const SlotDemand demand = slot_demand(in);
+    const std::int64_t slots = slots_of_switch(in);
+    if (demand.least <= slots) return passed();
+    const Rule& rule = failed_bind_rule(in);
+    return Finding{rule.severity, Owner::job,
+                   sformat("{} communicators need at least {} multicast slots and the NVSwitches have {}. NCCL {}: {}",
+                           demand.communicators, demand.least, slots, in.plan.release->text(), rule.effect),
+                   {}, how_to_take_fewer_slots, {nvls_off(true)}};
+}
+
+const Registration registration({
+    .id = "nvls.slots-exhausted",
+    .summary = "The job's communicators need more multicast slots than the NVSwitches have",
+    .explanation = "With NVLS, each communicator that has two or more GPUs of the node (three before 2.28.7) takes "
+                   "at least one slot. An H100 or H200 board has 128. FSDP with an integer reshard_after_forward "
+                   "makes a mesh for each layer, and a 4x2 mesh is six communicators. Give the count with "
+                   "--communicators or --mesh. What happens then depends on the release.",
+    .run = run,
+});
+
+} // namespace preflight::nvls_slots_exhausted

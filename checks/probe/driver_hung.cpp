@@ -1,0 +1,23 @@
+#include "engine/check.h"
+#include "probe/failures.h"
+
+namespace preflight::probe_driver_hung {
+
+Outcome run(const Input& in) {
+    const std::vector<ProbeFailure> failures = driver_failures(in.facts, true);
+    if (failures.empty()) return passed();
+    return Finding{Severity::fail, Owner::node,
+                   sformat("The driver hung in {}. The job would hang there too.", prose_list(mapped(failures, &ProbeFailure::step))),
+                   mapped(failures, describe_failure), "read the kernel log, then reset the device or reboot the node"};
+}
+
+const Registration registration({
+    .id = "probe.driver-hung",
+    .summary = "A call into a driver never returned",
+    .explanation = "The tool calls NVML, the CUDA driver and libibverbs in child processes under one deadline "
+                   "(--timeout). The job makes the same calls, and would hang in the same place.",
+    .scope = Scope::node,
+    .run = run,
+});
+
+} // namespace preflight::probe_driver_hung

@@ -1,0 +1,38 @@
+#include "engine/check.h"
+#include "platform.h"
+#include "rdma/ports.h"
+
+namespace preflight::rdma_device_inaccessible {
+
+Outcome run(const Input& in) {
+    if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
+    const VendorLibrary& verbs = in.facts.verbs->library;
+    if (!verbs.loaded()) return not_applicable("libibverbs is not there");
+    const auto wanted = filtered(fabric_ports(in), [](const Port& port) { return port.active() && port.admitted; });
+    const auto closed = lost_rails(in.plan.gpus->used, wanted, [](const Port& port) { return port.verbs != nullptr; });
+    if (closed.empty()) return passed();
+
+    Strings evidence;
+    for (const Port& port : closed) {
+        const bool refused = port.device != nullptr && port.device->error;
+        add_once(evidence, refused ? sformat("{}: {}", port.label(), port.device->error->describe())
+                                   : verbs.start_error ? verbs.trouble() : "libibverbs lists no device without its /dev/infiniband file and its provider");
+    }
+    return Finding{severity_of_lost_ports(in), in_container(in) ? Owner::job : Owner::node,
+                   sformat("{} {} active but cannot be opened by this process. {}", port_list(closed), is_or_are(closed), harm_of_lost_ports(in)),
+                   evidence,
+                   worded_for_platform(in, {"request the cluster's RDMA resource in resources.limits, and put ibverbs-providers in the image",
+                                            "start the container with --device /dev/infiniband, and put ibverbs-providers in the image", "",
+                                            "check /dev/infiniband/uverbs* and its permissions, and install ibverbs-providers"})};
+}
+
+const Registration registration({
+    .id = "rdma.device-inaccessible",
+    .summary = "An adapter shows in sysfs, but this process cannot open it",
+    .explanation = "A container sees all of the node's adapters in /sys, whether or not it was given their device "
+                   "files. NCCL uses only those that libibverbs lists and opens.",
+    .scope = Scope::pod,
+    .run = run,
+});
+
+} // namespace preflight::rdma_device_inaccessible

@@ -1,0 +1,40 @@
+#include "engine/check.h"
+#include "rdma/ports.h"
+
+namespace preflight::rdma_filter_drops_rail {
+
+Outcome run(const Input& in) {
+    if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
+    const Setting* filter = in.setting("NCCL_IB_HCA");
+    if (filter == nullptr) return not_applicable("NCCL_IB_HCA is unset");
+    const NetworkPlan& network = *in.plan.network;
+    const std::vector<Port> used = network.used_ports();
+    // Leaving out ports that are slower or of another kind is what the variable is for.
+    const auto as_good = filtered(network.ports, [&](const Port& port) {
+        return port.active() && port.verbs != nullptr && (used.empty() || any(used, [&](const Port& other) {
+                   return other.link.link_layer == port.link.link_layer && other.link.rate <= port.link.rate;
+               }));
+    });
+    const bool none = !any(network.ports, &Port::admitted);
+    const auto dropped = none ? as_good : lost_rails(in.plan.gpus->used, as_good, &Port::admitted);
+    if (dropped.empty()) return passed();
+
+    std::vector<Cure> cures = withdrawal_of(*filter);
+    if (network.filter.excludes && !network.filter.exact) cures.insert(cures.begin(), {.set = {{filter->name, "^=" + filter->value.substr(1)}}});
+    if (none) cures.push_back({.set = {{filter->name, hca_list("=", filtered(fabric_ports(in), &Port::active))}}});
+    return Finding{severity_of_lost_ports(in), Owner::job,
+                   sformat("{} {}. {}", filter->describe(), none ? "matches no adapter" : "leaves out " + port_list(dropped), harm_of_lost_ports(in)),
+                   {"this node has " + port_list(network.ports)},
+                   how_to_withdraw(*filter) + ", since NCCL pairs GPUs with adapters by itself, or list every rail after an =", cures, filter->name};
+}
+
+const Registration registration({
+    .id = "rdma.filter-drops-rail",
+    .summary = "NCCL_IB_HCA leaves out ports that the job's GPUs need",
+    .explanation = "A filter that matches nothing sends NCCL to TCP sockets without an error. One that names a "
+                   "single adapter confines the whole node to it. Entries are prefixes unless the list starts with "
+                   "=, so ^mlx5_1 also removes mlx5_10.",
+    .run = run,
+});
+
+} // namespace preflight::rdma_filter_drops_rail

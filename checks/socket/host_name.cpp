@@ -1,0 +1,37 @@
+#include "engine/check.h"
+#include "socket/interfaces.h"
+
+namespace preflight::socket_host_name {
+
+Outcome run(const Input& in) {
+    const bool handed_out = in.plan.rendezvous && in.plan.rendezvous->uses_own_name;
+    if (in.plan.shape.one_node() && !handed_out) return not_applicable("the job has one node");
+    const std::string& host = in.facts.host;
+    const std::vector<Address>* addresses = lookup(*in.facts.lookups, host);
+    if (addresses == nullptr) throw Unknown{host + " was not looked up"};
+    if (!all(*addresses, &Address::is_loopback) || (in.plan.shape.one_node() && !addresses->empty())) return passed();
+    if (!handed_out && !in.plan.settings.text("GLOO_SOCKET_IFNAME").empty()) return passed();
+
+    const bool torch = handed_out || (in.facts.software.known() && in.facts.software->program.torch);
+    Finding finding{torch && in.plan.shape.spans_nodes ? Severity::warn : Severity::info, Owner::job,
+                    sformat("This node's name, {}, {}. {}", host,
+                            addresses->empty() ? "does not resolve" : "resolves only to " + addresses->front().text(),
+                            handed_out ? "torchrun will hand that name to the ranks, which may wait for it in vain."
+                                       : "Gloo, which PyTorch uses beside NCCL, will then listen on loopback."),
+                    {}, sformat("map {} to the node's real address in /etc/hosts or DNS, or {}", host,
+                                handed_out ? "give torchrun --local-addr" : "set GLOO_SOCKET_IFNAME")};
+    if (handed_out && addresses->empty()) finding.severity = in.plan.shape.one_node() ? Severity::fail : Severity::warn;
+    if (const std::string best = best_interface(in); !best.empty()) finding.cures = {{.set = {{"GLOO_SOCKET_IFNAME", best}}}};
+    return finding;
+}
+
+const Registration registration({
+    .id = "socket.host-name",
+    .summary = "The node's own name does not resolve, or resolves to loopback",
+    .explanation = "torchrun's c10d back end and --standalone hand the ranks this name, and Gloo binds to its "
+                   "address. NCCL itself does not use it.",
+    .scope = Scope::pod,
+    .run = run,
+});
+
+} // namespace preflight::socket_host_name

@@ -1,0 +1,62 @@
+#include <unistd.h>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/exec.h"
+#include "cli/io.h"
+#include "cli/setup.h"
+
+namespace preflight {
+namespace {
+
+void show(const Report& report, const Options& options) {
+    const int descriptor = options.starts_command() ? STDERR_FILENO : STDOUT_FILENO;
+    Style style = style_for(descriptor);
+    style.verbose = options.verbose;
+    style.brief_pass = options.starts_command();
+    if (options.quiet && report.verdict() == "pass" && report.applied.empty()) return;
+    print(descriptor, render(report, options.format, style));
+}
+
+/// Tries every file, and returns whether all were written.
+bool write_files(const Report& report, const Options& options) {
+    bool written = true;
+    for (const OutputFile& file : options.outputs) {
+        try {
+            write_output(file.path, render(report, file.format, {.verbose = options.verbose}));
+        } catch (const InputError& error) {
+            complain(error.what());
+            written = false;
+        }
+    }
+    return written;
+}
+
+int no_go_status(const Report& report, const Standard& standard, const Options& options) {
+    // With faults of both kinds the job's code wins, since another node would fail too.
+    const bool job_at_fault = any(blockers(report.findings, standard), [](const Finding& f) { return f.owner == Owner::job; });
+    return job_at_fault ? options.job_fault_exit : options.node_fault_exit;
+}
+
+int conclude(const Report& report, const Standard& standard, const Options& options) {
+    const bool written = write_files(report, options);
+    show(report, options);
+    if (!report.go) return no_go_status(report, standard, options);
+    if (!written) throw InputError("a report could not be written");
+    return options.starts_command() ? exec_command(options.command, report.applied) : 0;
+}
+
+} // namespace
+
+int run_check(const Options& options) {
+    const Catalogue catalogue;
+    Standard standard = make_standard(options, catalogue, choose_profile(options, catalogue));
+    if (options.snapshots.size() > 1) throw InputError("--from takes one snapshot");
+    const Facts facts = options.snapshots.empty() ? probe_as_asked(options) : load_snapshot(options.snapshots[0], options);
+    if (facts.profile) standard.profile = choose_profile(options, catalogue, facts.profile);
+    Report report = judge(facts, standard);
+    if (options.apply) report = judge_with_advice(facts, standard, report);
+    return conclude(report, standard, options);
+}
+
+} // namespace preflight

@@ -1,0 +1,13 @@
+// Each returns the exit status, or throws InputError.
+#pragma once
+
+#include "cli/options.h"
+
+namespace preflight {
+
+/// Check this node or judge snapshots; then, on a go, become COMMAND.
+int run_check(const Options& options);
+/// snapshot, list, explain, profile and install.
+int run_subcommand(const Options& options);
+
+} // namespace preflight

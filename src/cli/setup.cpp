@@ -1,0 +1,56 @@
+#include "cli/setup.h"
+
+#include "base/error.h"
+#include "base/toml.h"
+#include "cli/io.h"
+#include "facts/snapshot.h"
+#include "probe/node.h"
+#include "probe/software/program.h"
+
+namespace preflight {
+
+std::string read_settings_file(const std::string& path, Context context) {
+    if (context == Context::prolog) require_trusted(path);
+    return read_input(path, largest_toml_file);
+}
+
+Profile choose_profile(const Options& options, const Catalogue& catalogue, const std::optional<RecordedProfile>& recorded) {
+    const ProfileSources sources{catalogue.ids(), [&](const std::string& path) { return read_settings_file(path, options.standard.context); }};
+    if (!options.profile.empty() || !recorded) return load_profile(options.profile.empty() ? "auto" : options.profile, sources);
+    // A snapshot is a stranger's file: it may not make us read another, and it may name checks of its own site.
+    const ProfileSources sealed{{}, [](const std::string& path) -> std::string {
+                                    throw InputError(sformat("the snapshot's profile refers to the file {}", path));
+                                }};
+    return recorded->text.empty() ? load_profile(recorded->name, sealed)
+                                  : parse_profile(recorded->text, "the snapshot's profile", sealed);
+}
+
+Standard make_standard(const Options& options, const Catalogue& catalogue, const Profile& profile) {
+    Standard standard = options.standard;
+    catalogue.require_names(standard.only, "--only");
+    catalogue.require_names(standard.skip, "--skip");
+    catalogue.require_names(standard.require, "--require");
+    standard.catalogue = &catalogue;
+    standard.profile = profile;
+    return standard;
+}
+
+Facts probe_as_asked(const Options& options) {
+    if (!options.program.empty() && find_executable(options.program, process_environment()).empty())
+        throw InputError(sformat("--program: {} is not found", options.program));
+    return probe_node({options.job, options.command, options.program, Seconds(options.timeout)});
+}
+
+Facts load_snapshot(const std::string& path, const Options& options) {
+    Facts facts = read_snapshot(read_input(path, largest_snapshot), path == "-" ? "stdin" : path);
+    const Job& given = options.job;
+    for (const auto field : {&Job::nnodes, &Job::nproc_per_node, &Job::node_rank})
+        if (given.*field) facts.job.*field = given.*field;
+    if (given.communicators || !given.meshes.empty()) {
+        facts.job.communicators = given.communicators;
+        facts.job.meshes = given.meshes;
+    }
+    return facts;
+}
+
+} // namespace preflight

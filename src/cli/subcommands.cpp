@@ -1,0 +1,92 @@
+#include <cerrno>
+
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/io.h"
+#include "cli/setup.h"
+#include "facts/snapshot.h"
+#include "probe/files.h"
+#include "report/layout.h"
+#include "report/manual.h"
+
+namespace preflight {
+namespace {
+
+std::size_t output_width() { return style_for(STDOUT_FILENO).width; }
+
+std::string take_snapshot(const Options& options, const Strings& /*operands*/) {
+    const Profile profile = choose_profile(options, Catalogue());
+    Facts facts = probe_as_asked(options);
+    const bool built_in = contains(built_in_profile_names(), options.profile);
+    if (!options.profile.empty()) facts.profile = {profile.name, built_in ? "" : profile_text(profile)};
+    return write_snapshot(facts) + "\n";
+}
+
+std::string list(const Options& options, const Strings& /*operands*/) {
+    const Catalogue catalogue;
+    if (options.format == "markdown") return checks_page(catalogue);
+    return list_checks(catalogue, isatty(STDOUT_FILENO) != 0 ? output_width() : SIZE_MAX);
+}
+
+std::string explain_check(const Options& /*options*/, const Strings& operands) {
+    return explain(Catalogue(), operands.front(), output_width());
+}
+
+std::string list_profiles(const Options& /*options*/, const Strings& /*operands*/) {
+    std::string text;
+    for (const std::string& name : built_in_profile_names())
+        text += wrapped(sformat("{:<18}", name), load_profile(name, {}).about, output_width());
+    return text;
+}
+
+std::string show_profile(const Options& options, const Strings& operands) {
+    Options named = options;
+    named.profile = operands.front();
+    return profile_text(choose_profile(named, Catalogue()));
+}
+
+std::string install(const Options& /*options*/, const Strings& operands) {
+    constexpr std::size_t largest_binary = 1 << 30;
+    const std::string& folder = operands.front();
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel passes it
+    const char* self = path_exists("/proc/self/exe") ? "/proc/self/exe" : reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+    if (mkdir(folder.c_str(), 0755) != 0 && errno != EEXIST)
+        throw InputError(sformat("cannot make {}: {}", folder, system_error_text()));
+    umask(022); // the main container may run as another user
+    write_output(folder + "/ncclpreflight", read_input(self, largest_binary), 0755);
+    return printable(sformat("installed {}/ncclpreflight", folder)) + "\n";
+}
+
+struct Subcommand {
+    std::string name;
+    std::string operand;
+    std::string (*output)(const Options&, const Strings&);
+};
+
+} // namespace
+
+int run_subcommand(const Options& options) {
+    const std::vector<Subcommand> subcommands = {
+        {"snapshot", "", take_snapshot},     {"list", "", list},
+        {"explain", "ID", explain_check},    {"profile list", "", list_profiles},
+        {"profile show", "NAME", show_profile}, {"install", "DIR", install}};
+    const Strings& given = options.operands;
+    const auto length = static_cast<std::ptrdiff_t>(given[0] == "profile" && given.size() > 1 ? 2 : 1);
+    const std::string name = join({given.begin(), given.begin() + length}, " ");
+    const Subcommand* subcommand = first(subcommands, [&](const Subcommand& known) { return known.name == name; });
+    if (subcommand == nullptr)
+        throw InputError(unknown_name("command", name, mapped(subcommands, &Subcommand::name)) +
+                         " To start a program, put -- before it.");
+    const Strings operands(given.begin() + length, given.end());
+    if (operands.size() != (subcommand->operand.empty() ? 0U : 1U) || !options.snapshots.empty() ||
+        (!options.command.empty() && name != "snapshot"))
+        throw InputError(trim(sformat("usage: ncclpreflight {} {}", name, subcommand->operand)));
+    print(STDOUT_FILENO, subcommand->output(options, operands));
+    return 0;
+}
+
+} // namespace preflight

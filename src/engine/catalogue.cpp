@@ -1,0 +1,60 @@
+#include "engine/catalogue.h"
+
+#include "base/built_in.h"
+#include "base/error.h"
+
+namespace preflight {
+namespace {
+
+bool comes_before(const Check& a, const Check& b) {
+    const auto rank = [](const Check& check) { return std::find(families().begin(), families().end(), family_of(check.id)); };
+    return std::pair(rank(a), a.id) < std::pair(rank(b), b.id);
+}
+
+} // namespace
+
+const Strings& families() {
+    static const Strings names = {"probe",  "gpu",  "topology", "nccl",  "binding", "socket",  "rdma", "limits",
+                                  "shm",    "nvls", "env",      "known", "live",    "cluster", "site"};
+    return names;
+}
+
+bool is_named(const std::string& id, const Strings& names) {
+    if (contains(names, id) || contains(names, family_of(id))) return true;
+    return family_of(id) == "live" && contains(names, split(id, ".-")[1]);
+}
+
+Catalogue::Catalogue() {
+    for (const Check& check : registered_checks()) add(check);
+    const std::string path = "checks/known-issues.toml";
+    for (const Rule& rule : parse_rules(std::string(built_in_files().at(path)), path, {"known"})) add(rule);
+}
+
+void Catalogue::add(const Rule& rule) {
+    if (find(rule.id) != nullptr || any(rules_, [&](const Rule& other) { return other.id == rule.id; }))
+        throw InputError(sformat("{}: the id '{}' is already taken", rule.place, rule.id));
+    if (!rule.reported_by.empty() && find(rule.reported_by) == nullptr)
+        throw InputError(sformat("{}: {}", rule.place, unknown_name("check", rule.reported_by, ids())));
+    rules_.push_back(rule);
+    if (rule.reported_by.empty()) add(check_for(rule));
+}
+
+void Catalogue::add(Check check) {
+    const auto place = std::upper_bound(checks_.begin(), checks_.end(), check, comes_before);
+    checks_.insert(place, std::move(check));
+}
+
+const Check* Catalogue::find(const std::string& id) const {
+    return first(checks_, [&](const Check& check) { return check.id == id; });
+}
+
+Strings Catalogue::ids() const { return mapped(checks_, &Check::id); }
+
+void Catalogue::require_names(const Strings& names, const std::string& option) const {
+    Strings valid = families();
+    append(valid, ids());
+    for (const std::string& name : names)
+        if (!contains(valid, name)) throw InputError(sformat("{}: {}", option, unknown_name("check or family", name, valid)));
+}
+
+} // namespace preflight

@@ -1,0 +1,53 @@
+#include "engine/context.h"
+
+namespace preflight {
+namespace {
+
+/// The job's libraries are not this process's, so the plan gets none and uses the newest rules.
+void forget_software(Facts& facts) {
+    facts.software = Software{.resolutions = {Resolution{}}};
+    std::erase_if(facts.probe_failures, [](const ProbeFailure& failure) { return failure.probe == "library"; });
+}
+
+void as_prolog(Facts& facts) {
+    forget_software(facts);
+    facts.environment.clear();
+    facts.job = {.nnodes = 2};
+    if (facts.config_files.known())
+        std::erase_if(facts.config_files->conf, [](const auto& file) { return file.first != "/etc/nccl.conf"; });
+}
+
+void as_init_container(Facts& facts) {
+    forget_software(facts);
+    facts.config_files = ConfigFiles{};
+    std::erase_if(facts.environment, [](const auto& variable) { return starts_with_any(variable.first, {"NCCL_", "LD_"}); });
+}
+
+/// A TaskProlog runs with slurmd's limits. The task gets the submitter's, cut to slurmd's hard ones.
+void as_task_prolog(Facts& facts) {
+    if (!facts.system.known()) return;
+    for (auto& [name, limit] : facts.system->limits.resources) {
+        const std::string* coming = lookup(facts.environment, "SLURM_RLIMIT_" + upper(name));
+        if (coming == nullptr) continue;
+        const auto value = parse_integer(coming->starts_with('U') ? coming->substr(1) : *coming); // U: the user asked
+        limit.soft = std::min(value && *value >= 0 ? static_cast<std::uint64_t>(*value) : unlimited, limit.hard);
+        limit.hard = limit.soft; // a TaskProlog cannot raise it for the task
+    }
+}
+
+} // namespace
+
+std::string out_of_reach(Scope scope, Context context) {
+    if (context == Context::prolog && scope != Scope::node) return "a prolog sees the node and not the job";
+    if (context == Context::init && scope == Scope::job) return "that belongs to the main container";
+    return "";
+}
+
+Facts as_seen_from(Context context, Facts facts) {
+    if (context == Context::prolog) as_prolog(facts);
+    if (context == Context::init) as_init_container(facts);
+    if (context == Context::task_prolog) as_task_prolog(facts);
+    return facts;
+}
+
+} // namespace preflight

@@ -1,0 +1,124 @@
+#include "engine/plan_summary.h"
+
+#include "base/lists.h"
+
+namespace preflight {
+namespace {
+
+/// "8 x 400 Gb/s", or "7 x 400 Gb/s + 1 x 100 Gb/s".
+std::string tally(const Strings& items) {
+    Strings kinds;
+    for (const std::string& item : items) add_once(kinds, item);
+    return join(mapped(kinds, [&](const std::string& kind) {
+                    return sformat("{} x {}", std::count(items.begin(), items.end(), kind), kind);
+                }), " + ");
+}
+
+std::string describe_nccl(const Facts& facts, const Plan& plan, PlanSummary& summary) {
+    const Program& program = facts.software->program;
+    summary.program = program.path;
+    const NcclLibrary* nccl = plan.nccl();
+    if (nccl == nullptr) return "not found";
+    summary.nccl_path = nccl->path;
+    if (nccl->version.known()) summary.nccl_version = nccl->version->text();
+    if (nccl->cuda) summary.nccl_cuda = nccl->cuda->major_minor();
+    if (program.torch && program.torch->built_for_nccl) summary.built_for = program.torch->built_for_nccl->text();
+    std::string line = sformat("{}{}  {}", nccl->version.known() ? summary.nccl_version : "unknown release",
+                               nccl->cuda ? "+cuda" + summary.nccl_cuda : "", nccl->path);
+    if (nccl->route == Route::linked_in) line += "  (linked in)";
+    if (!summary.built_for.empty()) line += sformat("  (torch was built for {})", summary.built_for);
+    return line;
+}
+
+std::string describe_bootstrap(const Plan& plan, PlanSummary& summary) {
+    const std::optional<ChosenInterface>& bootstrap = plan.sockets->bootstrap;
+    if (!bootstrap) return "no interface";
+    summary.bootstrap_interface = bootstrap->interface.name;
+    summary.bootstrap_address = bootstrap->address.text();
+    return summary.bootstrap_interface + " " + summary.bootstrap_address;
+}
+
+std::string describe_network(const Plan& plan, PlanSummary& summary) {
+    const NetworkPlan& network = *plan.network;
+    const std::vector<Port> ports = network.used_ports();
+    summary.transport = transport_name(network.transport);
+    summary.devices = mapped(ports, &Port::name);
+    Strings kinds;
+    for (const Port& port : ports) {
+        add_once(kinds, port.adapter->efa ? "EFA" : port.link.link_layer == LinkLayer::ethernet ? "RoCE" : "InfiniBand");
+        if (port.gid) summary.gids[port.name()] = port.gid->gid.index;
+    }
+    Strings parts;
+    if (network.plugin != nullptr) {
+        summary.plugin = network.plugin->path;
+        parts.push_back("plugin " + summary.plugin);
+    }
+    if (network.transport == Transport::none) parts.emplace_back("none");
+    if (network.transport == Transport::socket) {
+        summary.devices = mapped(plan.sockets->others, [](const ChosenInterface& c) { return c.interface.name; });
+        parts.push_back("TCP sockets on " + prose_list(summary.devices));
+    }
+    if (!ports.empty()) {
+        append(parts, {prose_list(kinds), tally(mapped(ports, [](const Port& p) { return sformat("{} Gb/s", p.link.rate); }))});
+        if (plan.gpudirect.known() && network.plugin == nullptr) summary.gpudirect = *plan.gpudirect != GpuDirect::none;
+        if (summary.gpudirect) parts.emplace_back(*summary.gpudirect ? "GPUDirect RDMA" : "no GPUDirect RDMA");
+    }
+    return join(parts) + (plan.shape.one_node() && !plan.uses_network() ? "  (unused on one node)" : "");
+}
+
+std::string describe_gpus(const Plan& plan, PlanSummary& summary, bool sees_job) {
+    const std::vector<JobGpu>& gpus = plan.gpus->used;
+    if (gpus.empty()) return "none visible";
+    summary.gpu_uuids = mapped(gpus, &JobGpu::uuid);
+    Strings parts = {tally(mapped(gpus, [](const JobGpu& gpu) { return gpu.name.substr(gpu.name.starts_with("NVIDIA ") ? 7 : 0); }))};
+    const auto links = attempt([&] {
+        return mapped(gpus, [](const JobGpu& gpu) { return filtered(*gpu.nvml().nvlinks, &NvLink::up).size(); });
+    });
+    if (links.known()) {
+        const auto [fewest, most] = std::minmax_element(links->begin(), links->end());
+        if (*most == 0) parts.emplace_back("no NVLink");
+        if (*most > 0) parts.push_back(sformat("{}{} NVLinks each", *fewest == *most ? "" : sformat("{} to ", *fewest), *most));
+    }
+    if (plan.nvls.known() && sees_job) {
+        summary.nvls = plan.nvls->off_because.empty();
+        parts.emplace_back(*summary.nvls ? "NVLS on" : "NVLS off");
+    }
+    return join(parts);
+}
+
+} // namespace
+
+std::string route_text(Route route) {
+    switch (route) {
+    case Route::preload: return "forced by LD_PRELOAD";
+    case Route::rpath: return "found by RPATH";
+    case Route::library_path: return "found on LD_LIBRARY_PATH";
+    case Route::runpath: return "found by RUNPATH";
+    case Route::cache: return "found in the loader's cache";
+    case Route::system: return "found in a system folder";
+    case Route::python_path: return "found on Python's path";
+    case Route::linked_in: break;
+    }
+    return "linked in";
+}
+
+PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job) {
+    PlanSummary summary;
+    if (plan.shape.nodes && sees_job) summary.nodes = plan.shape.nodes->value;
+    if (plan.shape.local_ranks) summary.local_ranks = plan.shape.local_ranks->value;
+    const auto add = [&](const char* heading, const std::function<std::string()>& describe) {
+        const Fact<std::string> line = attempt(describe);
+        summary.lines.emplace_back(heading, line.value_or("unknown: " + line.reason()));
+    };
+    if (sees_job) {
+        add("NCCL", [&] { return describe_nccl(facts, plan, summary); });
+        if (!summary.program.empty()) summary.lines.emplace(summary.lines.begin(), "program", summary.program);
+    }
+    add("bootstrap", [&] { return describe_bootstrap(plan, summary); });
+    if (sees_job || (facts.verbs.known() && facts.verbs->library.loaded()))
+        add("network", [&] { return describe_network(plan, summary); });
+    add("GPUs", [&] { return describe_gpus(plan, summary, sees_job); });
+    return summary;
+}
+
+} // namespace preflight

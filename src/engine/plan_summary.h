@@ -1,0 +1,35 @@
+#pragma once
+
+#include "plan/plan.h"
+
+namespace preflight {
+
+/// The plan as a report shows it. An empty text is something that is unknown, or that there is none of.
+struct PlanSummary {
+    std::string program;
+    std::string nccl_path;
+    std::string nccl_version;
+    std::string nccl_cuda;
+    std::string built_for;
+    std::string bootstrap_interface;
+    std::string bootstrap_address;
+    std::string transport;
+    Strings devices;
+    std::map<std::string, int> gids; ///< by device, on RoCE
+    std::string plugin;
+    std::optional<bool> gpudirect;
+    std::optional<bool> nvls;
+    std::optional<int> nodes;
+    std::optional<int> local_ranks;
+    Strings gpu_uuids;
+
+    /// For people: a heading and a line each.
+    std::vector<std::pair<std::string, std::string>> lines;
+};
+
+PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job);
+
+/// "found by RPATH"
+std::string route_text(Route route);
+
+} // namespace preflight

@@ -1,0 +1,46 @@
+// Known issues and a site's rules: checks written as data.
+#pragma once
+
+#include "engine/check.h"
+
+namespace preflight {
+
+inline constexpr int rules_schema = 1;
+
+/// `signal`, `not signal`, or `signal OP value`.
+struct Condition {
+    std::string signal;
+    std::string comparison; ///< empty for a bare signal
+    std::string value;
+    bool negated = false;
+    std::string text;
+};
+
+struct Rule {
+    std::string id;
+    std::string summary;
+    std::optional<Version> from; ///< NCCL releases
+    std::optional<Version> below;
+    std::vector<Condition> conditions;
+    Severity severity = Severity::warn;
+    Owner owner = Owner::job;
+    std::string effect;
+    std::string fix;
+    Cure cure;
+    Strings sources;
+    std::string confidence;
+    std::string reported_by; ///< the check that detects it; the rule is then that check's evidence
+    std::string place;
+
+    std::string range_text() const;
+    /// Throws Unknown only if no condition that can be tested rules it out.
+    bool matches(const Input& in) const;
+};
+
+/// Every id must be in one of the families. Throws InputError.
+std::vector<Rule> parse_rules(const std::string& text, const std::string& source, const Strings& families);
+Check check_for(const Rule& rule);
+/// The rules that apply here and that this check reports.
+std::vector<const Rule*> rules_reported_by(const std::string& id, const Input& in);
+
+} // namespace preflight

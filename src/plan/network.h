@@ -1,0 +1,45 @@
+// The transport between nodes, and the RDMA ports that it will use.
+#pragma once
+
+#include "plan/gid.h"
+#include "plan/name_filter.h"
+#include "plan/plugins.h"
+
+namespace preflight {
+
+enum class Transport { ib, socket, plugin, none };
+
+/// A port of an RDMA adapter, used or not. It points into the facts.
+struct Port {
+    const Adapter* adapter = nullptr;
+    AdapterPort link;
+    const VerbsDevice* device = nullptr; ///< null if libibverbs does not list it
+    const VerbsPort* verbs = nullptr;    ///< null if this process cannot open it
+    bool admitted = true;                ///< by NCCL_IB_HCA
+    bool used = false;
+    std::optional<GidChoice> gid; ///< on a used RoCE port
+
+    bool active() const { return link.state == PortState::active; }
+    std::string name() const { return sformat("{}:{}", adapter->name, link.number); }
+    /// The adapter's name alone, if it has one port.
+    std::string label() const { return adapter->ports.size() > 1 ? name() : adapter->name; }
+};
+
+struct NetworkPlan {
+    Transport transport = Transport::none;
+    bool ib_disabled = false;
+    NameFilter filter;
+    std::vector<Port> ports;
+    std::vector<PluginChoice> plugins;
+    const Plugin* plugin = nullptr; ///< the one that carries the traffic
+
+    std::vector<Port> used_ports() const;
+    bool uses_rdma() const;
+};
+
+NetworkPlan plan_network(const Facts& facts, const Fact<const Resolution*>& libraries, const Settings& settings,
+                         const Rules& rules, bool has_ip_interface);
+
+std::string_view transport_name(Transport transport);
+
+} // namespace preflight

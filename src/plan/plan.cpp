@@ -1,0 +1,165 @@
+#include "plan/plan.h"
+
+#include "base/lists.h"
+
+namespace preflight {
+namespace {
+
+const Resolution* choose_resolution(const Facts& facts, const Environment& environment) {
+    const auto text = [&](const char* name) { return environment.contains(name) ? environment.at(name) : ""; };
+    const Resolution* resolution = first(facts.software->resolutions, [&](const Resolution& candidate) {
+        return candidate.ld_preload == text("LD_PRELOAD") && candidate.ld_library_path == text("LD_LIBRARY_PATH");
+    });
+    if (resolution == nullptr) throw Unknown{"the libraries were not resolved for this LD_LIBRARY_PATH and LD_PRELOAD"};
+    return resolution;
+}
+
+void require_conf_files(const Facts& facts) {
+    if (!facts.config_files.known()) throw Unknown{facts.config_files.reason()};
+}
+
+GpuDirect plan_gpudirect(const Facts& facts, const Plan& plan) {
+    const std::vector<JobGpu>& gpus = plan.gpus->used;
+    if (!all(gpus, [](const JobGpu& gpu) { return *gpu.cuda().gpudirect; })) return GpuDirect::none;
+    if (any(plan.rules.peer_memory, [&](const std::string& path) { return contains(facts.devices->peer_memory, path); }))
+        return GpuDirect::peer_memory;
+    const bool dma_buf = plan.settings.number("NCCL_DMABUF_ENABLE", 1) != 0 && driver_api(facts) >= Version{11, 7} &&
+                         all(gpus, [](const JobGpu& gpu) { return *gpu.cuda().dma_buf; }) &&
+                         all(plan.network->used_ports(), [](const Port& port) { return *port.device->dma_buf; });
+    return dma_buf ? GpuDirect::dma_buf : GpuDirect::none;
+}
+
+/// Whether NCCL will try P2P between two GPUs that have no NVLink between them.
+bool pcie_allows_p2p(const JobGpu& a, const JobGpu& b, const Facts& facts, const Plan& plan) {
+    const std::string level = plan.settings.text("NCCL_P2P_LEVEL");
+    if (is_one_of(level, {"NVL", "NVB"})) return false;
+    if (level == "SYS" || parse_integer(level).value_or(0) > 3 || a.pci == nullptr || b.pci == nullptr) return true;
+    if (is_one_of(level, {"PHB", "3"})) return a.pci->numa_node == b.pci->numa_node;
+    const bool amd = facts.system->platform.cpu_vendor == "AuthenticAMD";
+    if (level.empty() && amd && (plan.rules.p2p_crosses_any_amd_cpu || plan.gpus->used.size() <= 2)) return true;
+    return !a.pci->bridges.empty() && !b.pci->bridges.empty() && a.pci->bridges.front() == b.pci->bridges.front();
+}
+
+bool has_p2p(const Facts& facts, const Plan& plan) {
+    if (plan.settings.number("NCCL_P2P_DISABLE", 0) == 1 || is_one_of(plan.settings.text("NCCL_P2P_LEVEL"), {"LOC", "0"}))
+        return false;
+    const std::vector<JobGpu>& gpus = plan.gpus->used;
+    for (const JobGpu& a : gpus)
+        for (const JobGpu& b : gpus) {
+            if (a.index == b.index) continue;
+            if (contains(*a.nvml().peers_without_p2p, b.index)) return false;
+            const auto linked = [](const JobGpu& gpu) { return any(*gpu.nvml().nvlinks, &NvLink::up); };
+            if (!(linked(a) && linked(b)) && !pcie_allows_p2p(a, b, facts, plan)) return false;
+        }
+    return true;
+}
+
+Version cuda_build(const Plan& plan) {
+    constexpr Version recent{13, 0};
+    const NcclLibrary* nccl = plan.libraries.known() ? plan.nccl() : nullptr;
+    return nccl != nullptr ? nccl->cuda.value_or(recent) : recent;
+}
+
+LocalPaths plan_local_paths(const Facts& facts, const Plan& plan) {
+    const auto chosen = [&](const char* name, bool automatic) {
+        const std::int64_t value = plan.settings.number(name, -1);
+        return value < 0 ? automatic : value != 0;
+    };
+    const Version driver = attempt([&] { return driver_api(facts); }).value_or(cuda_build(plan));
+    const auto can_map = [](const JobGpu& gpu) { return attempt([&] { return *gpu.cuda().virtual_memory; }).value_or(true); };
+    // What is unknown gets the benefit of the doubt, so that the rest of an estimate can still be made.
+    LocalPaths paths{.p2p = attempt([&] { return has_p2p(facts, plan); }).value_or(true)};
+    paths.cumem = chosen("NCCL_CUMEM_ENABLE", plan.rules.cumem_by_default && driver >= Version{12} &&
+                                                  (!plan.gpus.known() || all(plan.gpus->used, can_map)));
+    paths.cumem_host = plan.rules.has_cumem_host && paths.cumem && cuda_build(plan) >= Version{12, 2} &&
+                       driver >= Version{12, 2} &&
+                       chosen("NCCL_CUMEM_HOST_ENABLE", plan.rules.cumem_host_by_default && driver >= Version{12, 6});
+    return paths;
+}
+
+std::string why_no_nvls(const Plan& plan) {
+    const std::vector<JobGpu>& gpus = plan.gpus->used;
+    const std::int64_t mode = plan.settings.number("NCCL_NVLS_ENABLE", 2);
+    if (mode == 0) return "NCCL_NVLS_ENABLE turns it off";
+    if (gpus.empty() || plan.local_ranks() < plan.rules.fewest_nvls_gpus)
+        return sformat("it takes {} GPUs", plan.rules.fewest_nvls_gpus);
+    if (any(gpus, [](const JobGpu& gpu) { return *gpu.compute_capability < Version{9}; })) return "it takes Hopper or later";
+    if (!any(gpus, behind_nvswitch)) return "there is no NVSwitch";
+    if (cuda_build(plan) < Version{12, 1}) return "this NCCL was built for CUDA " + cuda_build(plan).major_minor();
+    if (mode == 2 && !all(gpus, [](const JobGpu& gpu) { return *gpu.cuda().multicast; }))
+        return "the driver offers no multicast";
+    return "";
+}
+
+} // namespace
+
+const NcclLibrary* Plan::nccl() const { return (*libraries)->nccl ? &*(*libraries)->nccl : nullptr; }
+
+int Plan::local_ranks() const {
+    if (shape.local_ranks) return shape.local_ranks->value;
+    return static_cast<int>(gpus->visible.size());
+}
+
+bool Plan::uses_network() const {
+    if (shape.spans_nodes) return true;
+    return settings.number("NCCL_SHM_DISABLE", 0) == 1 && !local->p2p && local_ranks() > 1;
+}
+
+bool Plan::connects_lazily() const {
+    return rules.connects_lazily && local->cumem && settings.number("NCCL_RUNTIME_CONNECT", 1) != 0;
+}
+
+Environment job_environment(const Facts& facts) {
+    Environment environment = facts.job.command_variables;
+    environment.insert(facts.environment.begin(), facts.environment.end());
+    return environment;
+}
+
+Version driver_api(const Facts& facts) {
+    if (facts.cuda.known() && facts.cuda->api_version.known()) return *facts.cuda->api_version;
+    return *facts.nvml->cuda_version;
+}
+
+std::optional<int> count_communicators(const Job& job, int fewest_gpus) {
+    if (!job.communicators && job.meshes.empty()) return std::nullopt;
+    constexpr double most = 1e9;
+    double total = job.communicators.value_or(0);
+    for (const Mesh& mesh : job.meshes) {
+        double gpus = 1;
+        for (const int size : mesh.dimensions) gpus *= size;
+        for (const int size : mesh.dimensions)
+            if (size >= fewest_gpus) total += mesh.count * gpus / size;
+    }
+    return total > 0 ? static_cast<int>(std::min(total, most)) : 0;
+}
+
+Plan make_plan(const Facts& facts) {
+    const Environment environment = job_environment(facts);
+    Plan plan{.libraries = attempt([&] { return choose_resolution(facts, environment); })};
+    plan.release = attempt([&] {
+        if (plan.nccl() == nullptr) throw Unknown{"no libnccl was found"};
+        return *plan.nccl()->version;
+    });
+    plan.rules = rules_for(plan.release.value_or(newest_source));
+    plan.settings = read_settings(facts, plan.rules);
+    plan.shape = plan_shape(facts.job, environment);
+    plan.gpus = attempt([&] { return plan_gpus(facts, plan.settings, plan.shape); });
+    if (!plan.shape.rank_for_each_gpu.empty() && plan.gpus.known() && !plan.gpus->visible.empty())
+        plan.shape.local_ranks = Count{static_cast<int>(plan.gpus->visible.size()), plan.shape.rank_for_each_gpu};
+    plan.rendezvous = plan_rendezvous(facts, environment, plan.shape);
+    plan.sockets = attempt([&] {
+        require_conf_files(facts);
+        return plan_sockets(facts, plan.settings, plan.rules);
+    });
+    plan.network = attempt(
+        [&] { return plan_network(facts, plan.libraries, plan.settings, plan.rules, !plan.sockets->others.empty()); });
+    plan.gpudirect = attempt([&] { return plan_gpudirect(facts, plan); });
+    plan.local = attempt([&] { return plan_local_paths(facts, plan); });
+    plan.nvls = attempt([&] {
+        require_conf_files(facts);
+        return NvlsPlan{why_no_nvls(plan), count_communicators(facts.job, plan.rules.fewest_nvls_gpus)};
+    });
+    return plan;
+}
+
+} // namespace preflight

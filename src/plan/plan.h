@@ -1,0 +1,59 @@
+// What this NCCL release will choose, given the facts. It looks at nothing else.
+#pragma once
+
+#include "plan/gpus.h"
+#include "plan/network.h"
+#include "plan/rendezvous.h"
+#include "plan/sockets.h"
+
+namespace preflight {
+
+enum class GpuDirect { none, peer_memory, dma_buf };
+
+/// How the ranks of one node reach each other.
+struct LocalPaths {
+    bool p2p = true; ///< between every pair
+    bool cumem = false;
+    bool cumem_host = false; ///< host buffers come from CUDA, not from /dev/shm
+};
+
+struct NvlsPlan {
+    std::string off_because;      ///< empty if NVLS will be used
+    std::optional<int> communicators; ///< that take slots; none if the user gave no count
+};
+
+/// It points into the facts from which it was made.
+struct Plan {
+    Fact<const Resolution*> libraries;
+    Fact<Version> release; ///< if it is unknown, the rules are those of the newest source
+    Rules rules;
+    Settings settings;
+    Shape shape;
+    std::optional<Rendezvous> rendezvous;
+    Fact<GpuPlan> gpus;
+    Fact<SocketPlan> sockets;
+    Fact<NetworkPlan> network;
+    Fact<GpuDirect> gpudirect;
+    Fact<LocalPaths> local;
+    Fact<NvlsPlan> nvls;
+
+    /// Null if the job loads none. Throws Unknown if that could not be found out.
+    const NcclLibrary* nccl() const;
+    /// As stated, else one for each visible GPU.
+    int local_ranks() const;
+    /// Several nodes, or one whose ranks have no other way to each other.
+    bool uses_network() const;
+    /// Whether a connection is made at its first use, and not all of them at the start.
+    bool connects_lazily() const;
+};
+
+Plan make_plan(const Facts& facts);
+
+/// The environment as COMMAND's program will have it.
+Environment job_environment(const Facts& facts);
+/// The newest CUDA that the loaded driver supports.
+Version driver_api(const Facts& facts);
+/// Communicators with at least this many GPUs of the node; none if the user gave no count.
+std::optional<int> count_communicators(const Job& job, int fewest_gpus);
+
+} // namespace preflight

@@ -1,0 +1,22 @@
+// The external network plugins that NCCL will look for.
+#pragma once
+
+#include "plan/settings.h"
+
+namespace preflight {
+
+struct PluginChoice {
+    std::string asked_for; ///< the entry of NCCL_NET_PLUGIN; empty for the default
+    Strings files;         ///< the names that NCCL gives to dlopen, in order
+    const Plugin* found = nullptr;
+    std::string problem; ///< why NCCL will not use the one that it finds
+
+    bool usable() const { return found != nullptr && problem.empty(); }
+};
+
+std::vector<PluginChoice> plan_plugins(const Resolution& libraries, const Settings& settings, const Rules& rules);
+
+/// A plugin that can answer for any variable, after which nothing can be predicted.
+const Plugin* find_env_plugin(const Resolution& libraries, const Settings& settings, const Rules& rules);
+
+} // namespace preflight

@@ -1,0 +1,47 @@
+#include "plan/release.h"
+
+namespace preflight {
+
+Rules rules_for(Version release) {
+    Rules r;
+    const auto from = [&](int minor, int patch) { return release >= Version{2, minor, patch}; };
+    const auto plugin_api = [&](int oldest, int newest) {
+        r.oldest_plugin_api = oldest;
+        r.newest_plugin_api = newest;
+    };
+
+    // clang-format off
+    // Read in the source of each tag.
+    if (from(18, 5)) { r.most_ports = 32; }
+    if (from(19, 1)) { plugin_api(5, 7); r.cumem_by_default = true; }
+    if (from(20, 3)) { plugin_api(5, 8); r.proxy_pool = 5'767'520; }
+    if (from(21, 5)) { r.proxy_pool = 7'340'384; r.chooses_gid = true; r.gid_range_needs_length = true;
+                       r.plugin_name_is_file = true; r.has_mnnvl = true; }
+    if (from(22, 3)) { r.connects_lazily = true; r.most_slots_each = 2;
+                       r.peer_memory.back() = "/sys/kernel/mm/memory_peers/nv_mem_nc"; }
+    if (from(23, 4)) { r.proxy_pool = 10'486'112; r.reads_conf_file_variable = true; r.has_cumem_host = true;
+                       r.gid_range_needs_length = false; r.p2p_crosses_any_amd_cpu = false;
+                       r.peer_memory.emplace_back("/sys/module/nvidia_peermem"); r.algorithms.emplace_back("PAT"); }
+    if (from(24, 3)) { plugin_api(5, 9); r.proxy_pool = 14'156'128; r.cumem_host_by_default = true;
+                       r.strict_algorithms = true; }
+    if (from(25, 1)) { r.proxy_pool = 31'850'880; }
+    if (from(26, 2)) { plugin_api(6, 10); r.proxy_pool = 33'030'528; r.path_levels.emplace_back("C2C"); }
+    if (from(27, 3)) { r.plugin_lists = true; r.plugin_file_needs_lib_name = true; r.mnnvl_needs_imex = true;
+                       r.path_levels.emplace_back("P2C"); }
+    if (from(27, 5)) { r.plugin_file_needs_lib_name = false; }
+    if (from(28, 3)) { plugin_api(6, 11); r.proxy_pool = 34'210'176; r.needs_running_interface = true;
+                       r.avoids_libvirt_bridge = true; r.plugin_none = true; r.needs_limited_stack = false; }
+    if (from(28, 7)) { r.has_env_plugin = true; r.fewest_nvls_gpus = 2; }
+    if (from(29, 2)) { r.inverts_ipv4_subnet_test = true; }
+    if (from(30, 3)) { plugin_api(6, 12); r.inverts_ipv4_subnet_test = false; r.home_from_environment = true;
+                       r.strips_carriage_return = true; r.can_share_gpu = true; r.has_typed_variables = true; }
+    if (from(30, 7)) { r.empty_port_means_any = true; }
+
+    // Read in the library's strings and debug information. That the whole pool is allocated, and that a communicator
+    // takes one slot, is assumed. So is everything else about 2.31 and later that the tests cannot ask a library.
+    if (from(32, 3)) { r.proxy_pool = 68'420'264; r.most_slots_each = 1; r.debug_levels.emplace_back("ATTN"); }
+    // clang-format on
+    return r;
+}
+
+} // namespace preflight

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "base/text.h"
+#include "base/version.h"
+
+namespace preflight {
+
+/// Everything in which NCCL's releases differ. The defaults are 2.18's; release.cpp has the table of changes.
+struct Rules {
+    // Configuration
+    bool reads_conf_file_variable = false;
+    bool home_from_environment = false; ///< otherwise from the passwd entry
+    bool strips_carriage_return = false;
+    bool has_env_plugin = false;
+    bool has_typed_variables = false; ///< a few switches accept "true", and NCCL_DEBUG is trimmed
+
+    // Interfaces
+    bool needs_running_interface = false;
+    bool avoids_libvirt_bridge = false;
+    bool inverts_ipv4_subnet_test = false;
+    bool empty_port_means_any = false; ///< in "name:"; before, it meant port 0
+
+    // InfiniBand and RoCE
+    std::size_t most_ports = 16;
+    bool chooses_gid = false;
+    bool gid_range_needs_length = false; ///< without it NCCL crashes
+    Strings peer_memory = {"/sys/kernel/mm/memory_peers/nv_mem", "/sys/kernel/mm/memory_peers/nvidia-peermem"};
+
+    // Network plugins
+    int oldest_plugin_api = 4;
+    int newest_plugin_api = 6;
+    bool plugin_name_is_file = false;
+    bool plugin_file_needs_lib_name = false;
+    bool plugin_lists = false;
+    bool plugin_none = false;
+
+    // Shared memory
+    std::uint64_t proxy_pool = 4'194'656;
+    bool cumem_by_default = false;
+    bool has_cumem_host = false;
+    bool cumem_host_by_default = false;
+    bool connects_lazily = false;
+    bool p2p_crosses_any_amd_cpu = true;
+
+    // Ranks and NVLS
+    bool can_share_gpu = false;
+    int fewest_nvls_gpus = 3;
+    int most_slots_each = 1; ///< multicast groups of one communicator on a node
+    bool has_mnnvl = false;
+    bool mnnvl_needs_imex = false; ///< otherwise it falls back to the network
+    bool needs_limited_stack = true;
+
+    // Enumerated values
+    Strings algorithms = {"Tree", "Ring", "CollNetDirect", "CollNetChain", "NVLS", "NVLSTree"};
+    bool strict_algorithms = false; ///< an unknown word is fatal, and there is no falling back to Ring
+    Strings path_levels = {"LOC", "NVL", "NVB", "PIX", "PXB", "PXN", "PHB", "SYS"};
+    Strings debug_levels = {"VERSION", "WARN", "INFO", "ABORT", "TRACE"};
+};
+
+/// The last release whose source was read. The rules for later ones come from their libraries, or are assumed.
+inline constexpr Version newest_source{2, 30, 7};
+/// The last release that the table has been compared with.
+inline constexpr Version newest_examined{2, 32, 7};
+
+/// An older release gets the oldest rules, and a newer one the newest.
+Rules rules_for(Version release);
+
+} // namespace preflight

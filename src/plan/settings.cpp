@@ -1,0 +1,73 @@
+#include "plan/settings.h"
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "base/lists.h"
+
+namespace preflight {
+namespace {
+
+Strings conf_paths(const Settings& settings, const ConfigFiles& files, const Rules& rules) {
+    Strings paths;
+    if (rules.reads_conf_file_variable && !settings.text("NCCL_CONF_FILE").empty())
+        paths.push_back(settings.text("NCCL_CONF_FILE"));
+    else if (rules.home_from_environment && settings.find("HOME") != nullptr)
+        paths.push_back(settings.text("HOME") + "/.nccl.conf");
+    else if (!rules.home_from_environment && !files.account_home.empty())
+        paths.push_back(files.account_home + "/.nccl.conf");
+    add_once(paths, "/etc/nccl.conf");
+    return paths;
+}
+
+void add_lines(Settings& settings, const std::string& path, const ConfFile& file, const Rules& rules) {
+    constexpr std::size_t longest_value = 1023;
+    for (const ConfLine& line : file.lines) {
+        Setting setting{line.name, line.value.substr(0, longest_value), path, line.number};
+        if (rules.strips_carriage_return && setting.value.ends_with('\r')) setting.value.pop_back();
+        if (!settings.in_force.emplace(line.name, setting).second) settings.overruled.push_back(setting);
+    }
+}
+
+} // namespace
+
+std::string Setting::text() const { return sformat("{}={}", name, value); }
+
+std::string Setting::origin() const {
+    if (!file.empty()) return sformat("{}:{}", file, line);
+    return in_command ? "the command" : "the environment";
+}
+
+std::string Setting::describe() const { return sformat("{} (from {})", text(), origin()); }
+
+const Setting* Settings::find(const std::string& name) const { return lookup(in_force, name); }
+
+std::string Settings::text(const std::string& name) const {
+    const Setting* setting = find(name);
+    return setting != nullptr ? setting->value : "";
+}
+
+std::int64_t Settings::number(const std::string& name, std::int64_t fallback) const {
+    return nccl_number(text(name)).value_or(fallback);
+}
+
+std::optional<std::int64_t> nccl_number(const std::string& value) {
+    errno = 0;
+    const std::int64_t number = std::strtoll(value.c_str(), nullptr, 0);
+    if (value.empty() || errno != 0) return std::nullopt;
+    return number;
+}
+
+Settings read_settings(const Facts& facts, const Rules& rules) {
+    Settings settings;
+    for (const auto& [name, value] : facts.environment) settings.in_force[name] = {name, value};
+    for (const auto& [name, value] : facts.job.command_variables)
+        settings.in_force[name] = {.name = name, .value = value, .in_command = true};
+    if (!facts.config_files.known()) return settings;
+    settings.files = conf_paths(settings, *facts.config_files, rules);
+    for (const std::string& path : settings.files)
+        if (const ConfFile* file = lookup(facts.config_files->conf, path)) add_lines(settings, path, *file, rules);
+    return settings;
+}
+
+} // namespace preflight

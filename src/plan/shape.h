@@ -1,0 +1,39 @@
+// How many nodes and ranks the job has, and who says so.
+#pragma once
+
+#include "facts/facts.h"
+
+namespace preflight {
+
+struct Count {
+    int value = 0;
+    std::string source; ///< the option or variable, with its value
+};
+
+struct Shape {
+    std::optional<Count> nodes;
+    std::optional<Count> node_rank;
+    std::optional<Count> local_ranks; ///< on this node; for "one for each GPU" it is filled in once they are known
+    std::optional<Count> local_rank;  ///< this process's own, if it is one rank
+    std::optional<Count> world_size;
+    std::string rank_for_each_gpu; ///< the option that asks for this, if one does
+    std::optional<Count> launchers; ///< copies of torchrun on this node, if srun or mpirun starts several
+    bool gpus_bound_to_task = false; ///< the launcher shows each task only its own GPUs
+    bool spans_nodes = false;        ///< there are several, even if nothing says how many
+
+    bool one_node() const { return nodes && !spans_nodes; }
+};
+
+Shape plan_shape(const Job& job, const Environment& environment);
+
+/// torchrun's option from its command line, else from its PET_ variable; with where it came from.
+struct LauncherOption {
+    std::string value;
+    std::string source;
+};
+std::optional<LauncherOption> torchrun_option(const Job& job, const Environment& environment, const std::string& name);
+const LaunchStage* find_stage(const Job& job, Launcher launcher);
+/// The tasks on each node, from Slurm's "2(x3),1".
+std::vector<int> slurm_task_counts(const std::string& text);
+
+} // namespace preflight

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "plan/plan.h"
+
+namespace preflight {
+
+/// What the job's NCCL will put in /dev/shm on this node: a lower bound, derived from its source.
+struct SharedMemoryNeed {
+    std::uint64_t bytes = 0;
+    Strings parts; ///< the sum, in words
+};
+
+SharedMemoryNeed estimate_shared_memory(const Facts& facts, const Plan& plan, bool uses_network);
+
+} // namespace preflight

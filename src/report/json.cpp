@@ -1,0 +1,80 @@
+// The keys are a promise to scripts: add, never rename or remove.
+#include "base/json.h"
+
+#include "report/formats.h"
+
+namespace preflight {
+namespace {
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+    return value ? Json(*value) : Json();
+}
+
+Json plan_json(const PlanSummary& plan) {
+    Json json = {{"program", or_null(plan.program)}, {"nccl", nullptr}, {"bootstrap", nullptr}, {"network", nullptr}};
+    if (!plan.nccl_path.empty())
+        json["nccl"] = {{"path", plan.nccl_path},
+                        {"version", or_null(plan.nccl_version)},
+                        {"cuda", or_null(plan.nccl_cuda)},
+                        {"built_for", or_null(plan.built_for)}};
+    if (!plan.bootstrap_interface.empty())
+        json["bootstrap"] = {{"interface", plan.bootstrap_interface}, {"address", plan.bootstrap_address}};
+    if (!plan.transport.empty())
+        json["network"] = {{"transport", plan.transport},
+                           {"devices", plan.devices},
+                           {"gids", plan.gids},
+                           {"plugin", or_null(plan.plugin)},
+                           {"gpudirect", or_null(plan.gpudirect)}};
+    json["gpus"] = plan.gpu_uuids;
+    json["nvls"] = or_null(plan.nvls);
+    json["nodes"] = or_null(plan.nodes);
+    json["local_ranks"] = or_null(plan.local_ranks);
+    return json;
+}
+
+Json finding_json(const Finding& finding) {
+    Json json = {{"id", finding.id},           {"severity", name_of(finding.severity)}, {"owner", name_of(finding.owner)},
+                 {"message", finding.message}, {"evidence", finding.evidence},          {"fix", finding.fix}};
+    if (!finding.nodes.empty()) json["nodes"] = finding.nodes;
+    return json;
+}
+
+Json check_json(const CheckResult& check) {
+    Json json = {{"id", check.id}, {"status", name_of(check.status)}};
+    if (!check.reason.empty()) json["reason"] = check.reason;
+    return json;
+}
+
+Json limits_json(const std::map<std::string, std::uint64_t>& limits) {
+    Json json = Json::object();
+    for (const auto& [name, value] : limits) json[name] = value == unlimited ? Json("unlimited") : Json(value);
+    return json;
+}
+
+} // namespace
+
+std::string render_json(const Report& report) {
+    const Advice& advice = report.advice;
+    Json json = {
+        {"schema", 1},
+        {"verdict", report.verdict()},
+        {"go", report.go},
+        {"host", report.host},
+        {"context", name_of(report.context)},
+        {"nodes_checked", report.nodes_checked},
+        {"profile", report.profile},
+        {"label", or_null(report.label)},
+        {"plan", plan_json(report.plan)},
+        {"findings", mapped(report.findings, finding_json)},
+        {"checks", mapped(report.checks, check_json)},
+        {"env", {{"set", advice.set}, {"unset", advice.unset}, {"job_wide", advice.job_wide}, {"withheld", advice.withheld}}},
+        {"limits", limits_json(advice.raise)}};
+    if (const Cure& applied = report.applied; !applied.empty())
+        json["applied"] = {{"set", applied.set}, {"unset", applied.unset}, {"limits", limits_json(applied.raise)}};
+    return json_text(json, 2) + "\n";
+}
+
+} // namespace preflight
