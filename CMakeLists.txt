@@ -30,7 +30,7 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp checks/*.cpp)
 list(REMOVE_ITEM sources ${PROJECT_SOURCE_DIR}/src/cli/main.cpp)
 add_library(preflight OBJECT ${sources} ${built_in_source})
-target_include_directories(preflight PUBLIC src checks)
+target_include_directories(preflight PUBLIC src checks PRIVATE src/live/nccl_types)
 target_link_libraries(preflight PUBLIC preflight_dependencies)
 
 # Each folder is compiled as one file, so that the standard headers are read once for it.
@@ -38,7 +38,7 @@ set_target_properties(preflight PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
 foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
-    if(NOT source MATCHES "/(format|toml|json|snapshot|xml_files|arguments)\\.cpp$") # these have heavy headers
+    if(NOT source MATCHES "/(format|toml|json|snapshot|xml_files|arguments|site_program)\\.cpp$") # these have heavy headers
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()
 endforeach()

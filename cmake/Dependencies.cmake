@@ -42,6 +42,7 @@ endfunction()
 
 require_nvidia_header(NVML_INCLUDE_DIR nvml.h nvmlGpuFabricInfo_v3_t)
 require_nvidia_header(CUDA_INCLUDE_DIR cuda.h "define CUDA_VERSION 13")
+require_nvidia_header(NCCL_INCLUDE_DIR nccl.h ncclGetLastError)
 target_include_directories(preflight_dependencies SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/include)
 
 require_header(VERBS_INCLUDE_DIR infiniband/verbs.h libibverbs-dev)

@@ -10,7 +10,7 @@ struct Enumerated {
 };
 
 bool is_valid(const Enumerated& variable, std::string value, const Rules& rules) {
-    if (variable.name == "NCCL_DEBUG" && rules.has_typed_variables) value = trim(value);
+    if (variable.name == "NCCL_DEBUG" && rules.trims_debug_level) value = trim(value);
     if (value.empty() || (variable.takes_digits && value[0] >= '0' && value[0] <= '9')) return true;
     return contains(variable.choices, variable.any_case ? upper(value) : value) || (variable.any_case && upper(value) == "NONE");
 }

@@ -20,11 +20,12 @@ std::optional<std::int64_t> number_meant(const std::string& value) {
 }
 
 std::optional<Finding> judge_setting(const Setting& setting, const Input& in) {
-    const std::optional<std::int64_t> read = nccl_number(setting.value);
+    const std::optional<std::int64_t> read = setting.number;
     std::optional<std::int64_t> meant = number_meant(setting.value);
     const bool needs_one = is_one_of(setting.name, {"NCCL_P2P_DISABLE", "NCCL_SHM_DISABLE"});
     if (needs_one && meant.value_or(0) != 0) meant = 1;
     if (setting.value.empty() || (meant && meant == read)) return std::nullopt;
+    if (!read && meant == 0 && setting.name.ends_with("_DISABLE")) return std::nullopt; // 0 is their default
     // A release whose source was not read may have new variables that take words.
     if (!meant && in.plan.release.value_or(newest_source) > newest_source) return std::nullopt;
     Finding finding{Severity::warn, Owner::job,
@@ -40,7 +41,7 @@ Outcome run(const Input& in) {
     std::vector<Finding> findings;
     for (const auto& [name, setting] : in.plan.settings.in_force) {
         if (!name.starts_with("NCCL_") || takes_text(name) || !contains(names_read_by_nccl(in), name)) continue;
-        if (in.plan.rules.has_typed_variables && is_one_of(name, {"NCCL_WARN_ENABLE_DEBUG_INFO", "NCCL_SET_THREAD_NAME", "NCCL_PARAM_DUMP_ALL"}))
+        if (contains(in.plan.rules.typed_switches, name))
             continue;
         if (const auto finding = judge_setting(setting, in)) findings.push_back(*finding);
     }

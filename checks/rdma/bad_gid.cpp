@@ -18,6 +18,7 @@ std::optional<int> common_index(const std::vector<Port>& ports) {
 
 std::string describe(const Port& port) {
     const Gid& gid = port.gid->gid;
+    if (port.gid->gives_up) return sformat("{}: NCCL gives up at GID {}, whose type it cannot read", port.label(), gid.index);
     if (gid.address.is_zero()) return sformat("{}: GID {} is empty", port.label(), gid.index);
     return sformat("{}: GID {} is {}, RoCE v{}", port.label(), gid.index, gid.address.text(), gid.roce_version);
 }
@@ -44,14 +45,18 @@ Outcome run(const Input& in) {
     if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
     const auto rails = filtered(rails_in_use(in), [](const Port& port) { return port.gid.has_value(); });
     if (rails.empty()) return not_applicable("no RoCE port is used");
+    if (const Setting* range = in.setting("NCCL_IB_ADDR_RANGE"); range != nullptr && !range->value.empty() && !has_text(range->value, "/") &&
+        in.plan.rules.gid_range_needs_length && !rails.front().gid->forced)
+        return Finding{in.if_networked(Severity::fail), Owner::job, sformat("{} has no /length, which crashes this release.", range->describe()),
+                       {}, "write it as in 10.0.0.0/16", withdrawal_of(*range), range->name};
     const bool wants_v1 = in.plan.settings.number("NCCL_IB_ROCE_VERSION_NUM", 2) == 1;
-    const auto bad = filtered(rails, [&](const Port& port) { return !(wants_v1 ? is_routable(port.gid->gid) : is_good(port.gid->gid)); });
+    const auto bad = filtered(rails, [&](const Port& port) { return port.gid->gives_up || !(wants_v1 ? is_routable(port.gid->gid) : is_good(port.gid->gid)); });
     if (bad.empty()) return passed();
 
-    const bool empty = any(bad, [](const Port& port) { return port.gid->gid.address.is_zero(); });
+    const bool empty = any(bad, [](const Port& port) { return port.gid->gives_up || port.gid->gid.address.is_zero(); });
     Finding finding{in.if_networked(empty ? Severity::fail : Severity::warn), Owner::job,
                     sformat("On {} NCCL will use a GID that {}.", port_list(bad),
-                            empty ? "is empty, so its connections will fail"
+                            empty ? "is empty or unreadable, so its connections will fail"
                                   : "cannot be routed. Between subnets the first traffic will fail with error 12"),
                     mapped(bad, describe)};
     if (any(bad, [](const Port& port) { return any(port.verbs->gids, is_good); })) {

@@ -9,7 +9,7 @@ Outcome run(const Input& in) {
     const VendorLibrary& verbs = in.facts.verbs->library;
     if (!verbs.loaded()) return not_applicable("libibverbs is not there");
     const auto wanted = filtered(fabric_ports(in), [](const Port& port) { return port.active() && port.admitted; });
-    const auto closed = lost_rails(in.plan.gpus->used, wanted, [](const Port& port) { return port.verbs != nullptr; });
+    const auto closed = lost_rails(in.plan.networked_gpus(), wanted, [](const Port& port) { return port.verbs != nullptr; });
     if (closed.empty()) return passed();
 
     Strings evidence;

@@ -16,7 +16,7 @@ Outcome run(const Input& in) {
                }));
     });
     const bool none = !any(network.ports, &Port::admitted);
-    const auto dropped = none ? as_good : lost_rails(in.plan.gpus->used, as_good, &Port::admitted);
+    const auto dropped = none ? as_good : lost_rails(in.plan.networked_gpus(), as_good, &Port::admitted);
     if (dropped.empty()) return passed();
 
     std::vector<Cure> cures = withdrawal_of(*filter);

@@ -19,7 +19,7 @@ Outcome run(const Input& in) {
         finding.message = sformat("nvidia_peermem is loaded, but NCCL {} does not look where it shows, {}.", in.plan.release->text(), harm);
         finding.fix = "use NCCL 2.23.4 or later";
     }
-    if (const Setting* off = in.setting("NCCL_DMABUF_ENABLE"); off != nullptr && nccl_number(off->value) == 0) {
+    if (const Setting* off = in.setting("NCCL_DMABUF_ENABLE"); off != nullptr && off->number == 0) {
         finding.owner = Owner::job;
         finding.evidence.push_back(off->describe());
         finding.fix = how_to_withdraw(*off) + ", or " + finding.fix;

@@ -23,12 +23,11 @@ inline std::vector<Port> fabric_ports(const Input& in) {
     return filtered(ports, [&](const Port& port) { return !infiniband || port.link.link_layer != LinkLayer::ethernet; });
 }
 
-/// The ports in use that are nearest to one of the job's GPUs, and so will carry its traffic.
-inline std::vector<Port> rails_in_use(const Input& in) {
-    const std::vector<Port> used = in.plan.network->used_ports();
-    Strings names;
-    for (const RailGroup& group : rail_groups(in.plan.gpus->used, used)) append(names, mapped(group.ports, &Port::name));
-    return filtered(used, [&](const Port& port) { return contains(names, port.name()); });
+inline std::vector<Port> rails_in_use(const Input& in) { return rails_among(in.plan.networked_gpus(), in.plan.network->used_ports()); }
+
+/// The same from sysfs alone, so that it needs no libibverbs.
+inline std::vector<Port> active_rails(const Input& in) {
+    return rails_among(in.plan.networked_gpus(), filtered(fabric_ports(in), [](const Port& port) { return port.active() && port.admitted; }));
 }
 
 inline std::string port_list(const std::vector<Port>& ports) { return prose_list(mapped(ports, &Port::label)); }
@@ -49,7 +48,7 @@ inline Severity severity_of_lost_ports(const Input& in) {
 
 /// The ports that are not active, and that the job's GPUs need.
 inline std::vector<Port> inactive_rails(const Input& in) {
-    return lost_rails(in.plan.gpus->used, filtered(fabric_ports(in), &Port::admitted), &Port::active);
+    return lost_rails(in.plan.networked_gpus(), filtered(fabric_ports(in), &Port::admitted), &Port::active);
 }
 
 /// A profile that counts adapters demands that they work.

@@ -5,6 +5,7 @@
 #include "cli/exec.h"
 #include "cli/io.h"
 #include "cli/setup.h"
+#include "cli/site_checks.h"
 
 namespace preflight {
 namespace {
@@ -49,11 +50,14 @@ int conclude(const Report& report, const Standard& standard, const Options& opti
 } // namespace
 
 int run_check(const Options& options) {
-    const Catalogue catalogue;
+    const auto start = std::chrono::steady_clock::now();
+    Catalogue catalogue = load_catalogue(options);
     Standard standard = make_standard(options, catalogue, choose_profile(options, catalogue));
     if (options.snapshots.size() > 1) throw InputError("--from takes one snapshot");
-    const Facts facts = options.snapshots.empty() ? probe_as_asked(options) : load_snapshot(options.snapshots[0], options);
+    const Facts facts = options.snapshots.empty() ? probe_as_asked(options, standard.profile) : load_snapshot(options.snapshots[0], options);
     if (facts.profile) standard.profile = choose_profile(options, catalogue, facts.profile);
+    const Seconds left = Seconds(options.timeout) - (options.live ? Seconds() : Seconds(std::chrono::steady_clock::now() - start));
+    ask_site_programs(catalogue, facts, options, std::max(left, Seconds(1)));
     Report report = judge(facts, standard);
     if (options.apply) report = judge_with_advice(facts, standard, report);
     return conclude(report, standard, options);

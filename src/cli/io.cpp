@@ -107,6 +107,10 @@ void complain(const std::string& message) {
     print(STDERR_FILENO, "ncclpreflight: " + join(mapped(split(message, "\n"), printable), "\n") + "\n");
 }
 
+void show_progress(const std::string& text) {
+    if (isatty(STDERR_FILENO) != 0) print(STDERR_FILENO, "\r\x1b[K" + printable(text));
+}
+
 Style style_for(int descriptor) {
     constexpr std::size_t narrowest = 40;
     constexpr std::size_t widest = 120;

@@ -17,6 +17,9 @@ void print(int descriptor, const std::string& text);
 /// "ncclpreflight: ..." on stderr.
 void complain(const std::string& message);
 
+/// Replaces the previous such line, if stderr is a terminal. An empty text clears it.
+void show_progress(const std::string& text);
+
 Style style_for(int descriptor);
 
 } // namespace preflight

@@ -26,7 +26,9 @@ const std::vector<OptionSpec>& option_table() {
         {"dry-run", "", "read COMMAND but do not start it"},
         {"quiet", "", "print nothing on a pass"},
         {"verbose", "", "list every check"},
-        {"timeout", "S", "seconds that the probes may take (default: 30)"},
+        {"live", "", "also try the hardware: a multicast bind, an all-reduce and RDMA writes"},
+        {"checks-dir", "DIR", "a site's own rules and executables", true},
+        {"timeout", "S", "seconds for the probes, and for each live trial (default: 30)"},
         {"from", "FILE...", "judge snapshots in place of this node; - is stdin", true, false},
         {"help", "", "show this text", false, false},
         {"version", "", "show the version", false, false},
@@ -44,7 +46,7 @@ Usage:
   ncclpreflight [OPTIONS] --from FILE...   judge snapshots
   ncclpreflight snapshot [OPTIONS]         print this node's facts as JSON
   ncclpreflight list | explain ID          the checks, and what one means
-  ncclpreflight profile list | profile show NAME
+  ncclpreflight profile list | profile show NAME | profile learn
   ncclpreflight install DIR                copy this binary there
 
 Options:

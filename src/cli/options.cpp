@@ -114,8 +114,8 @@ void refuse_contradictions(const Arguments& arguments, const Options& options) {
         if (typed(one) && typed(other)) throw InputError(sformat("--{} and --{} contradict each other", one, other));
     if (!options.snapshots.empty() && !options.command.empty())
         throw InputError("--from judges another machine, so it cannot start a COMMAND; give COMMAND to `snapshot`");
-    if (!options.snapshots.empty() && typed("program"))
-        throw InputError("--program has no effect on a snapshot; give it to `snapshot`");
+    for (const char* name : {"program", "live"})
+        if (!options.snapshots.empty() && typed(name)) throw InputError(sformat("--{} has no effect on a snapshot; give it to `snapshot`", name));
     const bool exports = exports_advice(options.format) ||
                          any(options.outputs, [](const OutputFile& file) { return exports_advice(file.format); });
     if (typed("apply") && options.command.empty() && !exports)
@@ -128,11 +128,13 @@ Options read_options(const Arguments& arguments) {
     Options options{.operands = arguments.operands,
                     .command = arguments.command,
                     .snapshots = Reader(arguments, "from").values(),
+.check_folders = Reader(arguments, "checks-dir").values(),
                     .profile = Reader(arguments, "profile").text(),
                     .program = Reader(arguments, "program").text(),
                     .job = read_job(arguments),
                     .standard = read_standard(arguments),
                     .apply = Reader(arguments, "apply").flag(),
+.live = Reader(arguments, "live").flag(),
                     .dry_run = Reader(arguments, "dry-run").flag(),
                     .quiet = Reader(arguments, "quiet").flag(),
                     .verbose = Reader(arguments, "verbose").flag()};

@@ -15,6 +15,7 @@ struct Options {
     Strings operands;
     Strings command;
     Strings snapshots;
+    Strings check_folders;
     std::string profile; ///< empty if none was asked for
     std::string program;
     Job job;
@@ -25,6 +26,7 @@ struct Options {
     int job_fault_exit = 1;
     double timeout = 30;
     bool apply = false;
+    bool live = false;
     bool dry_run = false;
     bool quiet = false;
     bool verbose = false;

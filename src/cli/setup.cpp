@@ -4,6 +4,7 @@
 #include "base/toml.h"
 #include "cli/io.h"
 #include "facts/snapshot.h"
+#include "live/trials.h"
 #include "probe/node.h"
 #include "probe/software/program.h"
 
@@ -35,10 +36,22 @@ Standard make_standard(const Options& options, const Catalogue& catalogue, const
     return standard;
 }
 
-Facts probe_as_asked(const Options& options) {
+Facts probe_as_asked(const Options& options, const Profile& profile) {
     if (!options.program.empty() && find_executable(options.program, process_environment()).empty())
         throw InputError(sformat("--program: {} is not found", options.program));
-    return probe_node({options.job, options.command, options.program, Seconds(options.timeout)});
+    const Context context = options.standard.context;
+    Facts facts = probe_node({options.job, options.command, options.program, Seconds(options.timeout), context == Context::prolog});
+    if (!options.live) return facts;
+    const auto wanted = [&](const std::string& id) {
+        return options.standard.selects(id) && (id == "live.nvls-bind" || out_of_reach(Scope::job, context).empty());
+    };
+    const auto announce = [](const std::string& trial) { show_progress(sformat("trying {}...", trial)); };
+    Facts granted = as_seen_from(context, facts);
+    if (context == Context::prolog) // the other GPUs may be another job's
+        granted.environment["CUDA_VISIBLE_DEVICES"] = job_environment(facts)["CUDA_VISIBLE_DEVICES"];
+    facts.trials = run_trials(granted, profile, {Seconds(options.timeout), wanted, announce});
+    show_progress("");
+    return facts;
 }
 
 Facts load_snapshot(const std::string& path, const Options& options) {

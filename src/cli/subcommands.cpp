@@ -8,6 +8,8 @@
 #include "cli/commands.h"
 #include "cli/io.h"
 #include "cli/setup.h"
+#include "cli/site_checks.h"
+#include "engine/learn.h"
 #include "facts/snapshot.h"
 #include "probe/files.h"
 #include "report/layout.h"
@@ -19,21 +21,21 @@ namespace {
 std::size_t output_width() { return style_for(STDOUT_FILENO).width; }
 
 std::string take_snapshot(const Options& options, const Strings& /*operands*/) {
-    const Profile profile = choose_profile(options, Catalogue());
-    Facts facts = probe_as_asked(options);
+    const Profile profile = choose_profile(options, load_catalogue(options));
+    Facts facts = probe_as_asked(options, profile);
     const bool built_in = contains(built_in_profile_names(), options.profile);
     if (!options.profile.empty()) facts.profile = {profile.name, built_in ? "" : profile_text(profile)};
     return write_snapshot(facts) + "\n";
 }
 
 std::string list(const Options& options, const Strings& /*operands*/) {
-    const Catalogue catalogue;
+    const Catalogue catalogue = load_catalogue(options);
     if (options.format == "markdown") return checks_page(catalogue);
     return list_checks(catalogue, isatty(STDOUT_FILENO) != 0 ? output_width() : SIZE_MAX);
 }
 
-std::string explain_check(const Options& /*options*/, const Strings& operands) {
-    return explain(Catalogue(), operands.front(), output_width());
+std::string explain_check(const Options& options, const Strings& operands) {
+    return explain(load_catalogue(options), operands.front(), output_width());
 }
 
 std::string list_profiles(const Options& /*options*/, const Strings& /*operands*/) {
@@ -46,7 +48,14 @@ std::string list_profiles(const Options& /*options*/, const Strings& /*operands*
 std::string show_profile(const Options& options, const Strings& operands) {
     Options named = options;
     named.profile = operands.front();
-    return profile_text(choose_profile(named, Catalogue()));
+    return profile_text(choose_profile(named, load_catalogue(options)));
+}
+
+std::string learn(const Options& options, const Strings& /*operands*/) {
+    const Facts facts = options.snapshots.empty() ? probe_as_asked(options, {}) : load_snapshot(options.snapshots.front(), options);
+    const Fact<Profile> profile = attempt([&] { return learn_profile(facts); });
+    if (!profile.known()) throw InputError("no profile can be learned from this node: " + profile.reason());
+    return profile_text(*profile);
 }
 
 std::string install(const Options& /*options*/, const Strings& operands) {
@@ -73,7 +82,7 @@ int run_subcommand(const Options& options) {
     const std::vector<Subcommand> subcommands = {
         {"snapshot", "", take_snapshot},     {"list", "", list},
         {"explain", "ID", explain_check},    {"profile list", "", list_profiles},
-        {"profile show", "NAME", show_profile}, {"install", "DIR", install}};
+        {"profile show", "NAME", show_profile}, {"profile learn", "", learn}, {"install", "DIR", install}};
     const Strings& given = options.operands;
     const auto length = static_cast<std::ptrdiff_t>(given[0] == "profile" && given.size() > 1 ? 2 : 1);
     const std::string name = join({given.begin(), given.begin() + length}, " ");
@@ -82,7 +91,7 @@ int run_subcommand(const Options& options) {
         throw InputError(unknown_name("command", name, mapped(subcommands, &Subcommand::name)) +
                          " To start a program, put -- before it.");
     const Strings operands(given.begin() + length, given.end());
-    if (operands.size() != (subcommand->operand.empty() ? 0U : 1U) || !options.snapshots.empty() ||
+    if (operands.size() != (subcommand->operand.empty() ? 0U : 1U) || options.snapshots.size() > (name == "profile learn" ? 1U : 0U) ||
         (!options.command.empty() && name != "snapshot"))
         throw InputError(trim(sformat("usage: ncclpreflight {} {}", name, subcommand->operand)));
     print(STDOUT_FILENO, subcommand->output(options, operands));

@@ -18,7 +18,7 @@ Worst alarms_in(const Survey& result) {
 
 bool is_dead_end(const std::string& name, const std::string& value, const Plan& plan) {
     if (!is_variable_name(name) || value != printable(value) || has_text(name, "TIMEOUT")) return true;
-    if (is_one_of(name, {"NCCL_IB_DISABLE", "NCCL_P2P_DISABLE", "NCCL_SHM_DISABLE"}) && nccl_number(value).value_or(0) != 0)
+    if (is_one_of(name, {"NCCL_IB_DISABLE", "NCCL_P2P_DISABLE", "NCCL_SHM_DISABLE"}) && !is_one_of(value, {"", "0"}))
         return true;
     const NcclLibrary* nccl = plan.libraries.known() ? plan.nccl() : nullptr;
     if (nccl == nullptr || nccl->variables.empty() || !name.starts_with("NCCL_")) return false;
@@ -75,6 +75,7 @@ Cure Advice::safe_part() const {
 }
 
 Facts with_cure(Facts facts, const Cure& cure) {
+    facts.advised = true;
     for (const std::string& name : cure.unset) facts.environment.erase(name);
     for (const auto& [name, value] : cure.set) facts.environment[name] = value;
     if (!facts.system.known()) return facts;

@@ -6,6 +6,8 @@
 namespace preflight {
 namespace {
 
+constexpr const char* known_issues_path = "checks/known-issues.toml";
+
 bool comes_before(const Check& a, const Check& b) {
     const auto rank = [](const Check& check) { return std::find(families().begin(), families().end(), family_of(check.id)); };
     return std::pair(rank(a), a.id) < std::pair(rank(b), b.id);
@@ -25,21 +27,26 @@ bool is_named(const std::string& id, const Strings& names) {
 }
 
 Catalogue::Catalogue() {
-    for (const Check& check : registered_checks()) add(check);
-    const std::string path = "checks/known-issues.toml";
+    for (const Check& check : registered_checks()) put(check);
+    const std::string path = known_issues_path;
     for (const Rule& rule : parse_rules(std::string(built_in_files().at(path)), path, {"known"})) add(rule);
 }
 
 void Catalogue::add(const Rule& rule) {
+    const auto is_replaced = [&](const Rule& other) {
+        return other.id == rule.id && other.place.starts_with(known_issues_path) && !rule.place.starts_with(known_issues_path);
+    };
+    if (std::erase_if(rules_, is_replaced) > 0) std::erase_if(checks_, [&](const Check& check) { return check.id == rule.id; });
     if (find(rule.id) != nullptr || any(rules_, [&](const Rule& other) { return other.id == rule.id; }))
         throw InputError(sformat("{}: the id '{}' is already taken", rule.place, rule.id));
     if (!rule.reported_by.empty() && find(rule.reported_by) == nullptr)
         throw InputError(sformat("{}: {}", rule.place, unknown_name("check", rule.reported_by, ids())));
     rules_.push_back(rule);
-    if (rule.reported_by.empty()) add(check_for(rule));
+    if (rule.reported_by.empty()) put(check_for(rule));
 }
 
-void Catalogue::add(Check check) {
+void Catalogue::put(Check check) {
+    std::erase_if(checks_, [&](const Check& other) { return other.id == check.id; });
     const auto place = std::upper_bound(checks_.begin(), checks_.end(), check, comes_before);
     checks_.insert(place, std::move(check));
 }

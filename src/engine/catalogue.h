@@ -9,9 +9,11 @@ class Catalogue {
 public:
     Catalogue();
 
-    /// Throws InputError for an id that is taken, or a `reported_by` that names no check.
+    /// A site's rule replaces a built-in one of its id, so that it goes on working when a later release adds that id.
+    /// Throws InputError for an id that is otherwise taken, or a `reported_by` that names no check.
     void add(const Rule& rule);
-    void add(Check check);
+    /// In the place of any check of that id.
+    void put(Check check);
 
     /// By family, in the order of the report, then by id.
     const std::vector<Check>& checks() const { return checks_; }

@@ -46,7 +46,7 @@ std::string describe_network(const Plan& plan, PlanSummary& summary) {
     Strings kinds;
     for (const Port& port : ports) {
         add_once(kinds, port.adapter->efa ? "EFA" : port.link.link_layer == LinkLayer::ethernet ? "RoCE" : "InfiniBand");
-        if (port.gid) summary.gids[port.name()] = port.gid->gid.index;
+        if (port.gid && !port.gid->gives_up) summary.gids[port.name()] = port.gid->gid.index;
     }
     Strings parts;
     if (network.plugin != nullptr) {
@@ -72,7 +72,7 @@ std::string describe_gpus(const Plan& plan, PlanSummary& summary, bool sees_job)
     summary.gpu_uuids = mapped(gpus, &JobGpu::uuid);
     Strings parts = {tally(mapped(gpus, [](const JobGpu& gpu) { return gpu.name.substr(gpu.name.starts_with("NVIDIA ") ? 7 : 0); }))};
     const auto links = attempt([&] {
-        return mapped(gpus, [](const JobGpu& gpu) { return filtered(*gpu.nvml().nvlinks, &NvLink::up).size(); });
+        return mapped(gpus, nvlinks_up);
     });
     if (links.known()) {
         const auto [fewest, most] = std::minmax_element(links->begin(), links->end());

@@ -25,6 +25,7 @@ const std::vector<NumberKey>& number_keys() {
         {"gpu", "nvswitches", &Profile::nvswitches},
         {"gpu", "multicast_slots", &Profile::multicast_slots},
         {"gpu", "busbw_floor", &Profile::busbw_floor},
+        {"gpu", "all_reduce_mib", &Profile::all_reduce_mib, 65536},
         {"network", "adapters", &Profile::adapters},
         {"network", "rate", &Profile::adapter_rate},
         {"limits", "memlock_fail", &Profile::memlock_fail, INT64_MAX},
@@ -159,6 +160,7 @@ Profile adapt_to_node(Profile profile, const Facts& facts) {
         if (!profile.multicast_slots) profile.multicast_slots = generic.multicast_slots;
         if (!profile.busbw_floor && std::ssize(facts.devices->gpus) == generic.gpu_count)
             profile.busbw_floor = generic.busbw_floor;
+        profile.usual_nvlinks = generic.nvlinks;
         profile.recognised_as = generic.name;
     }
     return profile;

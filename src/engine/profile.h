@@ -20,9 +20,11 @@ struct Profile {
     std::vector<int> gpu_device_ids;
     Number gpu_count;
     Number nvlinks; ///< of each GPU
+    Number usual_nvlinks; ///< of the recognised model, which a node need not have
     Number nvswitches;
     Number multicast_slots;
     Number busbw_floor; ///< GB/s, for an all-reduce over all of the node's GPUs
+    Number all_reduce_mib = 1024;
 
     Number adapters;
     Number adapter_rate;    ///< Gb/s

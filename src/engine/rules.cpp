@@ -94,7 +94,7 @@ std::string value_of(const Condition& condition, const Input& in) {
 Finding finding_for(const Rule& rule, const Input& in) {
     Finding finding{rule.severity, rule.owner, rule.effect, {}, rule.fix};
     if (rule.from || rule.below) {
-        finding.message = sformat("NCCL {}: {}", in.plan.release->text(), rule.effect);
+        finding.message = sformat("NCCL {} has a known issue. {}", in.plan.release->text(), rule.effect);
         finding.evidence.push_back("it affects " + rule.range_text());
     }
     for (const Condition& condition : rule.conditions) {

@@ -30,12 +30,35 @@ struct NvLink {
     int number = 0;
     bool up = false;
     bool to_switch = false;
+    Fact<std::uint64_t> recoveries; ///< times that it had to retrain since the driver was loaded
 };
 
 struct RowRemap {
     int rows = 0;
     bool pending = false;
     bool failed = false;
+};
+
+struct GpuMemory {
+    std::uint64_t total = 0;
+    std::uint64_t used = 0; ///< without what the driver reserves
+};
+
+struct GpuProcess {
+    int pid = 0; ///< in the host's namespace
+    std::uint64_t memory = 0;
+};
+
+enum class ComputeMode { shared, exclusive, prohibited };
+enum class FabricState { not_supported, not_started, in_progress, completed };
+enum class FabricHealth { not_supported, healthy, unhealthy, limited };
+
+struct Fabric {
+    FabricState state = FabricState::not_supported;
+    std::optional<VendorError> error;
+    FabricHealth health = FabricHealth::not_supported;
+    std::string cluster; ///< empty unless NVLink reaches other nodes
+    std::uint64_t clique = 0;
 };
 
 struct Gpu {
@@ -48,6 +71,19 @@ struct Gpu {
     Fact<std::vector<NvLink>> nvlinks;
     Fact<std::vector<int>> peers_without_p2p; ///< NVML indices
     Fact<RowRemap> row_remap;
+    Fact<bool> retirement_pending;
+    Fact<int> retired_pages;
+    Fact<std::uint64_t> uncorrected_errors; ///< since the last reset
+    Fact<std::string> recovery_action;      ///< empty if the driver asks for none
+    Fact<Strings> slowdowns;                ///< hardware, heat, power brake, power cap
+    Fact<int> temperature;
+    Fact<int> performance_state;
+    Fact<GpuMemory> memory;
+    Fact<std::vector<GpuProcess>> processes;
+    Fact<ComputeMode> compute_mode;
+    Fact<bool> mig;
+    Fact<bool> persistence;
+    Fact<Fabric> fabric;
 };
 
 struct Nvml {

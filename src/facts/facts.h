@@ -4,6 +4,7 @@
 #include "facts/job.h"
 #include "facts/node.h"
 #include "facts/software.h"
+#include "facts/trials.h"
 
 namespace preflight {
 
@@ -37,7 +38,10 @@ struct Facts {
     Fact<Software> software;
     Fact<ConfigFiles> config_files;
     Fact<Lookups> lookups;
+    Fact<Logs> logs;
+    std::optional<Trials> trials; ///< with --live
     std::vector<ProbeFailure> probe_failures;
+    bool advised = false; ///< these are not the facts as found, but as advice would make them; never stored
 };
 
 } // namespace preflight

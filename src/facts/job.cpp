@@ -15,7 +15,7 @@ bool is_recorded_variable(std::string_view name) {
     if (starts_with_any(capitals, {"NCCL_", "TORCH_NCCL_", "NCLL_", "NCC_", "NCL_", "NNCL_", "NCCCL_"})) return true;
     // clang-format off
     return is_one_of(name, {
-        "HOME", "LD_LIBRARY_PATH", "LD_PRELOAD", "GLOO_SOCKET_IFNAME",
+        "HOME", "LD_LIBRARY_PATH", "LD_PRELOAD", "GLOO_SOCKET_IFNAME", "FI_EFA_SET_CUDA_SYNC_MEMOPS", "FI_PROVIDER",
         "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_LAUNCH_BLOCKING",
         "RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "GROUP_RANK", "GROUP_WORLD_SIZE", "NODE_RANK",
         "MASTER_ADDR", "MASTER_PORT", "TORCHELASTIC_RESTART_COUNT",

@@ -9,11 +9,23 @@
 
 namespace preflight {
 
+/// The link above a device. The best is what both of its ends can do.
+struct PciLink {
+    std::string address;
+    int width = 0;
+    int best_width = 0;
+    int speed = 0; ///< GT/s
+    int best_speed = 0;
+};
+
 struct PciDevice {
     std::string address; ///< 0000:18:00.0
     int device_id = 0;
     int numa_node = -1;
     Strings bridges; ///< from the root port down to the device's parent
+    std::vector<PciLink> links; ///< its own, then those of the switches above it
+    Fact<Strings> redirecting_bridges; ///< those whose ACS sends peer traffic to the root
+    bool translated = false;           ///< by an IOMMU that is not in passthrough mode
 };
 
 enum class LinkLayer { other, infiniband, ethernet };
@@ -25,6 +37,9 @@ struct AdapterPort {
     std::string physical_state;
     LinkLayer link_layer = LinkLayer::other;
     int rate = 0; ///< Gb/s
+    Fact<std::map<std::string, std::uint64_t>> error_counters;
+    Fact<bool> ecn; ///< on RoCE: whether any priority has it
+    Fact<bool> pfc;
 };
 
 /// An RDMA device as sysfs shows it, whether or not this process may use it.
@@ -33,6 +48,7 @@ struct Adapter {
     std::optional<PciDevice> pci; ///< a software device has none
     bool efa = false;
     std::vector<AdapterPort> ports;
+    std::string firmware;
 };
 
 struct Devices {
@@ -41,6 +57,9 @@ struct Devices {
     std::vector<Adapter> adapters;
     std::string kernel_driver; ///< the version of NVIDIA's kernel module; empty if it is not loaded
     Strings peer_memory;       ///< the modules that show in sysfs, by the path at which they do
+    int imex_channels = 0; ///< that this process may open
+    Fact<Strings> daemons; ///< of NVIDIA's, those that this process can see
+    std::string efa_installer;
 };
 
 struct Interface {
@@ -77,8 +96,11 @@ struct Limit {
 };
 
 struct Limits {
-    std::map<std::string, Limit> resources; ///< memlock, nofile, nproc, stack
+    std::map<std::string, Limit> resources; ///< as, memlock, nofile, nproc, stack
     bool may_lock_memory = false;           ///< CAP_IPC_LOCK, outside any user namespace
+    std::uint64_t cgroup_processes = unlimited;
+    std::uint64_t cgroup_memory = unlimited;
+    std::uint64_t cgroup_millicores = unlimited;
 
     Limit of(const std::string& name) const {
         if (!resources.contains(name)) throw Unknown{"the " + name + " limit could not be read"};
@@ -98,6 +120,31 @@ struct Platform {
     std::string architecture;
     std::string cpu_vendor;
     Container container = Container::none;
+    bool virtual_machine = false;
+    std::string kernel;
+    std::string product;
+    std::string boot; ///< a hash of the boot id, which with the host's name is NCCL's idea of a node
+};
+
+struct Cpus {
+    int allowed = 0;
+    std::vector<int> allowed_numa_nodes;
+    bool numa_node_without_memory = false; ///< one that has CPUs
+    bool numa_calls_work = true;
+};
+
+/// An Xid, an SXid or a lost link, from the kernel's log.
+struct KernelEvent {
+    std::string kind; ///< Xid, SXid or link
+    int code = 0;
+    std::string address; ///< the start of a PCI address
+    int age = 0;         ///< seconds
+    bool fatal = false;
+};
+
+struct Logs {
+    Fact<std::vector<KernelEvent>> kernel;
+    Fact<Strings> fabric_manager; ///< its last errors since it started
 };
 
 /// The part of the node that is cheap and safe to read.
@@ -106,6 +153,7 @@ struct System {
     Limits limits;
     Fact<SharedMemory> shared_memory;
     Fact<Network> network;
+    Fact<Cpus> cpus;
 };
 
 } // namespace preflight

@@ -27,6 +27,7 @@ struct Plugin {
     std::vector<int> api_versions;
     Strings variables;
     std::string load_error;
+    std::optional<Version> ofi_release; ///< if it is aws-ofi-nccl
 };
 
 /// What loads under one setting of LD_PRELOAD and LD_LIBRARY_PATH.

@@ -54,9 +54,13 @@ GidChoice choose_gid(const VerbsPort& port, const Settings& settings, const Rule
     for (int index = 1; index < std::min(port.gid_table_length, longest_table); ++index) {
         const Gid candidate = slot(port, index);
         if (!wish.admits(candidate)) continue;
+        const bool same_family = current.address.is_ipv4() == wish.ipv4;
+        if (same_family && is_routable(candidate) && rules.unreadable_gid_is_fatal)
+            for (const Gid& compared : {current, candidate})
+                if (compared.roce_version == 0) return {.gid = compared, .gives_up = true};
         const bool better = is_routable(candidate) && candidate.roce_version == wish.roce_version &&
                             (current.roce_version != candidate.roce_version || !is_routable(current));
-        if (better || current.address.is_ipv4() != wish.ipv4) current = candidate;
+        if (better || !same_family) current = candidate;
     }
     return {current};
 }

@@ -8,6 +8,7 @@ namespace preflight {
 struct GidChoice {
     Gid gid;             ///< its address is zero if the slot is empty
     bool forced = false; ///< by NCCL_IB_GID_INDEX
+    bool gives_up = false; ///< at this entry, whose type it cannot read
 };
 
 GidChoice choose_gid(const VerbsPort& port, const Settings& settings, const Rules& rules);

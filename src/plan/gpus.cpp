@@ -81,6 +81,14 @@ const Gpu& JobGpu::nvml() const {
 
 bool behind_nvswitch(const JobGpu& gpu) { return any(*gpu.nvml().nvlinks, &NvLink::to_switch); }
 
+std::size_t nvlinks_up(const JobGpu& gpu) { return filtered(*gpu.nvml().nvlinks, &NvLink::up).size(); }
+
+bool is_busy(const JobGpu& gpu) {
+    const Gpu& facts = gpu.nvml();
+    // A container cannot see other containers' processes, only the memory that they hold.
+    return !facts.processes.value_or({}).empty() || facts.memory->used > std::max<std::uint64_t>(facts.memory->total / 10, 1 << 30);
+}
+
 GpuPlan plan_gpus(const Facts& facts, const Settings& settings, const Shape& shape) {
     GpuPlan plan{.granted = granted_gpus(facts)};
     if (const Setting* list = settings.find("CUDA_VISIBLE_DEVICES"); list != nullptr && list->file.empty())

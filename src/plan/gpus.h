@@ -36,5 +36,8 @@ struct GpuPlan {
 GpuPlan plan_gpus(const Facts& facts, const Settings& settings, const Shape& shape);
 
 bool behind_nvswitch(const JobGpu& gpu);
+std::size_t nvlinks_up(const JobGpu& gpu);
+/// Whether another process has a context on it, or holds more memory than a display would.
+bool is_busy(const JobGpu& gpu);
 
 } // namespace preflight

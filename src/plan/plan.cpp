@@ -100,6 +100,8 @@ int Plan::local_ranks() const {
     return static_cast<int>(gpus->visible.size());
 }
 
+std::vector<JobGpu> Plan::networked_gpus() const { return gpus.known() ? gpus->used : std::vector<JobGpu>(1); }
+
 bool Plan::uses_network() const {
     if (shape.spans_nodes) return true;
     return settings.number("NCCL_SHM_DISABLE", 0) == 1 && !local->p2p && local_ranks() > 1;
@@ -107,6 +109,17 @@ bool Plan::uses_network() const {
 
 bool Plan::connects_lazily() const {
     return rules.connects_lazily && local->cumem && settings.number("NCCL_RUNTIME_CONNECT", 1) != 0;
+}
+
+bool Plan::has_nvlink_between_nodes() const {
+    return shape.spans_nodes && !gpus->used.empty() && all(gpus->used, [](const JobGpu& gpu) {
+               const Fabric& fabric = *gpu.nvml().fabric;
+               return fabric.state == FabricState::completed && !fabric.cluster.empty();
+           });
+}
+
+bool Plan::uses_mnnvl() const {
+    return rules.has_mnnvl && settings.number("NCCL_MNNVL_ENABLE", 2) != 0 && local->cumem && has_nvlink_between_nodes();
 }
 
 Environment job_environment(const Facts& facts) {

@@ -41,10 +41,15 @@ struct Plan {
     const NcclLibrary* nccl() const;
     /// As stated, else one for each visible GPU.
     int local_ranks() const;
+    /// The GPUs whose rails matter. Without a driver, one GPU of no known place, to which every port is as near.
+    std::vector<JobGpu> networked_gpus() const;
     /// Several nodes, or one whose ranks have no other way to each other.
     bool uses_network() const;
     /// Whether a connection is made at its first use, and not all of them at the start.
     bool connects_lazily() const;
+    /// Whether NVLink reaches the job's other nodes, and whether NCCL will try to use it.
+    bool has_nvlink_between_nodes() const;
+    bool uses_mnnvl() const;
 };
 
 Plan make_plan(const Facts& facts);

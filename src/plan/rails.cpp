@@ -37,6 +37,12 @@ std::vector<RailGroup> rail_groups(const std::vector<JobGpu>& gpus, const std::v
     return mapped(groups, [](const auto& entry) { return entry.second; });
 }
 
+std::vector<Port> rails_among(const std::vector<JobGpu>& gpus, const std::vector<Port>& ports) {
+    Strings names;
+    for (const RailGroup& group : rail_groups(gpus, ports)) append(names, names_of(group.ports));
+    return filtered(ports, [&](const Port& port) { return contains(names, port.name()); });
+}
+
 std::vector<Port> lost_rails(const std::vector<JobGpu>& gpus, const std::vector<Port>& ports,
                              const std::function<bool(const Port&)>& is_good) {
     const Strings good_cards = mapped(filtered(ports, is_good), card_of);

@@ -20,6 +20,9 @@ inline constexpr int behind_one_switch = 2;
 
 std::vector<RailGroup> rail_groups(const std::vector<JobGpu>& gpus, const std::vector<Port>& ports);
 
+/// The ports that are nearest to one of the GPUs, and so will carry its traffic.
+std::vector<Port> rails_among(const std::vector<JobGpu>& gpus, const std::vector<Port>& ports);
+
 /// The ports that fail the test and leave a GPU short. A spare beside enough good ones is no loss, and neither is the
 /// second port of a card in use.
 std::vector<Port> lost_rails(const std::vector<JobGpu>& gpus, const std::vector<Port>& ports,

@@ -1,5 +1,7 @@
 #include "plan/release.h"
 
+#include "base/lists.h"
+
 namespace preflight {
 
 Rules rules_for(Version release) {
@@ -25,7 +27,8 @@ Rules rules_for(Version release) {
     if (from(24, 3)) { plugin_api(5, 9); r.proxy_pool = 14'156'128; r.cumem_host_by_default = true;
                        r.strict_algorithms = true; }
     if (from(25, 1)) { r.proxy_pool = 31'850'880; }
-    if (from(26, 2)) { plugin_api(6, 10); r.proxy_pool = 33'030'528; r.path_levels.emplace_back("C2C"); }
+    if (from(26, 2)) { plugin_api(6, 10); r.proxy_pool = 33'030'528; r.path_levels.emplace_back("C2C");
+                       r.unreadable_gid_is_fatal = false; }
     if (from(27, 3)) { r.plugin_lists = true; r.plugin_file_needs_lib_name = true; r.mnnvl_needs_imex = true;
                        r.path_levels.emplace_back("P2C"); }
     if (from(27, 5)) { r.plugin_file_needs_lib_name = false; }
@@ -34,12 +37,18 @@ Rules rules_for(Version release) {
     if (from(28, 7)) { r.has_env_plugin = true; r.fewest_nvls_gpus = 2; }
     if (from(29, 2)) { r.inverts_ipv4_subnet_test = true; }
     if (from(30, 3)) { plugin_api(6, 12); r.inverts_ipv4_subnet_test = false; r.home_from_environment = true;
-                       r.strips_carriage_return = true; r.can_share_gpu = true; r.has_typed_variables = true; }
-    if (from(30, 7)) { r.empty_port_means_any = true; }
+                       r.strips_carriage_return = true; r.can_share_gpu = true; 
+                       r.typed_switches = {"NCCL_WARN_ENABLE_DEBUG_INFO", "NCCL_SET_THREAD_NAME", "NCCL_PARAM_DUMP_ALL"}; }
+    if (from(30, 7)) { r.empty_port_means_any = true; r.trims_debug_level = true; }
 
-    // Read in the library's strings and debug information. That the whole pool is allocated, and that a communicator
-    // takes one slot, is assumed. So is everything else about 2.31 and later that the tests cannot ask a library.
-    if (from(32, 3)) { r.proxy_pool = 68'420'264; r.most_slots_each = 1; r.debug_levels.emplace_back("ATTN"); }
+    // Seen in the libraries' answers, strings and debug information.
+    if (from(32, 3)) { r.word_means_default = true; r.debug_levels.emplace_back("ATTN"); }
+    if (from(32, 7)) { r.decimal_variables = {"NCCL_IB_GID_INDEX", "NCCL_IB_ROCE_VERSION_NUM"}; }
+
+    // Assumed: the pool's size is the library's, but not that all of it is allocated; the rest is read from symbols.
+    if (from(32, 3)) { r.proxy_pool = 68'420'264; r.most_slots_each = 1; }
+    if (from(32, 7)) { append(r.typed_switches, {"NCCL_IB_ECE_ENABLE", "NCCL_GDR_FLUSH_DISABLE", "NCCL_IB_USE_INLINE",
+                                                 "NCCL_IB_WARN_RAIL_LOCAL"}); }
     // clang-format on
     return r;
 }

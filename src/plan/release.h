@@ -12,7 +12,11 @@ struct Rules {
     bool home_from_environment = false; ///< otherwise from the passwd entry
     bool strips_carriage_return = false;
     bool has_env_plugin = false;
-    bool has_typed_variables = false; ///< a few switches accept "true", and NCCL_DEBUG is trimmed
+    bool trims_debug_level = false;
+    bool word_means_default = false; ///< for a number; before, a value without digits was 0
+    Strings decimal_variables;       ///< anything but a plain decimal number leaves the default
+    Strings typed_switches;          ///< these take "true" as well
+    
 
     // Interfaces
     bool needs_running_interface = false;
@@ -24,6 +28,7 @@ struct Rules {
     std::size_t most_ports = 16;
     bool chooses_gid = false;
     bool gid_range_needs_length = false; ///< without it NCCL crashes
+    bool unreadable_gid_is_fatal = true;
     Strings peer_memory = {"/sys/kernel/mm/memory_peers/nv_mem", "/sys/kernel/mm/memory_peers/nvidia-peermem"};
 
     // Network plugins

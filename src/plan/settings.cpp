@@ -8,6 +8,18 @@
 namespace preflight {
 namespace {
 
+/// Mostly strtoll with base 0 and nothing checked: "true" is 0 and "4M" is 4.
+std::optional<std::int64_t> number_in(const Setting& setting, const Rules& rules) {
+    const bool decimal = contains(rules.decimal_variables, setting.name);
+    const char* start = setting.value.c_str();
+    char* end = nullptr;
+    errno = 0;
+    const std::int64_t number = std::strtoll(start, &end, decimal ? 10 : 0);
+    if (setting.value.empty() || errno != 0 || (end == start && rules.word_means_default)) return std::nullopt;
+    if (decimal && (*end != '\0' || number > INT32_MAX || number < INT32_MIN)) return std::nullopt;
+    return number;
+}
+
 Strings conf_paths(const Settings& settings, const ConfigFiles& files, const Rules& rules) {
     Strings paths;
     if (rules.reads_conf_file_variable && !settings.text("NCCL_CONF_FILE").empty())
@@ -48,14 +60,8 @@ std::string Settings::text(const std::string& name) const {
 }
 
 std::int64_t Settings::number(const std::string& name, std::int64_t fallback) const {
-    return nccl_number(text(name)).value_or(fallback);
-}
-
-std::optional<std::int64_t> nccl_number(const std::string& value) {
-    errno = 0;
-    const std::int64_t number = std::strtoll(value.c_str(), nullptr, 0);
-    if (value.empty() || errno != 0) return std::nullopt;
-    return number;
+    const Setting* setting = find(name);
+    return setting != nullptr ? setting->number.value_or(fallback) : fallback;
 }
 
 Settings read_settings(const Facts& facts, const Rules& rules) {
@@ -63,10 +69,10 @@ Settings read_settings(const Facts& facts, const Rules& rules) {
     for (const auto& [name, value] : facts.environment) settings.in_force[name] = {name, value};
     for (const auto& [name, value] : facts.job.command_variables)
         settings.in_force[name] = {.name = name, .value = value, .in_command = true};
-    if (!facts.config_files.known()) return settings;
-    settings.files = conf_paths(settings, *facts.config_files, rules);
+    if (facts.config_files.known()) settings.files = conf_paths(settings, *facts.config_files, rules);
     for (const std::string& path : settings.files)
         if (const ConfFile* file = lookup(facts.config_files->conf, path)) add_lines(settings, path, *file, rules);
+    for (auto& [name, setting] : settings.in_force) setting.number = number_in(setting, rules);
     return settings;
 }
 

@@ -12,6 +12,7 @@ struct Setting {
     std::string file; ///< empty for the environment and COMMAND
     int line = 0;
     bool in_command = false;
+    std::optional<std::int64_t> number; ///< that NCCL makes of the value; none if it keeps its default
 
     /// NAME=value
     std::string text() const;
@@ -29,13 +30,12 @@ struct Settings {
     const Setting* find(const std::string& name) const;
     /// Empty if it is unset.
     std::string text(const std::string& name) const;
-    /// The number that NCCL makes of it.
+    
     std::int64_t number(const std::string& name, std::int64_t fallback) const;
 };
 
 Settings read_settings(const Facts& facts, const Rules& rules);
 
-/// strtoll with base 0 and nothing checked: "true" is 0 and "4M" is 4. Nothing if it is empty or overflows.
-std::optional<std::int64_t> nccl_number(const std::string& value);
+
 
 } // namespace preflight

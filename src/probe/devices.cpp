@@ -1,36 +1,19 @@
 // GPUs, NVSwitches and RDMA adapters, from sysfs.
-#include <cstdlib>
+#include <fcntl.h>
 
 #include "base/lists.h"
+#include "probe/adapters.h"
 #include "probe/children.h"
 #include "probe/files.h"
+#include "probe/pci.h"
 #include "probe/probes.h"
 
 namespace preflight {
 namespace {
 
 constexpr int nvidia_vendor = 0x10de;
-constexpr int amazon_vendor = 0x1d0f;
 constexpr int display_class = 0x03;
 constexpr int other_bridge_class = 0x0680;
-
-bool is_pci_address(const std::string& name) {
-    const Strings parts = split(name, ":.");
-    return parts.size() == 4 && all(parts, [](const std::string& part) { return parse_integer(part, 16).has_value(); });
-}
-
-std::optional<PciDevice> read_pci_device(const std::string& link) {
-    const std::string path = real_path(link);
-    Strings chain = filtered(split(path, "/"), is_pci_address);
-    if (chain.empty()) return std::nullopt;
-    PciDevice device{.address = chain.back()};
-    const std::string directory = path.substr(0, path.rfind(device.address) + device.address.size());
-    device.device_id = static_cast<int>(read_number(directory + "/device", 16).value_or(0));
-    device.numa_node = static_cast<int>(read_number(directory + "/numa_node").value_or(-1));
-    chain.pop_back();
-    device.bridges = chain;
-    return device;
-}
 
 void read_nvidia_devices(Devices& devices) {
     const std::string bus = "/sys/bus/pci/devices/";
@@ -46,41 +29,34 @@ void read_nvidia_devices(Devices& devices) {
               [](const PciDevice& a, const PciDevice& b) { return a.address < b.address; });
 }
 
-/// The name in an attribute such as "4: ACTIVE".
-std::string read_state_name(const std::string& path) { return trim(split(read_attribute(path), ":").back()); }
-
-AdapterPort read_adapter_port(const std::string& path) {
-    AdapterPort port{.number = static_cast<int>(parse_integer(base_name(path)).value_or(0))};
-    const std::string state = read_state_name(path + "/state");
-    if (state.empty()) throw Unknown{sformat("{}/state cannot be read", path)};
-    if (state == "INIT") port.state = PortState::init;
-    if (state == "ARMED") port.state = PortState::armed;
-    if (state == "ACTIVE") port.state = PortState::active;
-    port.physical_state = read_state_name(path + "/phys_state");
-    const std::string link_layer = read_attribute(path + "/link_layer");
-    if (link_layer == "InfiniBand") port.link_layer = LinkLayer::infiniband;
-    if (link_layer == "Ethernet") port.link_layer = LinkLayer::ethernet;
-    port.rate = static_cast<int>(parse_integer(split(read_attribute(path + "/rate"), " .").front()).value_or(0));
-    return port;
-}
-
-Adapter read_adapter(const std::string& name) {
-    const std::string path = "/sys/class/infiniband/" + name;
-    note_driver_call("a read of " + path); // the adapter's firmware answers these, or fails to
-    Adapter adapter{.name = name,
-                    .pci = read_pci_device(path + "/device"),
-                    .efa = read_number(path + "/device/vendor", 16) == amazon_vendor};
-    for (const std::string& port : list_directory(path + "/ports"))
-        adapter.ports.push_back(read_adapter_port(sformat("{}/ports/{}", path, port)));
-    return adapter;
-}
-
 std::string read_kernel_driver() {
     std::string version = read_attribute("/sys/module/nvidia/version");
     if (!version.empty()) return version;
     for (const std::string& word : words(read_attribute("/proc/driver/nvidia/version")))
         if (has_text(word, ".") && Version::parse(word)) return word;
     return "";
+}
+
+Strings read_daemons() {
+    if (!path_exists("/proc/1")) throw Unknown{"other processes cannot be seen"};
+    Strings found;
+    for (const std::string& entry : list_directory("/proc")) {
+        if (!parse_integer(entry)) continue;
+        const std::string name = read_attribute(sformat("/proc/{}/comm", entry));
+        if (starts_with_any(name, {"nv-fabricmanage", "nvidia-imex", "nvidia-cuda-mps"})) add_once(found, name);
+    }
+    return found;
+}
+
+int count_imex_channels() {
+    const std::string folder = "/dev/nvidia-caps-imex-channels/";
+    const auto may_open = [&](const std::string& name) { return Descriptor(open((folder + name).c_str(), O_RDONLY | O_CLOEXEC)).is_open(); };
+    return static_cast<int>(filtered(list_directory(folder), may_open).size());
+}
+
+std::string read_efa_installer() {
+    const std::string heading = split(read_attribute("/opt/amazon/efa_installed_packages"), "\n").front();
+    return has_text(heading, "installer version") ? trim(split(heading, ":").back()) : "";
 }
 
 } // namespace
@@ -94,7 +70,11 @@ Devices probe_devices() {
     Strings modules = mapped(list_directory(peers), [&](const std::string& name) { return peers + name; });
     modules.emplace_back("/sys/module/nvidia_peermem");
     devices.peer_memory = filtered(modules, [](const std::string& path) { return path_exists(path + "/version"); });
-    devices.adapters = mapped(list_directory("/sys/class/infiniband"), read_adapter);
+    devices.imex_channels = count_imex_channels();
+    devices.efa_installer = read_efa_installer();
+    note_step("the list of processes");
+    devices.daemons = attempt(read_daemons);
+    devices.adapters = read_adapters();
     return devices;
 }
 

@@ -54,10 +54,10 @@ constexpr Grammar mpirun{
     .single_dash_words = true};
 
 constexpr Grammar plain_wrapper{.valued = "n adjustment i o e"};
-constexpr Grammar env{.valued = "u unset C chdir"};
+constexpr Grammar env_wrapper{.valued = "u unset C chdir"};
 constexpr Grammar numactl{.switches = "l localalloc a all b balancing"};
 constexpr Grammar taskset{.switches = "a c all-tasks cpu-list", .operands = 1};
-constexpr Grammar timeout{.valued = "k s kill-after signal", .operands = 1};
+constexpr Grammar timeout_wrapper{.valued = "k s kill-after signal", .operands = 1};
 
 } // namespace
 
@@ -68,10 +68,10 @@ const Grammar* grammar_of(std::string_view name) {
     if (name == "srun") return &srun;
     if (starts_with_any(name, {"mpirun", "mpiexec", "orterun", "prterun"})) return &mpirun;
     if (is_one_of(name, {"nice", "nohup", "stdbuf", "setsid", "time"})) return &plain_wrapper;
-    if (name == "env") return &env;
+    if (name == "env") return &env_wrapper;
     if (name == "numactl") return &numactl;
     if (name == "taskset") return &taskset;
-    return name == "timeout" ? &timeout : nullptr;
+    return name == "timeout" ? &timeout_wrapper : nullptr;
 }
 
 } // namespace preflight

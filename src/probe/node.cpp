@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/lists.h"
 #include "facts/snapshot.h"
 #include "probe/launch_line.h"
 #include "probe/probes.h"
@@ -39,6 +40,14 @@ Fact<Facts> answer_of(const ChildResult& result, const std::string& probe) {
     } catch (const InputError& error) {
         return Unknown{error.what()};
     }
+}
+
+void retry_hangs(const std::vector<ChildTask>& tasks, std::vector<ChildResult>& results, Seconds timeout) {
+    std::vector<std::size_t> hung;
+    for (std::size_t i = 0; i < results.size(); ++i)
+        if (results[i].failure && results[i].failure->hung && results[i].failure->in_driver) hung.push_back(i);
+    const auto again = run_children(mapped(hung, [&](std::size_t i) { return tasks[i]; }), timeout);
+    for (std::size_t i = 0; i < hung.size(); ++i) results[hung[i]] = again[i];
 }
 
 std::string host_name() {
@@ -87,6 +96,7 @@ Facts probe_node(const NodeQuestion& question) {
         make_probe("CUDA", &Facts::cuda, probe_cuda),
         make_probe("verbs", &Facts::verbs, [&] { return probe_verbs(request.environment); }),
         make_probe("device", &Facts::devices, probe_devices),
+        make_probe("log", &Facts::logs, probe_logs),
         make_probe("library", &Facts::software, [&] { return probe_software(request); }),
         make_probe("system", &Facts::system, [&] { return probe_system(environment); }),
         make_probe("nccl.conf", &Facts::config_files, [&] { return probe_config_files(request.environment); }),
@@ -95,7 +105,8 @@ Facts probe_node(const NodeQuestion& question) {
     std::vector<ChildTask> tasks;
     tasks.reserve(probes.size());
     for (const Probe& probe : probes) tasks.push_back(probe.task);
-    const std::vector<ChildResult> results = run_children(tasks, question.timeout);
+    std::vector<ChildResult> results = run_children(tasks, question.timeout);
+    if (question.retries_hangs) retry_hangs(tasks, results, question.timeout);
     for (std::size_t i = 0; i < probes.size(); ++i) {
         probes[i].take(facts, answer_of(results[i], tasks[i].name));
         if (results[i].failure) facts.probe_failures.push_back(*results[i].failure);

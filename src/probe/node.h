@@ -10,6 +10,7 @@ struct NodeQuestion {
     Strings command;     ///< may be empty
     std::string program; ///< --program
     Seconds timeout{};
+    bool retries_hangs = false; ///< so that a driver which is only slow to wake drains no node
 };
 
 /// Looks at this machine. It creates no CUDA context, allocates no GPU memory and changes nothing.

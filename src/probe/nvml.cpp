@@ -1,6 +1,6 @@
 #include <array>
 
-#include "probe/nvml_library.h"
+#include "probe/nvml_health.h"
 #include "probe/probes.h"
 
 namespace preflight {
@@ -40,15 +40,6 @@ std::vector<int> read_peers_without_p2p(const NvmlLibrary& nvml, nvmlDevice_t de
         if (status != NVML_P2P_STATUS_OK) peers.push_back(static_cast<int>(peer));
     }
     return peers;
-}
-
-RowRemap read_row_remap(const NvmlLibrary& nvml, nvmlDevice_t device) {
-    unsigned corrected = 0;
-    unsigned uncorrected = 0;
-    unsigned pending = 0;
-    unsigned failed = 0;
-    NVML_REQUIRE(nvmlDeviceGetRemappedRows, device, &corrected, &uncorrected, &pending, &failed);
-    return {static_cast<int>(corrected + uncorrected), pending != 0, failed != 0};
 }
 
 void read_identity(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
@@ -93,7 +84,7 @@ std::vector<Gpu> read_gpus(const NvmlLibrary& nvml, unsigned count) {
         if (gpus[i].error) continue;
         gpus[i].nvlinks = attempt([&] { return read_nvlinks(nvml, devices[i]); });
         gpus[i].peers_without_p2p = attempt([&] { return read_peers_without_p2p(nvml, devices[i], devices); });
-        gpus[i].row_remap = attempt([&] { return read_row_remap(nvml, devices[i]); });
+        read_gpu_health(nvml, devices[i], gpus[i]);
     }
     return gpus;
 }

@@ -9,6 +9,7 @@ namespace preflight {
 System probe_system(const Environment& environment);
 Network probe_network();
 Devices probe_devices();
+Logs probe_logs();
 Nvml probe_nvml();
 Cuda probe_cuda();
 Verbs probe_verbs(const Environment& environment);

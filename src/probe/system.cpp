@@ -1,5 +1,6 @@
 #include <array>
 
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -10,7 +11,9 @@
 #endif
 
 #include "base/lists.h"
+#include "probe/cgroup.h"
 #include "probe/children.h"
+#include "probe/cpus.h"
 #include "probe/files.h"
 #include "probe/probes.h"
 #include "probe/resource_limits.h"
@@ -38,10 +41,21 @@ Container read_container(const Environment& environment) {
     return marked ? Container::other : Container::none;
 }
 
+bool is_virtual_machine() {
+    // The first CPU's entry is enough, and the kernel takes its time over each.
+    const Descriptor file(open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC));
+    std::string start(4096, '\0');
+    const bool flagged = read(file.get(), start.data(), start.size()) > 0 && has_text(start, " hypervisor");
+    return flagged || path_exists("/sys/hypervisor/type") ||
+           starts_with_any(read_attribute("/sys/class/dmi/id/product_name"), {"Virtual Machine", "KVM", "QEMU", "Google Compute"});
+}
+
 Platform read_platform(const Environment& environment) {
     utsname kernel{};
     uname(&kernel);
-    return {kernel.machine, read_cpu_vendor(), read_container(environment)};
+    return {kernel.machine, read_cpu_vendor(), read_container(environment), is_virtual_machine(), kernel.release,
+            read_attribute("/sys/class/dmi/id/product_name"),
+            sformat("{:016x}", std::hash<std::string>()(read_attribute("/proc/sys/kernel/random/boot_id")))};
 }
 
 bool may_lock_memory() {
@@ -67,9 +81,10 @@ SharedMemory read_shared_memory() {
 
 System probe_system(const Environment& environment) {
     return {.platform = read_platform(environment),
-            .limits = {read_resource_limits(), may_lock_memory()},
+            .limits = {read_resource_limits(), may_lock_memory(), cgroup_processes(), cgroup_memory(), cgroup_millicores()},
             .shared_memory = read_shared_memory(),
-            .network = attempt(probe_network)};
+            .network = attempt(probe_network),
+            .cpus = attempt(read_cpus)};
 }
 
 } // namespace preflight

@@ -5,8 +5,8 @@ namespace preflight {
 namespace {
 
 std::string ulimit_command(const std::string& name, std::uint64_t value) {
-    const std::map<std::string, char> letters = {{"memlock", 'l'}, {"nofile", 'n'}, {"nproc", 'u'}, {"stack", 's'}};
-    const std::uint64_t unit = is_one_of(name, {"memlock", "stack"}) ? 1024 : 1;
+    const std::map<std::string, char> letters = {{"as", 'v'}, {"memlock", 'l'}, {"nofile", 'n'}, {"nproc", 'u'}, {"stack", 's'}};
+    const std::uint64_t unit = is_one_of(name, {"as", "memlock", "stack"}) ? 1024 : 1;
     return sformat("ulimit -S -{} {}", letters.at(name), value == unlimited ? "unlimited" : std::to_string(value / unit));
 }
 

@@ -43,6 +43,8 @@ void JobProcess::import_torch(const PythonPackages& packages) {
 }
 
 const LoadedObject* JobProcess::find_nccl() const {
+    // The loader stops at the first search that fails, even if a later one would succeed.
+    if (any(users_, [](const LoadedObject* user) { return any(user->missing, is_nccl_name); })) return nullptr;
     // A framework with NCCL linked in calls its own copy, whatever else is loaded.
     if (framework_ != nullptr && !needs_nccl() && holds_nccl(*framework_)) return framework_;
     return first(loader_.objects(), [](const LoadedObject& object) {
@@ -96,6 +98,7 @@ std::optional<Plugin> JobProcess::open_plugin(const std::string& name) {
             plugin.api_versions.push_back(static_cast<int>(*version));
     std::sort(plugin.api_versions.begin(), plugin.api_versions.end());
     plugin.variables = find_variable_names(object->elf->section(".rodata"));
+    plugin.ofi_release = find_ofi_release(object->elf->section(".rodata"));
     return plugin;
 }
 

@@ -19,6 +19,13 @@ std::optional<NcclBuild> find_nccl_build(std::string_view data) {
     return std::nullopt;
 }
 
+std::optional<Version> find_ofi_release(std::string_view data) {
+    constexpr std::string_view mark = "aws-ofi-nccl ";
+    for (std::size_t at = data.find(mark); at != std::string_view::npos; at = data.find(mark, at + 1))
+        if (const auto release = Version::parse_prefix(data.substr(at + mark.size(), 16))) return release;
+    return std::nullopt;
+}
+
 Strings find_variable_names(std::string_view data) {
     constexpr std::string_view mark = "NCCL_";
     constexpr std::size_t longest = 128;

@@ -13,6 +13,8 @@ struct NcclBuild {
 
 /// From "NCCL version X.Y.Z+cudaA.B".
 std::optional<NcclBuild> find_nccl_build(std::string_view data);
+/// From "aws-ofi-nccl X.Y.Z".
+std::optional<Version> find_ofi_release(std::string_view data);
 /// The NCCL_ names that end a string, sorted. The linker merges tails, so a name need not start one.
 Strings find_variable_names(std::string_view data);
 

@@ -1,16 +1,13 @@
 #include "probe/software/program.h"
 
-#include <array>
-
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/lists.h"
 #include "probe/children.h"
 #include "probe/files.h"
 #include "probe/launch_line.h"
+#include "probe/subprocess.h"
 
 namespace preflight {
 namespace {
@@ -36,21 +33,10 @@ std::string interpreter_of(const std::string& script, const Strings& head, const
 
 /// pyenv and asdf put a shell script in Python's place, and only it knows which interpreter it starts.
 std::string behind_shim(const std::string& python) {
-    std::array<int, 2> ends{};
-    if (script_head(python).empty() || pipe2(ends.data(), O_CLOEXEC) != 0) return python;
+    if (script_head(python).empty()) return python;
     note_step(python);
-    const Descriptor answer(ends[0]);
-    Strings command = {python, "-I", "-S", "-c", "import sys; print(sys.executable)"};
-    const std::vector<char*> arguments = argument_vector(command);
-    posix_spawn_file_actions_t actions{};
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    pid_t child = 0;
-    const bool started = posix_spawn(&child, python.c_str(), &actions, nullptr, arguments.data(), environ) == 0;
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    const std::string executable = trim(read_all(answer.get(), 4096).value_or(""));
-    if (started) waitpid(child, nullptr, 0);
+    const Strings ask = {python, "-I", "-S", "-c", "import sys; print(sys.executable)"};
+    const std::string executable = trim(attempt([&] { return output_of(ask, "", 4096); }).value_or(""));
     return is_regular_file(executable) ? executable : python;
 }
 

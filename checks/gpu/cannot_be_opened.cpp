@@ -1,0 +1,32 @@
+#include "engine/check.h"
+#include "gpu/gpus.h"
+
+namespace preflight::gpu_cannot_be_opened {
+
+Outcome run(const Input& in) {
+    const std::optional<Count>& own = in.plan.shape.local_rank;
+    const std::vector<JobGpu>& used = in.plan.gpus->used;
+    const bool mps = in.facts.devices.known() && contains(in.facts.devices->daemons.value_or({}), "nvidia-cuda-mps");
+    const Affected affected = affected_gpus(in, [&](const JobGpu& gpu) -> std::string {
+        const Gpu& facts = gpu.nvml();
+        if (*facts.compute_mode == ComputeMode::prohibited) return "its compute mode is prohibited";
+        if (*facts.compute_mode == ComputeMode::shared || mps || facts.processes->empty()) return "";
+        if (own && used.size() > 1 && &gpu - used.data() != own->value) return "";
+        return sformat("it is in exclusive mode, and process {} has it", facts.processes->front().pid);
+    });
+    if (affected.empty()) return passed();
+    return Finding{Severity::fail, Owner::node,
+                   sformat("A rank cannot open {}. The job will stop with \"CUDA-capable device(s) is/are busy or unavailable\".", affected.list()),
+                   affected.evidence, "end the other process, or run nvidia-smi --compute-mode=DEFAULT"};
+}
+
+const Registration registration({
+    .id = "gpu.cannot-be-opened",
+    .summary = "A GPU's compute mode will keep the job out",
+    .explanation = "In exclusive-process mode a GPU admits one process, unless that process is the MPS server. In "
+                   "prohibited mode it admits none.",
+    .scope = Scope::pod,
+    .run = run,
+});
+
+} // namespace preflight::gpu_cannot_be_opened

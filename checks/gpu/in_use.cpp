@@ -1,0 +1,33 @@
+#include "engine/check.h"
+#include "gpu/gpus.h"
+
+namespace preflight::gpu_in_use {
+
+Outcome run(const Input& in) {
+    // Among a job's own ranks, another may already have started on its GPU.
+    const std::optional<Count>& own = in.plan.shape.local_rank;
+    const std::vector<JobGpu>& used = in.plan.gpus->used;
+    const Affected affected = affected_gpus(in, [&](const JobGpu& gpu) {
+        if (own && used.size() > 1 && &gpu - used.data() != own->value) return std::string();
+        const GpuMemory& memory = *gpu.nvml().memory;
+        if (memory.used <= std::max<std::uint64_t>(memory.total / 10, 1 << 30)) return std::string();
+        const Strings holders = mapped(gpu.nvml().processes.value_or({}), [](const GpuProcess& p) { return sformat("process {}", p.pid); });
+        return sformat("{} of {} is held by {}", size_text(memory.used), size_text(memory.total),
+                       holders.empty() ? "a process that cannot be seen from here" : prose_list(holders));
+    });
+    if (affected.empty()) return passed();
+    return Finding{Severity::warn, Owner::node, sformat("Another process is using {}, so the job may run out of GPU memory.", affected.list()),
+                   affected.evidence, "end that process if it is left over, or give the job other GPUs"};
+}
+
+const Registration registration({
+    .id = "gpu.in-use",
+    .summary = "Another process holds much of a GPU's memory",
+    .explanation = "It is often a rank left over from an earlier job. A prolog never judges this, because on a "
+                   "shared node other jobs rightly use other GPUs. A display server's share raises nothing.",
+    .scope = Scope::pod,
+    .superseded_by = {"gpu.cannot-be-opened"},
+    .run = run,
+});
+
+} // namespace preflight::gpu_in_use

@@ -1,0 +1,26 @@
+#include "engine/check.h"
+#include "gpu/gpus.h"
+
+namespace preflight::gpu_slowed_down {
+
+Outcome run(const Input& in) {
+    const Affected affected = affected_gpus(in, [](const JobGpu& gpu) {
+        const Gpu& facts = gpu.nvml();
+        if (facts.slowdowns->empty()) return std::string();
+        return prose_list(*facts.slowdowns) + (facts.temperature.known() ? sformat(", at {} C", *facts.temperature) : "");
+    });
+    if (affected.empty()) return passed();
+    return Finding{Severity::warn, Owner::node, sformat("{} will run at a lowered clock, and every collective will wait for it.", affected.list()),
+                   affected.evidence, "check the node's cooling and power supplies"};
+}
+
+const Registration registration({
+    .id = "gpu.slowed-down",
+    .summary = "A GPU is slowed by heat or by the power supply",
+    .explanation = "Every collective waits for the slowest GPU. Reaching the software power cap under load is "
+                   "normal, and raises nothing.",
+    .scope = Scope::node,
+    .run = run,
+});
+
+} // namespace preflight::gpu_slowed_down

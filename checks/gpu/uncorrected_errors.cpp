@@ -1,0 +1,26 @@
+#include "engine/check.h"
+#include "gpu/gpus.h"
+
+namespace preflight::gpu_uncorrected_errors {
+
+Outcome run(const Input& in) {
+    const Affected affected = affected_gpus(in, [](const JobGpu& gpu) {
+        const std::uint64_t errors = *gpu.nvml().uncorrected_errors;
+        return errors > 0 ? counted(errors, "uncorrected error") : "";
+    });
+    if (affected.empty()) return passed();
+    return Finding{Severity::warn, Owner::node,
+                   sformat("{} had uncorrected ECC errors since the last reset. Another one will end the job.", affected.list()),
+                   affected.evidence, "reset the GPU; if the errors return, have it replaced"};
+}
+
+const Registration registration({
+    .id = "gpu.uncorrected-errors",
+    .summary = "A GPU has had uncorrected ECC errors since its last reset",
+    .explanation = "Corrected errors, and old ones whose memory has been replaced, are normal wear.",
+    .scope = Scope::node,
+    .superseded_by = {"gpu.remap-failed", "gpu.needs-reset"},
+    .run = run,
+});
+
+} // namespace preflight::gpu_uncorrected_errors

@@ -1,0 +1,26 @@
+#include "engine/check.h"
+
+namespace preflight::limits_stack {
+
+Outcome run(const Input& in) {
+    constexpr std::uint64_t usual = 8 << 20;
+    constexpr std::uint64_t small = 2 << 20;
+    const Limit stack = in.facts.system->limits.of("stack");
+    const bool too_small = stack.soft < small;
+    if (!too_small && (stack.soft != unlimited || !in.plan.rules.needs_limited_stack || !in.plan.uses_mnnvl())) return passed();
+    return Finding{Severity::warn, Owner::job,
+                   sformat("The stack limit is {}, so NCCL's threads get {} where they should have {}. It may crash at its start.",
+                           too_small ? size_text(stack.soft) : "unlimited", size_text(too_small ? stack.soft : small), size_text(usual)),
+                   {}, "set the limit with ulimit -s 8192", {{.raise = {{"stack", std::min(usual, stack.hard)}}}}};
+}
+
+const Registration registration({
+    .id = "limits.stack",
+    .summary = "The stack limit gives NCCL's threads too little",
+    .explanation = "With an unlimited stack, glibc gives new threads only 2 MiB, too little for the graph search on "
+                   "multi-node NVLink. From 2.28.3 NCCL lifts that itself. A small limit does the same harm "
+                   "anywhere.",
+    .run = run,
+});
+
+} // namespace preflight::limits_stack

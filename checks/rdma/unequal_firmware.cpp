@@ -1,0 +1,28 @@
+#include "engine/check.h"
+#include "rdma/ports.h"
+
+namespace preflight::rdma_unequal_firmware {
+
+Outcome run(const Input& in) {
+    if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
+    std::map<int, std::map<std::string, std::vector<Port>>> by_model;
+    for (const Port& port : active_rails(in))
+        if (port.adapter->pci && !port.adapter->firmware.empty()) by_model[port.adapter->pci->device_id][port.adapter->firmware].push_back(port);
+    Strings evidence;
+    for (const auto& [model, by_firmware] : by_model)
+        for (const auto& [firmware, ports] : by_firmware)
+            if (by_firmware.size() > 1) evidence.push_back(sformat("{}: {}", firmware, port_list(ports)));
+    if (evidence.empty()) return passed();
+    return Finding{in.if_networked(Severity::warn), Owner::node, "The rails run different firmware, so they may differ in speed and in their bugs.",
+                   evidence, "flash the same firmware on all of them"};
+}
+
+const Registration registration({
+    .id = "rdma.unequal-firmware",
+    .summary = "Rails of one model run different firmware",
+    .explanation = "That is the mark of a replaced card or an upgrade that stopped half way.",
+    .scope = Scope::node,
+    .run = run,
+});
+
+} // namespace preflight::rdma_unequal_firmware

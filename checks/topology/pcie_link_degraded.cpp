@@ -1,0 +1,53 @@
+#include "engine/check.h"
+#include "rdma/ports.h"
+
+namespace preflight::topology_pcie_link_degraded {
+
+std::string shortfall(const PciLink& link, bool judge_speed) {
+    if (link.width > 0 && link.width < link.best_width) return sformat("x{} of x{}", link.width, link.best_width);
+    return judge_speed && link.speed > 0 && link.speed < link.best_speed ? sformat("{} of {} GT/s", link.speed, link.best_speed) : "";
+}
+
+Outcome run(const Input& in) {
+    constexpr int lowest_working_state = 2;
+    const std::vector<int> control_link_only = {0x2342, 0x2348, 0x2941, 0x3182};
+    Strings devices;
+    Strings evidence;
+    bool looked = false;
+    const auto judge_links = [&](const std::string& name, const PciDevice& pci, bool judge_speed) {
+        for (const PciLink& link : pci.links) {
+            looked |= link.width > 0;
+            const std::string text = shortfall(link, judge_speed && !in.facts.system->platform.virtual_machine);
+            if (text.empty()) continue;
+            add_once(devices, name);
+            add_once(evidence, sformat("{} runs at {}", link.address, text));
+        }
+    };
+    for (const JobGpu& gpu : in.plan.gpus->used) {
+        if (gpu.pci == nullptr) continue;
+        looked |= contains(control_link_only, gpu.pci->device_id);
+        const bool working = gpu.nvml_facts != nullptr && gpu.nvml().performance_state.value_or(INT32_MAX) <= lowest_working_state;
+        if (!contains(control_link_only, gpu.pci->device_id)) judge_links(gpu.label(), *gpu.pci, working);
+    }
+    const bool gpu_affected = !devices.empty();
+    if (attempt([&] { return why_ports_do_not_matter(in).empty(); }).value_or(false))
+        for (const Port& port : active_rails(in))
+            if (port.adapter->pci) judge_links(port.label(), *port.adapter->pci, true);
+    if (!looked) throw Unknown{"sysfs shows no PCIe link"};
+    if (devices.empty()) return passed();
+    return Finding{gpu_affected ? Severity::warn : in.if_networked(Severity::warn), Owner::node,
+                   sformat("The PCIe link of {} is degraded, so the other ranks will wait for its transfers.", prose_list(devices)), evidence,
+                   "power-cycle the node; if the link stays so, have the card or its riser reseated"};
+}
+
+const Registration registration({
+    .id = "topology.pcie-link-degraded",
+    .summary = "A PCIe link of a GPU or a rail has trained below what both of its ends can do",
+    .explanation = "A narrow slot is no fault. An idle GPU lowers its speed to save power, so speed counts only in a "
+                   "working power state. Grace GPUs use their link only for control.",
+    .scope = Scope::node,
+    .superseded_by = {"gpu.lost"},
+    .run = run,
+});
+
+} // namespace preflight::topology_pcie_link_degraded

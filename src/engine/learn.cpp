@@ -1,0 +1,47 @@
+#include "engine/learn.h"
+
+#include "base/lists.h"
+#include "engine/context.h"
+#include "plan/rails.h"
+
+namespace preflight {
+namespace {
+
+void learn_gpus(const Facts& facts, const std::vector<JobGpu>& gpus, Profile& profile) {
+    profile.gpu_model = gpus.front().name;
+    profile.gpu_count = std::max(std::ssize(facts.devices->gpus), std::ssize(gpus));
+    for (const PciDevice& pci : facts.devices->gpus) add_once(profile.gpu_device_ids, pci.device_id);
+    if (facts.devices->nvswitches > 0) profile.nvswitches = facts.devices->nvswitches;
+    if (const auto links = attempt([&] { return mapped(gpus, nvlinks_up); }); links.known())
+        profile.nvlinks = *std::min_element(links->begin(), links->end());
+}
+
+void learn_network(const std::vector<Port>& rails, Profile& profile) {
+    Strings adapters;
+    Strings layers;
+    for (const Port& port : rails) {
+        add_once(adapters, port.adapter->name);
+        add_once(layers, port.adapter->efa ? "efa" : port.link.link_layer == LinkLayer::infiniband ? "infiniband" : "ethernet");
+        profile.adapter_rate = std::min<std::int64_t>(profile.adapter_rate.value_or(INT32_MAX), port.link.rate);
+    }
+    if (!rails.empty()) profile.adapters = adapters.size();
+    if (layers.size() == 1) profile.link_layer = layers.front();
+}
+
+} // namespace
+
+Profile learn_profile(const Facts& all_facts) {
+    const Facts facts = as_seen_from(Context::prolog, all_facts);
+    const Plan plan = make_plan(facts);
+    const std::vector<JobGpu>& gpus = plan.gpus->granted;
+    if (gpus.empty()) throw Unknown{"no GPU is visible"};
+    const Profile generic = adapt_to_node({}, facts);
+    Profile profile{.name = "site", .about = sformat("As {} was when this was learned.", facts.host)};
+    profile.multicast_slots = generic.multicast_slots;
+    profile.busbw_floor = generic.busbw_floor;
+    learn_gpus(facts, gpus, profile);
+    learn_network(rails_among(gpus, filtered(plan.network->ports, [](const Port& port) { return port.active() && port.admitted; })), profile);
+    return profile;
+}
+
+} // namespace preflight

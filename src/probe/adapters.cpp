@@ -1,0 +1,76 @@
+#include "probe/adapters.h"
+
+#include "base/lists.h"
+#include "probe/children.h"
+#include "probe/files.h"
+#include "probe/pci.h"
+#include "probe/roce_settings.h"
+
+namespace preflight {
+namespace {
+
+constexpr int amazon_vendor = 0x1d0f;
+
+/// The name in an attribute such as "4: ACTIVE".
+std::string read_state_name(const std::string& path) { return trim(split(read_attribute(path), ":").back()); }
+
+AdapterPort read_adapter_port(const std::string& path) {
+    AdapterPort port{.number = static_cast<int>(parse_integer(base_name(path)).value_or(0))};
+    const std::string state = read_state_name(path + "/state");
+    if (state.empty()) throw Unknown{sformat("{}/state cannot be read", path)};
+    if (state == "INIT") port.state = PortState::init;
+    if (state == "ARMED") port.state = PortState::armed;
+    if (state == "ACTIVE") port.state = PortState::active;
+    port.physical_state = read_state_name(path + "/phys_state");
+    const std::string link_layer = read_attribute(path + "/link_layer");
+    if (link_layer == "InfiniBand") port.link_layer = LinkLayer::infiniband;
+    if (link_layer == "Ethernet") port.link_layer = LinkLayer::ethernet;
+    port.rate = static_cast<int>(parse_integer(split(read_attribute(path + "/rate"), " .").front()).value_or(0));
+    if (port.link_layer == LinkLayer::ethernet && port.state == PortState::active) {
+        std::string interface = read_attribute(path + "/gid_attrs/ndevs/0");
+        if (const Strings own = list_directory(path + "/../../device/net"); interface.empty() && !own.empty()) interface = own.front();
+        port.ecn = attempt([&] { return has_ecn(interface); });
+        port.pfc = attempt([&] { return has_pfc(interface); });
+    }
+    return port;
+}
+
+Adapter read_adapter(const std::string& name) {
+    const std::string path = "/sys/class/infiniband/" + name;
+    note_driver_call("a read of " + path); // the adapter's firmware answers these, or fails to
+    Adapter adapter{.name = name,
+                    .pci = read_pci_device(path + "/device"),
+                    .efa = read_number(path + "/device/vendor", 16) == amazon_vendor,
+                    .firmware = read_attribute(path + "/fw_ver")};
+    for (const std::string& port : list_directory(path + "/ports"))
+        adapter.ports.push_back(read_adapter_port(sformat("{}/ports/{}", path, port)));
+    return adapter;
+}
+
+} // namespace
+
+ErrorCounters read_error_counters(const std::string& adapter, int port) {
+    ErrorCounters counters;
+    for (const char* name : {"link_downed", "link_error_recovery", "symbol_error", "port_rcv_errors",
+                             "local_link_integrity_errors", "excessive_buffer_overrun_errors"})
+        if (const auto count = read_number(sformat("/sys/class/infiniband/{}/ports/{}/counters/{}", adapter, port, name)))
+            counters[name] = static_cast<std::uint64_t>(std::max<std::int64_t>(*count, 0));
+    if (counters.empty()) throw Unknown{adapter + " shows no error counters"};
+    return counters;
+}
+
+std::vector<Adapter> read_adapters() {
+    std::vector<Adapter> adapters = mapped(list_directory("/sys/class/infiniband"), read_adapter);
+    int fastest = 0;
+    for (const Adapter& adapter : adapters)
+        for (const AdapterPort& port : adapter.ports)
+            if (port.state == PortState::active) fastest = std::max(fastest, port.rate);
+    // A Blackwell board has slow internal ports, and reading their counters fills the kernel's log with errors.
+    for (Adapter& adapter : adapters)
+        for (AdapterPort& port : adapter.ports)
+            if (port.state == PortState::active && port.rate == fastest)
+                port.error_counters = attempt([&] { return read_error_counters(adapter.name, port.number); });
+    return adapters;
+}
+
+} // namespace preflight

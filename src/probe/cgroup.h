@@ -1,0 +1,12 @@
+#pragma once
+
+#include "facts/node.h"
+
+namespace preflight {
+
+/// The tightest cap on this process's cgroup or one above it, in either layout; `unlimited` if there is none.
+std::uint64_t cgroup_processes();
+std::uint64_t cgroup_memory();
+std::uint64_t cgroup_millicores();
+
+} // namespace preflight

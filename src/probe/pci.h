@@ -1,0 +1,10 @@
+#pragma once
+
+#include "facts/node.h"
+
+namespace preflight {
+
+/// The PCI device at or above a path in sysfs, if there is one.
+std::optional<PciDevice> read_pci_device(const std::string& link);
+
+} // namespace preflight
