@@ -47,7 +47,7 @@ add_executable(ncclpreflight src/cli/main.cpp)
 target_compile_definitions(ncclpreflight PRIVATE PREFLIGHT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ncclpreflight PRIVATE preflight)
 target_link_options(ncclpreflight PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
-install(TARGETS ncclpreflight)
+include(cmake/Install.cmake)
 
 if(PREFLIGHT_TESTS)
     enable_testing()

@@ -44,3 +44,8 @@ target_compile_definitions(ask_nccl PRIVATE _GNU_SOURCE)
 target_link_libraries(ask_nccl PRIVATE ${CMAKE_DL_LIBS})
 add_library(fake_nccl SHARED node/fake_nccl.c)
 set_target_properties(fake_nccl PROPERTIES OUTPUT_NAME nccl SOVERSION 2 LIBRARY_OUTPUT_DIRECTORY fake_nccl)
+
+file(GLOB more_suites CONFIGURE_DEPENDS */suites.cmake)
+foreach(suites IN LISTS more_suites)
+    include(${suites})
+endforeach()

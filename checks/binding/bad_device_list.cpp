@@ -7,16 +7,22 @@ Outcome run(const Input& in) {
     if (list == nullptr) return not_applicable("CUDA_VISIBLE_DEVICES is unset");
     const GpuPlan& gpus = *in.plan.gpus;
     if (gpus.repeated_entry)
-        return Finding{Severity::fail, Owner::job,
-                       sformat("{} names GPU {} twice. CUDA rejects such a list, and NCCL cannot put two ranks on one GPU.",
-                               list->describe(), *gpus.repeated_entry),
-                       {}, "name each GPU once"};
+        return Finding{
+            Severity::fail,
+            Owner::job,
+            sformat("{} names GPU {} twice. CUDA rejects such a list, and NCCL cannot put two ranks on one GPU.",
+                    list->describe(), *gpus.repeated_entry),
+            {},
+            "name each GPU once"};
     if (!gpus.rejected_entry || gpus.visible.empty()) return passed();
     const bool enough = in.plan.shape.local_ranks && in.plan.shape.rank_for_each_gpu.empty();
-    return Finding{enough ? Severity::info : Severity::warn, Owner::job,
-                   sformat("CUDA stops reading {} at '{}', which is none of this job's {}, so {} will be visible.", list->describe(),
-                           *gpus.rejected_entry, counted(gpus.granted.size(), "GPU"), counted(gpus.visible.size(), "GPU")),
-                   {}, "number the GPUs from 0 as this process sees them, or give their UUIDs"};
+    return Finding{enough ? Severity::info : Severity::warn,
+                   Owner::job,
+                   sformat("CUDA stops reading {} at '{}', which is none of this job's {}, so {} will be visible.",
+                           list->describe(), *gpus.rejected_entry, counted(gpus.granted.size(), "GPU"),
+                           counted(gpus.visible.size(), "GPU")),
+                   {},
+                   "number the GPUs from 0 as this process sees them, or give their UUIDs"};
 }
 
 const Registration registration({

@@ -2,25 +2,30 @@
 
 namespace preflight::binding_counts_disagree {
 
-std::optional<std::int64_t> number(const Input& in, const char* name) { return parse_integer(in.plan.settings.text(name)); }
+std::optional<std::int64_t> number(const Input& in, const char* name) {
+    return parse_integer(in.plan.settings.text(name));
+}
 
 Strings impossible_numbers(const Input& in) {
     const Shape& shape = in.plan.shape;
     Strings found;
-    if (shape.node_rank && shape.nodes && shape.node_rank->value >= shape.nodes->value && !shape.node_rank->source.starts_with("SLURM"))
+    if (shape.node_rank && shape.nodes && shape.node_rank->value >= shape.nodes->value &&
+        !shape.node_rank->source.starts_with("SLURM"))
         found.push_back(sformat("{} lies outside {}", shape.node_rank->source, shape.nodes->source));
     if (!in.facts.job.launch.empty()) return found; // the launcher will set these anew
     for (const auto& [part, whole] : {std::pair{"RANK", "WORLD_SIZE"}, std::pair{"LOCAL_RANK", "LOCAL_WORLD_SIZE"}})
         if (number(in, part) && number(in, whole) && *number(in, part) >= *number(in, whole))
             found.push_back(sformat("{} lies outside {}", in.setting(part)->text(), in.setting(whole)->text()));
     if (number(in, "WORLD_SIZE") && number(in, "LOCAL_WORLD_SIZE") > number(in, "WORLD_SIZE"))
-        found.push_back(sformat("{} exceeds {}", in.setting("LOCAL_WORLD_SIZE")->text(), in.setting("WORLD_SIZE")->text()));
+        found.push_back(
+            sformat("{} exceeds {}", in.setting("LOCAL_WORLD_SIZE")->text(), in.setting("WORLD_SIZE")->text()));
     return found;
 }
 
 Strings disagreements_with_slurm(const Input& in) {
     const std::optional<Count>& nodes = in.plan.shape.nodes;
-    const auto allocated = number(in, "SLURM_JOB_NUM_NODES") ? number(in, "SLURM_JOB_NUM_NODES") : number(in, "SLURM_NNODES");
+    const auto allocated =
+        number(in, "SLURM_JOB_NUM_NODES") ? number(in, "SLURM_JOB_NUM_NODES") : number(in, "SLURM_NNODES");
     if (!allocated || !nodes) return {};
     Strings found;
     const bool elastic = has_text(nodes->source, ":");
@@ -31,8 +36,8 @@ Strings disagreements_with_slurm(const Input& in) {
     const auto tasks = number(in, "SLURM_NTASKS");
     const auto each = number(in, "SLURM_NTASKS_PER_NODE");
     if (in.facts.job.launch.empty() && tasks && each && *each > 0 && *tasks / *each < std::max(1, nodes->value - 1))
-        found.push_back(sformat("--ntasks={} cannot fill --ntasks-per-node={} on {}, so GPUs will sit idle", *tasks, *each,
-                                counted(nodes->value, "node")));
+        found.push_back(sformat("--ntasks={} cannot fill --ntasks-per-node={} on {}, so GPUs will sit idle", *tasks,
+                                *each, counted(nodes->value, "node")));
     return found;
 }
 
@@ -41,8 +46,11 @@ Outcome run(const Input& in) {
     const bool fatal = !found.empty();
     append(found, disagreements_with_slurm(in));
     if (found.empty()) return passed();
-    return Finding{fatal ? Severity::fail : Severity::warn, Owner::job, sformat("The job's counts disagree: {}.", found.front()),
-                   {found.begin() + 1, found.end()}, "take every count from one place, such as the scheduler's variables; ranks are numbered from 0"};
+    return Finding{fatal ? Severity::fail : Severity::warn,
+                   Owner::job,
+                   sformat("The job's counts disagree: {}.", found.front()),
+                   {found.begin() + 1, found.end()},
+                   "take every count from one place, such as the scheduler's variables; ranks are numbered from 0"};
 }
 
 const Registration registration({

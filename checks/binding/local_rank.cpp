@@ -10,10 +10,12 @@ Outcome run(const Input& in) {
     const bool bound = in.plan.shape.gpus_bound_to_task;
     const Setting* list = in.setting("CUDA_VISIBLE_DEVICES");
     return Finding{bound ? Severity::warn : Severity::fail, Owner::job,
-                   sformat("This process has {} and sees {}, so selecting its GPU by that number will fail with \"invalid device ordinal\".",
+                   sformat("This process has {} and sees {}, so selecting its GPU by that number will fail with "
+                           "\"invalid device ordinal\".",
                            rank->source, counted(visible, "GPU")),
                    list != nullptr ? Strings{list->describe()} : Strings(),
-                   bound ? "use --gpu-bind=none, or have the program use GPU 0" : "make one GPU visible for each rank of the node, or start fewer ranks"};
+                   bound ? "use --gpu-bind=none, or have the program use GPU 0"
+                         : "make one GPU visible for each rank of the node, or start fewer ranks"};
 }
 
 const Registration registration({

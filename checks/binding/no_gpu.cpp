@@ -7,12 +7,19 @@ Outcome run(const Input& in) {
     const GpuPlan& gpus = *in.plan.gpus;
     if (!gpus.visible.empty() || gpus.repeated_entry) return passed();
     if (const Setting* list = in.setting("CUDA_VISIBLE_DEVICES"); list != nullptr && !gpus.granted.empty())
-        return Finding{Severity::fail, Owner::job,
-                       sformat("{} hides all {}.", list->describe(), counted(gpus.granted.size(), "GPU")), {},
-                       sformat("list the job's GPUs in it, by UUID or by a number from 0 to {}", gpus.granted.size() - 1)};
-    return Finding{Severity::fail, Owner::job, "This process was granted none of the node's GPUs.", {},
-                   worded_for_platform(in, {"request nvidia.com/gpu in this container's resources.limits", "start the container with --gpus all",
-                                            "ask for GPUs with --gpus-per-node", "get access to /dev/nvidia*"})};
+        return Finding{
+            Severity::fail,
+            Owner::job,
+            sformat("{} hides all {}.", list->describe(), counted(gpus.granted.size(), "GPU")),
+            {},
+            sformat("list the job's GPUs in it, by UUID or by a number from 0 to {}", gpus.granted.size() - 1)};
+    return Finding{Severity::fail,
+                   Owner::job,
+                   "This process was granted none of the node's GPUs.",
+                   {},
+                   worded_for_platform(in, {"request nvidia.com/gpu in this container's resources.limits",
+                                            "start the container with --gpus all", "ask for GPUs with --gpus-per-node",
+                                            "get access to /dev/nvidia*"})};
 }
 
 const Registration registration({

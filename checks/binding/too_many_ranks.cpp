@@ -7,7 +7,8 @@ std::optional<std::int64_t> shared_gpus(const Input& in) {
     const Shape& shape = in.plan.shape;
     const auto visible = std::ssize(in.plan.gpus->visible);
     const bool starts_ranks = !in.facts.job.launch.empty() || !shape.local_rank;
-    const bool given_its_own = shape.gpus_bound_to_task || (visible == 1 && in.setting("CUDA_VISIBLE_DEVICES") != nullptr);
+    const bool given_its_own =
+        shape.gpus_bound_to_task || (visible == 1 && in.setting("CUDA_VISIBLE_DEVICES") != nullptr);
     if (starts_ranks || !given_its_own || in.setting("LOCAL_WORLD_SIZE") != nullptr) return visible;
     return parse_integer(in.plan.settings.text("SLURM_GPUS_ON_NODE"));
 }
@@ -32,11 +33,13 @@ Outcome run(const Input& in) {
     if (const Setting* list = in.setting("CUDA_VISIBLE_DEVICES")) evidence.push_back(list->describe());
     if (gpus.rejected_entry) evidence.push_back(sformat("CUDA stops reading that list at '{}'", *gpus.rejected_entry));
     return Finding{Severity::fail, Owner::job,
-                   sformat("{} ranks will start on this node with {} for them. The job will stop with \"invalid device ordinal\" or \"Duplicate GPU detected\".",
+                   sformat("{} ranks will start on this node with {} for them. The job will stop with \"invalid device "
+                           "ordinal\" or \"Duplicate GPU detected\".",
                            ranks, counted(static_cast<std::uint64_t>(*available), "GPU")),
                    evidence,
                    copies ? "start one launcher on each node, as with srun --ntasks-per-node=1"
-                          : sformat("start at most {} here, or give the job more GPUs", counted(static_cast<std::uint64_t>(*available), "rank"))};
+                          : sformat("start at most {} here, or give the job more GPUs",
+                                    counted(static_cast<std::uint64_t>(*available), "rank"))};
 }
 
 const Registration registration({

@@ -9,17 +9,27 @@ Outcome run(const Input& in) {
         const Strings parts = words(name, " \t\xef\xbb\xbf");
         if (setting.file.empty() || is_variable_name(name) || parts.empty()) continue;
         const bool masked = in.setting(parts.back()) != nullptr;
-        findings.push_back({masked ? Severity::info : Severity::warn, Owner::job,
-                            sformat("{} does not set {}: NCCL takes all of '{}' for the name.", setting.origin(), parts.back(), name), {},
-                            sformat("write the line as {}={}, with nothing before the name or round the =", parts.back(), trim(setting.value)),
-                            {}, parts.back()});
+        findings.push_back(
+            {masked ? Severity::info : Severity::warn,
+             Owner::job,
+             sformat("{} does not set {}: NCCL takes all of '{}' for the name.", setting.origin(), parts.back(), name),
+             {},
+             sformat("write the line as {}={}, with nothing before the name or round the =", parts.back(),
+                     trim(setting.value)),
+             {},
+             parts.back()});
     }
     for (const Setting& late : in.plan.settings.overruled) {
         const Setting& winner = *in.setting(late.name);
         if (winner.file != late.file || winner.value == late.value) continue;
-        findings.push_back({Severity::warn, Owner::job,
-                            sformat("{} has no effect, because the first line for a name wins: {}.", late.describe(), winner.describe()),
-                            {}, "keep only one of the two lines", {}, late.name});
+        findings.push_back({Severity::warn,
+                            Owner::job,
+                            sformat("{} has no effect, because the first line for a name wins: {}.", late.describe(),
+                                    winner.describe()),
+                            {},
+                            "keep only one of the two lines",
+                            {},
+                            late.name});
     }
     return findings;
 }

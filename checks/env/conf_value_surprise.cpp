@@ -17,9 +17,16 @@ Outcome run(const Input& in) {
     for (const auto& [name, setting] : in.plan.settings.in_force) {
         const std::string surprise = surprise_in(setting.value);
         if (setting.file.empty() || surprise.empty() || !is_variable_name(name) || !takes_text(name)) continue;
-        Finding finding{Severity::warn, Owner::job, sformat("NCCL keeps {} as part of the value in {}.", surprise, setting.describe()),
-                        {}, sformat("leave only the bare value on that line, and save {} with Unix line ends", setting.file), {}, name};
-        if (const Strings bare = words(setting.value, " \t\r\"'"); !bare.empty()) finding.cures = {{.set = {{name, bare.front()}}}};
+        Finding finding{
+            Severity::warn,
+            Owner::job,
+            sformat("NCCL keeps {} as part of the value in {}.", surprise, setting.describe()),
+            {},
+            sformat("leave only the bare value on that line, and save {} with Unix line ends", setting.file),
+            {},
+            name};
+        if (const Strings bare = words(setting.value, " \t\r\"'"); !bare.empty())
+            finding.cures = {{.set = {{name, bare.front()}}}};
         findings.push_back(finding);
     }
     return findings;

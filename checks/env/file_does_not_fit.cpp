@@ -7,25 +7,35 @@ std::optional<Finding> judge_graph(const Setting& setting, const XmlFile& file, 
         return !channel.empty() && channel.size() != gpus.used.size();
     });
     if (misfit == nullptr) return std::nullopt;
-    return Finding{misfit->size() > gpus.used.size() ? Severity::fail : Severity::warn, Owner::job,
-                   sformat("{} is a graph for {} and the job has {} here. NCCL will fail to start or hang.", setting.describe(),
-                           counted(misfit->size(), "GPU"), gpus.used.size()),
-                   {}, how_to_withdraw(setting) + ", or use all of the node's GPUs", withdrawal_of(setting), setting.name};
+    return Finding{misfit->size() > gpus.used.size() ? Severity::fail : Severity::warn,
+                   Owner::job,
+                   sformat("{} is a graph for {} and the job has {} here. NCCL will fail to start or hang.",
+                           setting.describe(), counted(misfit->size(), "GPU"), gpus.used.size()),
+                   {},
+                   how_to_withdraw(setting) + ", or use all of the node's GPUs",
+                   withdrawal_of(setting),
+                   setting.name};
 }
 
 std::optional<Finding> judge_topology(const Setting& setting, const XmlFile& file, const GpuPlan& gpus) {
-    const auto absent = filtered(gpus.used, [&](const JobGpu& gpu) { return !contains(file.gpu_addresses, gpu.address); });
+    const auto absent =
+        filtered(gpus.used, [&](const JobGpu& gpu) { return !contains(file.gpu_addresses, gpu.address); });
     if (file.gpu_addresses.empty() || absent.empty()) return std::nullopt;
-    return Finding{Severity::warn, Owner::job,
-                   sformat("{} does not describe {}, so it was written for another machine. NCCL may choose slow paths.",
-                           setting.describe(), prose_list(mapped(absent, &JobGpu::label))),
-                   {"it has GPUs at " + prose_list(file.gpu_addresses)},
-                   "use this machine's own file, or " + how_to_withdraw(setting), withdrawal_of(setting), setting.name};
+    return Finding{
+        Severity::warn,
+        Owner::job,
+        sformat("{} does not describe {}, so it was written for another machine. NCCL may choose slow paths.",
+                setting.describe(), prose_list(mapped(absent, &JobGpu::label))),
+        {"it has GPUs at " + prose_list(file.gpu_addresses)},
+        "use this machine's own file, or " + how_to_withdraw(setting),
+        withdrawal_of(setting),
+        setting.name};
 }
 
 Outcome run(const Input& in) {
     std::vector<Finding> findings;
-    for (const auto& [name, judge_file] : {std::pair{"NCCL_GRAPH_FILE", &judge_graph}, std::pair{"NCCL_TOPO_FILE", &judge_topology}}) {
+    for (const auto& [name, judge_file] :
+         {std::pair{"NCCL_GRAPH_FILE", &judge_graph}, std::pair{"NCCL_TOPO_FILE", &judge_topology}}) {
         const Setting* setting = in.setting(name);
         const XmlFile* file = setting != nullptr ? lookup(in.facts.config_files->xml, setting->value) : nullptr;
         if (file == nullptr) continue;

@@ -6,12 +6,19 @@ Outcome run(const Input& in) {
     const ConfigFiles& files = *in.facts.config_files;
     std::vector<Finding> findings;
     const auto report = [&](const Setting& setting, Severity severity, const std::string& error, const char* harm) {
-        findings.push_back({severity, Owner::job, sformat("{} cannot be read: {}. {}", setting.describe(), error, harm), {},
-                            "provide the file, or " + how_to_withdraw(setting), withdrawal_of(setting), setting.name});
+        findings.push_back({severity,
+                            Owner::job,
+                            sformat("{} cannot be read: {}. {}", setting.describe(), error, harm),
+                            {},
+                            "provide the file, or " + how_to_withdraw(setting),
+                            withdrawal_of(setting),
+                            setting.name});
     };
-    if (const Setting* named = in.setting("NCCL_CONF_FILE"); named != nullptr && contains(in.plan.settings.files, named->value))
+    if (const Setting* named = in.setting("NCCL_CONF_FILE");
+        named != nullptr && contains(in.plan.settings.files, named->value))
         if (const ConfFile* file = lookup(files.conf, named->value); file != nullptr && !file->error.empty())
-            report(*named, Severity::warn, file->error, "NCCL will say nothing, and will not read ~/.nccl.conf either.");
+            report(*named, Severity::warn, file->error,
+                   "NCCL will say nothing, and will not read ~/.nccl.conf either.");
     for (const std::string name : {"NCCL_TOPO_FILE", "NCCL_GRAPH_FILE"}) {
         const Setting* named = in.setting(name);
         if (named == nullptr || (named->value.empty() && name == "NCCL_TOPO_FILE")) continue;
@@ -21,7 +28,8 @@ Outcome run(const Input& in) {
         else if (!file.open_error.empty() && name == "NCCL_GRAPH_FILE")
             report(*named, Severity::fail, file.open_error, "NCCL will fail to start.");
         else if (!file.open_error.empty())
-            report(*named, Severity::warn, file.open_error, "NCCL will detect the topology itself, which in a virtual machine can be slow.");
+            report(*named, Severity::warn, file.open_error,
+                   "NCCL will detect the topology itself, which in a virtual machine can be slow.");
     }
     return findings;
 }

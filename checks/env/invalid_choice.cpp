@@ -12,7 +12,8 @@ struct Enumerated {
 bool is_valid(const Enumerated& variable, std::string value, const Rules& rules) {
     if (variable.name == "NCCL_DEBUG" && rules.trims_debug_level) value = trim(value);
     if (value.empty() || (variable.takes_digits && value[0] >= '0' && value[0] <= '9')) return true;
-    return contains(variable.choices, variable.any_case ? upper(value) : value) || (variable.any_case && upper(value) == "NONE");
+    return contains(variable.choices, variable.any_case ? upper(value) : value) ||
+           (variable.any_case && upper(value) == "NONE");
 }
 
 Outcome run(const Input& in) {
@@ -27,9 +28,13 @@ Outcome run(const Input& in) {
     for (const Enumerated& variable : variables) {
         const Setting* setting = in.setting(variable.name);
         if (setting == nullptr || is_valid(variable, setting->value, rules)) continue;
-        Finding finding{variable.name == "NCCL_DEBUG" ? Severity::info : Severity::warn, Owner::job,
-                        sformat("NCCL ignores {} and uses its default.", setting->describe()), {},
-                        "give it one of " + join(variable.choices), {}, setting->name};
+        Finding finding{variable.name == "NCCL_DEBUG" ? Severity::info : Severity::warn,
+                        Owner::job,
+                        sformat("NCCL ignores {} and uses its default.", setting->describe()),
+                        {},
+                        "give it one of " + join(variable.choices),
+                        {},
+                        setting->name};
         if (const std::string capitals = upper(trim(setting->value)); contains(variable.choices, capitals))
             finding.cures.push_back({.set = {{setting->name, capitals}}, .same_on_every_node = setting->file.empty()});
         append(finding.cures, withdrawal_of(*setting));

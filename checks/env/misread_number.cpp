@@ -11,7 +11,8 @@ std::optional<std::int64_t> number_meant(const std::string& value) {
     if (is_one_of(word, {"false", "no", "off", "n", "disable", "disabled"})) return 0;
     if (word.starts_with("0x")) return parse_integer(word, 16);
     const std::size_t end = std::min(word.find_first_not_of("+-0123456789"), word.size());
-    const auto number = parse_integer(word.substr(word.starts_with('+') ? 1 : 0, word.starts_with('+') ? end - 1 : end));
+    const auto number =
+        parse_integer(word.substr(word.starts_with('+') ? 1 : 0, word.starts_with('+') ? end - 1 : end));
     if (!number || end == word.size()) return number;
     const std::size_t power = std::string_view("kmg").find(word[end]);
     const bool is_size = power != std::string_view::npos && is_one_of(word.substr(end + 1), {"", "b", "ib"});
@@ -28,12 +29,18 @@ std::optional<Finding> judge_setting(const Setting& setting, const Input& in) {
     if (!read && meant == 0 && setting.name.ends_with("_DISABLE")) return std::nullopt; // 0 is their default
     // A release whose source was not read may have new variables that take words.
     if (!meant && in.plan.release.value_or(newest_source) > newest_source) return std::nullopt;
-    Finding finding{Severity::warn, Owner::job,
+    Finding finding{Severity::warn,
+                    Owner::job,
                     sformat("NCCL reads {} as {}{}.", setting.describe(), read ? std::to_string(*read) : "unset",
                             meant ? sformat(", where {} was meant", *meant) : ", since it takes only a whole number"),
-                    {}, meant ? sformat("write it as {}, or {}", *meant, how_to_withdraw(setting)) : "give it a whole number",
-                    withdrawal_of(setting), setting.name};
-    if (meant) finding.cures.insert(finding.cures.begin(), {.set = {{setting.name, std::to_string(*meant)}}, .same_on_every_node = setting.file.empty()});
+                    {},
+                    meant ? sformat("write it as {}, or {}", *meant, how_to_withdraw(setting))
+                          : "give it a whole number",
+                    withdrawal_of(setting),
+                    setting.name};
+    if (meant)
+        finding.cures.insert(finding.cures.begin(), {.set = {{setting.name, std::to_string(*meant)}},
+                                                     .same_on_every_node = setting.file.empty()});
     return finding;
 }
 
@@ -41,8 +48,7 @@ Outcome run(const Input& in) {
     std::vector<Finding> findings;
     for (const auto& [name, setting] : in.plan.settings.in_force) {
         if (!name.starts_with("NCCL_") || takes_text(name) || !contains(names_read_by_nccl(in), name)) continue;
-        if (contains(in.plan.rules.typed_switches, name))
-            continue;
+        if (contains(in.plan.rules.typed_switches, name)) continue;
         if (const auto finding = judge_setting(setting, in)) findings.push_back(*finding);
     }
     return findings;

@@ -8,9 +8,13 @@ Outcome run(const Input& in) {
     for (const Setting& setting : unread_settings(in)) {
         const std::string meant = name_meant(setting.name, names_read_by_nccl(in));
         if (meant.empty()) continue;
-        Finding finding{Severity::warn, Owner::job,
-                        sformat("NCCL does not read {}. {} was probably meant.", setting.describe(), meant), {},
-                        sformat("rename it to {} in {}", meant, setting.origin()), {}, setting.name};
+        Finding finding{Severity::warn,
+                        Owner::job,
+                        sformat("NCCL does not read {}. {} was probably meant.", setting.describe(), meant),
+                        {},
+                        sformat("rename it to {} in {}", meant, setting.origin()),
+                        {},
+                        setting.name};
         if (in.setting(meant) != nullptr) finding.severity = Severity::info;
         if (setting.file.empty())
             finding.cures = {{.set = {{meant, setting.value}}, .unset = {setting.name}, .same_on_every_node = true}};

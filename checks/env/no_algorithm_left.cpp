@@ -9,11 +9,16 @@ Outcome run(const Input& in) {
     std::vector<Finding> findings;
     const auto report = [&](const Setting& setting, const ChoiceList& list, const Strings& collectives) {
         if (collectives.empty() || !list.unknown_words.empty()) return;
-        findings.push_back({collectives.size() == list.allowed.size() ? Severity::fail : Severity::warn, Owner::job,
-                            sformat("{} leaves nothing for {}. The first such call will fail with \"no algorithm/protocol available\".",
-                                    setting.describe(), prose_list(collectives)),
-                            {}, how_to_withdraw(setting) + ", or restrict only one collective, as in allreduce:tree",
-                            withdrawal_of(setting), setting.name});
+        findings.push_back(
+            {collectives.size() == list.allowed.size() ? Severity::fail : Severity::warn,
+             Owner::job,
+             sformat(
+                 "{} leaves nothing for {}. The first such call will fail with \"no algorithm/protocol available\".",
+                 setting.describe(), prose_list(collectives)),
+             {},
+             how_to_withdraw(setting) + ", or restrict only one collective, as in allreduce:tree",
+             withdrawal_of(setting),
+             setting.name});
     };
     if (const Setting* setting = in.setting("NCCL_ALGO")) {
         const ChoiceList list = read_choice_list(setting->value, rules.algorithms, rules);

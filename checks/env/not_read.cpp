@@ -10,12 +10,17 @@ Outcome run(const Input& in) {
         {"NCCL_NVLS_TREE_ENABLE", "NCCL_ALGO=^NVLSTree leaves that algorithm out"}};
     std::vector<Finding> findings;
     for (const Setting& setting : unread_settings(in)) {
-        if (!upper(setting.name).starts_with("NCCL_") || !name_meant(setting.name, names_read_by_nccl(in)).empty()) continue;
+        if (!upper(setting.name).starts_with("NCCL_") || !name_meant(setting.name, names_read_by_nccl(in)).empty())
+            continue;
         const std::string* truth = lookup(myths, setting.name);
-        findings.push_back({Severity::info, Owner::job,
+        findings.push_back({Severity::info,
+                            Owner::job,
                             truth != nullptr ? sformat("No release of NCCL reads {}; {}.", setting.describe(), *truth)
                                              : sformat("This NCCL does not read {}.", setting.describe()),
-                            {}, how_to_withdraw(setting), {}, setting.name});
+                            {},
+                            how_to_withdraw(setting),
+                            {},
+                            setting.name});
     }
     return findings;
 }

@@ -5,9 +5,12 @@ namespace preflight::env_plugin_overrides {
 Outcome run(const Input& in) {
     const Plugin* plugin = find_env_plugin(**in.plan.libraries, in.plan.settings, in.plan.rules);
     if (plugin == nullptr) return passed();
-    return Finding{Severity::info, Owner::job,
-                   sformat("{} can give NCCL other values than the environment's, so this report may be wrong.", plugin->path), {},
-                   "compare the plan with a run under NCCL_DEBUG=INFO"};
+    return Finding{
+        Severity::info,
+        Owner::job,
+        sformat("{} can give NCCL other values than the environment's, so this report may be wrong.", plugin->path),
+        {},
+        "compare the plan with a run under NCCL_DEBUG=INFO"};
 }
 
 const Registration registration({

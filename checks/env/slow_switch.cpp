@@ -7,23 +7,33 @@ Outcome run(const Input& in) {
     std::vector<Finding> findings;
     const auto report = [&](const char* name, Severity severity, const char* harm) {
         const Setting& setting = *in.setting(name);
-        findings.push_back({severity, Owner::job, sformat("{} {}.", setting.describe(), harm), {}, how_to_withdraw(setting),
-                            withdrawal_of(setting), name});
+        findings.push_back({severity,
+                            Owner::job,
+                            sformat("{} {}.", setting.describe(), harm),
+                            {},
+                            how_to_withdraw(setting),
+                            withdrawal_of(setting),
+                            name});
     };
     const auto is_on = [&](const char* name) { return plan.settings.number(name, 0) == 1; };
     const auto is_local = [&](const char* name) { return is_one_of(plan.settings.text(name), {"LOC", "0"}); };
     if ((is_on("NCCL_P2P_DISABLE") || is_local("NCCL_P2P_LEVEL")) && plan.local_ranks() > 1) {
-        const bool nvlink = any(plan.gpus->used, [](const JobGpu& gpu) { return any(*gpu.nvml().nvlinks, &NvLink::up); });
-        report(is_on("NCCL_P2P_DISABLE") ? "NCCL_P2P_DISABLE" : "NCCL_P2P_LEVEL", nvlink ? Severity::warn : Severity::info,
+        const bool nvlink =
+            any(plan.gpus->used, [](const JobGpu& gpu) { return any(*gpu.nvml().nvlinks, &NvLink::up); });
+        report(is_on("NCCL_P2P_DISABLE") ? "NCCL_P2P_DISABLE" : "NCCL_P2P_LEVEL",
+               nvlink ? Severity::warn : Severity::info,
                nvlink ? "keeps the GPUs off NVLink, so they will talk through host memory, many times slower"
                       : "makes the GPUs talk through host memory");
     }
     if (is_on("NCCL_SHM_DISABLE") && !plan.local->p2p && plan.local_ranks() > 1)
         report("NCCL_SHM_DISABLE", Severity::warn, "sends the traffic between this node's GPUs over the network");
-    if (is_local("NCCL_NET_GDR_LEVEL") && !in.stays_on_node() && plan.network->uses_rdma() && *plan.gpudirect != GpuDirect::none)
-        report("NCCL_NET_GDR_LEVEL", in.if_networked(Severity::warn), "turns GPUDirect RDMA off, so network traffic is copied through host memory");
+    if (is_local("NCCL_NET_GDR_LEVEL") && !in.stays_on_node() && plan.network->uses_rdma() &&
+        *plan.gpudirect != GpuDirect::none)
+        report("NCCL_NET_GDR_LEVEL", in.if_networked(Severity::warn),
+               "turns GPUDirect RDMA off, so network traffic is copied through host memory");
     if (is_on("CUDA_LAUNCH_BLOCKING"))
-        report("CUDA_LAUNCH_BLOCKING", Severity::info, "makes every kernel launch wait, which is slow and can deadlock NCCL");
+        report("CUDA_LAUNCH_BLOCKING", Severity::info,
+               "makes every kernel launch wait, which is slow and can deadlock NCCL");
     return findings;
 }
 

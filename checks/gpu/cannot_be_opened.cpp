@@ -15,9 +15,11 @@ Outcome run(const Input& in) {
         return sformat("it is in exclusive mode, and process {} has it", facts.processes->front().pid);
     });
     if (affected.empty()) return passed();
-    return Finding{Severity::fail, Owner::node,
-                   sformat("A rank cannot open {}. The job will stop with \"CUDA-capable device(s) is/are busy or unavailable\".", affected.list()),
-                   affected.evidence, "end the other process, or run nvidia-smi --compute-mode=DEFAULT"};
+    return Finding{
+        Severity::fail, Owner::node,
+        sformat("A rank cannot open {}. The job will stop with \"CUDA-capable device(s) is/are busy or unavailable\".",
+                affected.list()),
+        affected.evidence, "end the other process, or run nvidia-smi --compute-mode=DEFAULT"};
 }
 
 const Registration registration({

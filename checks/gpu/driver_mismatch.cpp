@@ -13,8 +13,9 @@ Outcome run(const Input& in) {
     if (is_cuda_mismatch(start_error_of(cuda))) evidence.push_back(cuda.trouble());
     if (evidence.empty()) return passed();
     if (in.facts.devices.known()) evidence.push_back("the kernel module is " + in.facts.devices->kernel_driver);
-    return Finding{Severity::fail, Owner::node, "The driver's libraries do not match its running kernel module, so CUDA cannot start.",
-                   evidence, "reboot the node or reload the module, and keep automatic upgrades away from the driver"};
+    return Finding{Severity::fail, Owner::node,
+                   "The driver's libraries do not match its running kernel module, so CUDA cannot start.", evidence,
+                   "reboot the node or reload the module, and keep automatic upgrades away from the driver"};
 }
 
 const Registration registration({

@@ -11,12 +11,14 @@ Outcome run(const Input& in) {
         if (own && used.size() > 1 && &gpu - used.data() != own->value) return std::string();
         const GpuMemory& memory = *gpu.nvml().memory;
         if (memory.used <= std::max<std::uint64_t>(memory.total / 10, 1 << 30)) return std::string();
-        const Strings holders = mapped(gpu.nvml().processes.value_or({}), [](const GpuProcess& p) { return sformat("process {}", p.pid); });
+        const Strings holders =
+            mapped(gpu.nvml().processes.value_or({}), [](const GpuProcess& p) { return sformat("process {}", p.pid); });
         return sformat("{} of {} is held by {}", size_text(memory.used), size_text(memory.total),
                        holders.empty() ? "a process that cannot be seen from here" : prose_list(holders));
     });
     if (affected.empty()) return passed();
-    return Finding{Severity::warn, Owner::node, sformat("Another process is using {}, so the job may run out of GPU memory.", affected.list()),
+    return Finding{Severity::warn, Owner::node,
+                   sformat("Another process is using {}, so the job may run out of GPU memory.", affected.list()),
                    affected.evidence, "end that process if it is left over, or give the job other GPUs"};
 }
 

@@ -20,10 +20,11 @@ Outcome run(const Input& in) {
         evidence.push_back(sformat("{}: {}", names.back(), gpu.error->describe()));
     }
     if (names.empty()) return passed();
-    return Finding{Severity::fail, Owner::node,
-                   sformat("{} {} lost. NCCL opens every GPU of the node, so it will fail even in a job that uses others.",
-                           prose_list(names), names.size() == 1 ? "is" : "are"),
-                   evidence, "power-cycle the node; if it happens again, have the GPU reseated or replaced"};
+    return Finding{
+        Severity::fail, Owner::node,
+        sformat("{} {} lost. NCCL opens every GPU of the node, so it will fail even in a job that uses others.",
+                prose_list(names), names.size() == 1 ? "is" : "are"),
+        evidence, "power-cycle the node; if it happens again, have the GPU reseated or replaced"};
 }
 
 const Registration registration({

@@ -5,14 +5,18 @@ namespace preflight::gpu_mig_enabled {
 
 Outcome run(const Input& in) {
     if (in.plan.shape.one_node() && in.plan.local_ranks() == 1) return not_applicable("the job has one rank");
-    const Affected affected = affected_gpus(in, [](const JobGpu& gpu) { return std::string(*gpu.nvml().mig ? "MIG is enabled" : ""); });
+    const Affected affected =
+        affected_gpus(in, [](const JobGpu& gpu) { return std::string(*gpu.nvml().mig ? "MIG is enabled" : ""); });
     if (affected.empty() && !in.plan.gpus->mig_instances) return passed();
     const bool supported = in.plan.release.value_or({}) >= Version{2, 32, 3};
     const bool several = in.plan.shape.spans_nodes || (in.plan.shape.local_ranks && in.plan.local_ranks() > 1);
-    return Finding{several && !supported ? Severity::fail : Severity::warn, in.plan.gpus->mig_instances ? Owner::job : Owner::node,
+    return Finding{several && !supported ? Severity::fail : Severity::warn,
+                   in.plan.gpus->mig_instances ? Owner::job : Owner::node,
                    sformat("MIG is on for {}. {}", affected.empty() ? "the job's devices" : affected.list(),
-                           supported ? "NCCL will use neither NVLink nor P2P there." : "This NCCL cannot run ranks on MIG instances."),
-                   {}, "give the job whole GPUs, or turn MIG off with nvidia-smi -mig 0"};
+                           supported ? "NCCL will use neither NVLink nor P2P there."
+                                     : "This NCCL cannot run ranks on MIG instances."),
+                   {},
+                   "give the job whole GPUs, or turn MIG off with nvidia-smi -mig 0"};
 }
 
 const Registration registration({

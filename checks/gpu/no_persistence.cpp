@@ -4,10 +4,14 @@
 namespace preflight::gpu_no_persistence {
 
 Outcome run(const Input& in) {
-    const Affected affected = affected_gpus(in, [](const JobGpu& gpu) { return std::string(*gpu.nvml().persistence ? "" : "off"); });
+    const Affected affected =
+        affected_gpus(in, [](const JobGpu& gpu) { return std::string(*gpu.nvml().persistence ? "" : "off"); });
     if (affected.empty()) return passed();
-    return Finding{Severity::info, Owner::node, sformat("Persistence mode is off for {}, so jobs and this check start slowly.", affected.list()),
-                   {}, "enable nvidia-persistenced"};
+    return Finding{Severity::info,
+                   Owner::node,
+                   sformat("Persistence mode is off for {}, so jobs and this check start slowly.", affected.list()),
+                   {},
+                   "enable nvidia-persistenced"};
 }
 
 const Registration registration({

@@ -14,13 +14,18 @@ Outcome run(const Input& in) {
     for (const KernelEvent& event : *in.facts.logs->kernel) {
         if (event.age > recent || !concerns_node(event)) continue;
         const auto is_there = [&](const JobGpu& gpu) { return gpu.address.starts_with(event.address); };
-        if (event.kind == "Xid" && event.code != 79 && !any(in.plan.gpus->used, is_there)) continue; // 79: it fell off the bus
+        if (event.kind == "Xid" && event.code != 79 && !any(in.plan.gpus->used, is_there))
+            continue; // 79: it fell off the bus
         add_once(names, sformat("{} {}", event.kind, event.code));
-        add_once(evidence, sformat("{} {} on {}, {} ago", event.kind, event.code, event.address, counted(event.age / 60, "minute")));
+        add_once(evidence, sformat("{} {} on {}, {} ago", event.kind, event.code, event.address,
+                                   counted(event.age / 60, "minute")));
     }
     if (names.empty()) return passed();
-    return Finding{Severity::warn, Owner::node, sformat("The kernel recently logged {}, a fault of the hardware or driver that may end this job too.", prose_list(names)),
-                   evidence, "look the code up in NVIDIA's Xid catalogue, and reset the GPU or reboot if that has not been done"};
+    return Finding{
+        Severity::warn, Owner::node,
+        sformat("The kernel recently logged {}, a fault of the hardware or driver that may end this job too.",
+                prose_list(names)),
+        evidence, "look the code up in NVIDIA's Xid catalogue, and reset the GPU or reboot if that has not been done"};
 }
 
 const Registration registration({

@@ -10,9 +10,10 @@ Outcome run(const Input& in) {
         return remap.failed ? sformat("a remap failed after {}", counted(remap.rows, "remapped row")) : "";
     });
     if (affected.empty()) return passed();
-    return Finding{Severity::fail, Owner::node,
-                   sformat("{} failed to remap a bad memory row, so the job may crash or compute wrong results.", affected.list()),
-                   affected.evidence, "take the GPU out of service and have it replaced"};
+    return Finding{
+        Severity::fail, Owner::node,
+        sformat("{} failed to remap a bad memory row, so the job may crash or compute wrong results.", affected.list()),
+        affected.evidence, "take the GPU out of service and have it replaced"};
 }
 
 const Registration registration({

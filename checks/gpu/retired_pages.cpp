@@ -11,7 +11,8 @@ Outcome run(const Input& in) {
     });
     if (affected.empty()) return passed();
     return Finding{Severity::warn, Owner::node,
-                   sformat("{} retired {} pages or more, and soon cannot retire bad memory.", affected.list(), replacement_threshold),
+                   sformat("{} retired {} pages or more, and soon cannot retire bad memory.", affected.list(),
+                           replacement_threshold),
                    affected.evidence, "have the GPU replaced"};
 }
 

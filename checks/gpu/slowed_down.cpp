@@ -7,10 +7,12 @@ Outcome run(const Input& in) {
     const Affected affected = affected_gpus(in, [](const JobGpu& gpu) {
         const Gpu& facts = gpu.nvml();
         if (facts.slowdowns->empty()) return std::string();
-        return prose_list(*facts.slowdowns) + (facts.temperature.known() ? sformat(", at {} C", *facts.temperature) : "");
+        return prose_list(*facts.slowdowns) +
+               (facts.temperature.known() ? sformat(", at {} C", *facts.temperature) : "");
     });
     if (affected.empty()) return passed();
-    return Finding{Severity::warn, Owner::node, sformat("{} will run at a lowered clock, and every collective will wait for it.", affected.list()),
+    return Finding{Severity::warn, Owner::node,
+                   sformat("{} will run at a lowered clock, and every collective will wait for it.", affected.list()),
                    affected.evidence, "check the node's cooling and power supplies"};
 }
 

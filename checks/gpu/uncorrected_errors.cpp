@@ -9,9 +9,10 @@ Outcome run(const Input& in) {
         return errors > 0 ? counted(errors, "uncorrected error") : "";
     });
     if (affected.empty()) return passed();
-    return Finding{Severity::warn, Owner::node,
-                   sformat("{} had uncorrected ECC errors since the last reset. Another one will end the job.", affected.list()),
-                   affected.evidence, "reset the GPU; if the errors return, have it replaced"};
+    return Finding{
+        Severity::warn, Owner::node,
+        sformat("{} had uncorrected ECC errors since the last reset. Another one will end the job.", affected.list()),
+        affected.evidence, "reset the GPU; if the errors return, have it replaced"};
 }
 
 const Registration registration({

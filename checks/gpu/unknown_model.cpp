@@ -3,10 +3,14 @@
 namespace preflight::gpu_unknown_model {
 
 Outcome run(const Input& in) {
-    if (in.profile.name != "auto" || !in.profile.recognised_as.empty() || in.plan.gpus->granted.empty()) return passed();
-    return Finding{Severity::info, Owner::node,
-                   sformat("No built-in profile knows the {}, so its links and numbers are not compared with any.", in.plan.gpus->granted.front().name),
-                   {}, "write one with `ncclpreflight profile learn` on a good node"};
+    if (in.profile.name != "auto" || !in.profile.recognised_as.empty() || in.plan.gpus->granted.empty())
+        return passed();
+    return Finding{Severity::info,
+                   Owner::node,
+                   sformat("No built-in profile knows the {}, so its links and numbers are not compared with any.",
+                           in.plan.gpus->granted.front().name),
+                   {},
+                   "write one with `ncclpreflight profile learn` on a good node"};
 }
 
 const Registration registration({

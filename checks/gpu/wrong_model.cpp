@@ -4,7 +4,8 @@ namespace preflight::gpu_wrong_model {
 
 Outcome run(const Input& in) {
     const Profile& profile = in.profile;
-    if (profile.gpu_model.empty() && profile.gpu_device_ids.empty()) return not_applicable("the profile names no model");
+    if (profile.gpu_model.empty() && profile.gpu_device_ids.empty())
+        return not_applicable("the profile names no model");
     Strings others;
     if (profile.gpu_device_ids.empty()) {
         for (const JobGpu& gpu : in.plan.gpus->granted)
@@ -12,19 +13,28 @@ Outcome run(const Input& in) {
     } else {
         if (in.facts.devices->gpus.empty()) throw Unknown{"the PCI bus shows no GPU"};
         // A small display card beside a full set of the right GPUs is no fault.
-        const auto right = filtered(in.facts.devices->gpus, [&](const PciDevice& pci) { return contains(profile.gpu_device_ids, pci.device_id); });
+        const auto right = filtered(in.facts.devices->gpus, [&](const PciDevice& pci) {
+            return contains(profile.gpu_device_ids, pci.device_id);
+        });
         if (profile.gpu_count && std::ssize(right) >= *profile.gpu_count) return passed();
         for (const PciDevice& pci : in.facts.devices->gpus) {
             if (contains(profile.gpu_device_ids, pci.device_id)) continue;
-            const JobGpu* gpu = in.plan.gpus.known() ? first(in.plan.gpus->granted, [&](const JobGpu& g) { return g.pci != nullptr && g.pci->device_id == pci.device_id; }) : nullptr;
-            add_once(others, sformat("{} (PCI id {:04x})", gpu != nullptr ? gpu->name : "another model", pci.device_id));
+            const JobGpu* gpu =
+                in.plan.gpus.known()
+                    ? first(in.plan.gpus->granted,
+                            [&](const JobGpu& g) { return g.pci != nullptr && g.pci->device_id == pci.device_id; })
+                    : nullptr;
+            add_once(others,
+                     sformat("{} (PCI id {:04x})", gpu != nullptr ? gpu->name : "another model", pci.device_id));
         }
     }
     if (others.empty()) return passed();
-    return Finding{Severity::fail, Owner::node,
+    return Finding{Severity::fail,
+                   Owner::node,
                    sformat("The node has {}, and profile {} demands {}.", prose_list(others), profile.name,
                            profile.gpu_model.empty() ? "another model" : profile.gpu_model),
-                   {}, "run on a node that has these GPUs, or choose the profile that fits this one"};
+                   {},
+                   "run on a node that has these GPUs, or choose the profile that fits this one"};
 }
 
 const Registration registration({

@@ -8,10 +8,14 @@ Outcome run(const Input& in) {
     std::uint64_t needed = 0;
     for (const JobGpu& gpu : in.plan.gpus->visible) needed += gpu.nvml().memory->total;
     if (limit.soft >= needed) return passed();
-    return Finding{Severity::warn, Owner::job,
-                   sformat("The address space is limited to {}, and the visible GPUs alone have {}. CUDA may fail with \"out of memory\".",
+    return Finding{Severity::warn,
+                   Owner::job,
+                   sformat("The address space is limited to {}, and the visible GPUs alone have {}. CUDA may fail with "
+                           "\"out of memory\".",
                            size_text(limit.soft), size_text(needed)),
-                   {}, "lift it with ulimit -v unlimited", {{.raise = {{"as", limit.hard}}}}};
+                   {},
+                   "lift it with ulimit -v unlimited",
+                   {{.raise = {{"as", limit.hard}}}}};
 }
 
 const Registration registration({

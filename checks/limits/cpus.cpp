@@ -5,16 +5,22 @@ namespace preflight::limits_cpus {
 
 Outcome run(const Input& in) {
     const Shape& shape = in.plan.shape;
-    const bool started_elsewhere = find_stage(in.facts.job, Launcher::srun) != nullptr || find_stage(in.facts.job, Launcher::mpirun) != nullptr;
-    if (!shape.local_ranks || shape.local_rank || started_elsewhere) return not_applicable("it is not known how many ranks share these CPUs");
+    const bool started_elsewhere =
+        find_stage(in.facts.job, Launcher::srun) != nullptr || find_stage(in.facts.job, Launcher::mpirun) != nullptr;
+    if (!shape.local_ranks || shape.local_rank || started_elsewhere)
+        return not_applicable("it is not known how many ranks share these CPUs");
     const std::uint64_t quota = in.facts.system->limits.cgroup_millicores;
     const std::uint64_t millicores = std::min(quota, 1000 * static_cast<std::uint64_t>(in.facts.system->cpus->allowed));
     const int ranks = std::min<int>(shape.local_ranks->value, static_cast<int>(in.plan.gpus->visible.size()));
     if (millicores >= 1000 * static_cast<std::uint64_t>(ranks)) return passed();
-    return Finding{Severity::warn, Owner::job,
+    return Finding{Severity::warn,
+                   Owner::job,
                    sformat("The {} gives {} ranks only {:g} CPUs. They will wait for each other in every collective.",
-                           millicores == quota ? "cgroup's quota" : "CPU affinity", ranks, static_cast<double>(millicores) / 1000),
-                   {}, worded_for_platform(in, {"raise resources.limits.cpu", "raise --cpus or widen --cpuset-cpus", "ask for more with --cpus-per-task", "widen the job's CPU affinity"})};
+                           millicores == quota ? "cgroup's quota" : "CPU affinity", ranks,
+                           static_cast<double>(millicores) / 1000),
+                   {},
+                   worded_for_platform(in, {"raise resources.limits.cpu", "raise --cpus or widen --cpuset-cpus",
+                                            "ask for more with --cpus-per-task", "widen the job's CPU affinity"})};
 }
 
 const Registration registration({

@@ -12,16 +12,22 @@ Outcome run(const Input& in) {
     if (limits.may_lock_memory || limit.soft >= enough) return passed();
     if (!in.plan.network->uses_rdma()) return not_applicable("RDMA is not used");
     const bool fatal = limit.soft < least;
-    return Finding{in.if_networked(fatal ? Severity::fail : Severity::warn), Owner::job,
-                   sformat("The memlock limit is {} and the job lacks CAP_IPC_LOCK. RDMA should have {} or more, so ibv_reg_mr {} fail with \"Cannot allocate memory\".",
-                           size_text(limit.soft), size_text(enough), fatal ? "will" : "may"),
-                   {"the hard limit is " + (limit.hard == unlimited ? "unlimited" : size_text(limit.hard))},
-                   limit.hard >= enough ? "raise the soft limit with ulimit -l"
-                                        : worded_for_platform(in, {"give the container securityContext: {capabilities: {add: [IPC_LOCK]}}",
-                                                                   "start the container with --ulimit memlock=-1",
-                                                                   "submit with --propagate=NONE, and run slurmd with LimitMEMLOCK=infinity",
-                                                                   "set memlock to unlimited in /etc/security/limits.conf, or LimitMEMLOCK=infinity in the service"}),
-                   {{.raise = {{"memlock", limit.hard}}}}};
+    return Finding{
+        in.if_networked(fatal ? Severity::fail : Severity::warn),
+        Owner::job,
+        sformat("The memlock limit is {} and the job lacks CAP_IPC_LOCK. RDMA should have {} or more, so ibv_reg_mr {} "
+                "fail with \"Cannot allocate memory\".",
+                size_text(limit.soft), size_text(enough), fatal ? "will" : "may"),
+        {"the hard limit is " + (limit.hard == unlimited ? "unlimited" : size_text(limit.hard))},
+        limit.hard >= enough
+            ? "raise the soft limit with ulimit -l"
+            : worded_for_platform(
+                  in,
+                  {"give the container securityContext: {capabilities: {add: [IPC_LOCK]}}",
+                   "start the container with --ulimit memlock=-1",
+                   "submit with --propagate=NONE, and run slurmd with LimitMEMLOCK=infinity",
+                   "set memlock to unlimited in /etc/security/limits.conf, or LimitMEMLOCK=infinity in the service"}),
+        {{.raise = {{"memlock", limit.hard}}}}};
 }
 
 const Registration registration({

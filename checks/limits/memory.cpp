@@ -8,14 +8,20 @@ Outcome run(const Input& in) {
     constexpr std::uint64_t for_each_rank = 1 << 30;
     const std::uint64_t cap = in.facts.system->limits.cgroup_memory;
     if (cap == unlimited) return passed();
-    if (!in.plan.shape.local_ranks || in.plan.shape.local_rank) return not_applicable("it is not known how many ranks share the cap");
+    if (!in.plan.shape.local_ranks || in.plan.shape.local_rank)
+        return not_applicable("it is not known how many ranks share the cap");
     const int ranks = in.plan.local_ranks();
-    const std::uint64_t needed = for_each_rank * static_cast<std::uint64_t>(ranks) + estimate_shared_memory(in.facts, in.plan, in.plan.uses_network()).bytes;
+    const std::uint64_t needed = for_each_rank * static_cast<std::uint64_t>(ranks) +
+                                 estimate_shared_memory(in.facts, in.plan, in.plan.uses_network()).bytes;
     if (cap >= needed) return passed();
-    return Finding{Severity::warn, Owner::job,
-                   sformat("The cgroup's memory limit is {}, and {} should have at least {}. The kernel may kill a rank.", size_text(cap),
-                           counted(ranks, "rank"), size_text(needed)),
-                   {}, worded_for_platform(in, {"raise resources.limits.memory", "raise --memory", "ask for more with --mem", "raise MemoryMax of the service or slice"})};
+    return Finding{
+        Severity::warn,
+        Owner::job,
+        sformat("The cgroup's memory limit is {}, and {} should have at least {}. The kernel may kill a rank.",
+                size_text(cap), counted(ranks, "rank"), size_text(needed)),
+        {},
+        worded_for_platform(in, {"raise resources.limits.memory", "raise --memory", "ask for more with --mem",
+                                 "raise MemoryMax of the service or slice"})};
 }
 
 const Registration registration({

@@ -8,17 +8,24 @@ Outcome run(const Input& in) {
     const Limit limit = in.facts.system->limits.of("nofile");
     if (limit.soft >= plenty) return passed();
     const Shape& shape = in.plan.shape;
-    const std::int64_t ranks = shape.world_size ? shape.world_size->value : std::int64_t{in.plan.local_ranks()} * (shape.nodes ? shape.nodes->value : 1);
-    const auto needed = static_cast<std::uint64_t>(std::min(plenty, std::min(plenty, ranks) * *in.profile.open_files_per_rank));
+    const std::int64_t ranks = shape.world_size
+                                   ? shape.world_size->value
+                                   : std::int64_t{in.plan.local_ranks()} * (shape.nodes ? shape.nodes->value : 1);
+    const auto needed =
+        static_cast<std::uint64_t>(std::min(plenty, std::min(plenty, ranks) * *in.profile.open_files_per_rank));
     if (limit.soft >= needed) return passed();
-    return Finding{Severity::warn, Owner::job,
-                   sformat("A process may open {} files, and a job of {} ranks should have {}. It may stop with \"Too many open files\".", limit.soft, ranks, needed),
+    return Finding{Severity::warn,
+                   Owner::job,
+                   sformat("A process may open {} files, and a job of {} ranks should have {}. It may stop with \"Too "
+                           "many open files\".",
+                           limit.soft, ranks, needed),
                    {sformat("the hard limit is {}", limit.hard)},
-                   limit.hard >= needed ? "raise the soft limit with ulimit -n"
-                                        : worded_for_platform(in, {"raise LimitNOFILE of the node's container runtime",
-                                                                   "start the container with --ulimit nofile=65536",
-                                                                   "raise ulimit -n before submitting, and LimitNOFILE of slurmd",
-                                                                   "raise nofile in /etc/security/limits.conf"}),
+                   limit.hard >= needed
+                       ? "raise the soft limit with ulimit -n"
+                       : worded_for_platform(in, {"raise LimitNOFILE of the node's container runtime",
+                                                  "start the container with --ulimit nofile=65536",
+                                                  "raise ulimit -n before submitting, and LimitNOFILE of slurmd",
+                                                  "raise nofile in /etc/security/limits.conf"}),
                    {{.raise = {{"nofile", std::min<std::uint64_t>(limit.hard, plenty)}}}}};
 }
 

@@ -11,14 +11,19 @@ Outcome run(const Input& in) {
     const auto needed = static_cast<std::uint64_t>(in.plan.local_ranks() * *in.profile.processes_per_rank);
     if (allowed >= needed) return passed();
     const bool by_cgroup = limits.cgroup_processes < needed;
-    return Finding{in.if_networked(Severity::warn), Owner::job,
-                   sformat("{} allows {} processes and threads, and {} should have {}. The job may stop with \"Resource temporarily unavailable\".",
-                           by_cgroup ? "The cgroup's pids.max" : "ulimit -u", by_cgroup ? limits.cgroup_processes : own.soft,
-                           counted(in.plan.local_ranks(), "rank"), needed),
-                   {},
-                   by_cgroup ? worded_for_platform(in, {"raise the kubelet's podPidsLimit", "start the container with --pids-limit=-1", "", "raise TasksMax of the service or slice"})
-                             : "raise the limit with ulimit -u",
-                   {{.raise = {{"nproc", own.hard}}}}};
+    return Finding{
+        in.if_networked(Severity::warn),
+        Owner::job,
+        sformat("{} allows {} processes and threads, and {} should have {}. The job may stop with \"Resource "
+                "temporarily unavailable\".",
+                by_cgroup ? "The cgroup's pids.max" : "ulimit -u", by_cgroup ? limits.cgroup_processes : own.soft,
+                counted(in.plan.local_ranks(), "rank"), needed),
+        {},
+        by_cgroup
+            ? worded_for_platform(in, {"raise the kubelet's podPidsLimit", "start the container with --pids-limit=-1",
+                                       "", "raise TasksMax of the service or slice"})
+            : "raise the limit with ulimit -u",
+        {{.raise = {{"nproc", own.hard}}}}};
 }
 
 const Registration registration({

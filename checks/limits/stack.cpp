@@ -7,11 +7,17 @@ Outcome run(const Input& in) {
     constexpr std::uint64_t small = 2 << 20;
     const Limit stack = in.facts.system->limits.of("stack");
     const bool too_small = stack.soft < small;
-    if (!too_small && (stack.soft != unlimited || !in.plan.rules.needs_limited_stack || !in.plan.uses_mnnvl())) return passed();
-    return Finding{Severity::warn, Owner::job,
-                   sformat("The stack limit is {}, so NCCL's threads get {} where they should have {}. It may crash at its start.",
-                           too_small ? size_text(stack.soft) : "unlimited", size_text(too_small ? stack.soft : small), size_text(usual)),
-                   {}, "set the limit with ulimit -s 8192", {{.raise = {{"stack", std::min(usual, stack.hard)}}}}};
+    if (!too_small && (stack.soft != unlimited || !in.plan.rules.needs_limited_stack || !in.plan.uses_mnnvl()))
+        return passed();
+    return Finding{
+        Severity::warn,
+        Owner::job,
+        sformat("The stack limit is {}, so NCCL's threads get {} where they should have {}. It may crash at its start.",
+                too_small ? size_text(stack.soft) : "unlimited", size_text(too_small ? stack.soft : small),
+                size_text(usual)),
+        {},
+        "set the limit with ulimit -s 8192",
+        {{.raise = {{"stack", std::min(usual, stack.hard)}}}}};
 }
 
 const Registration registration({

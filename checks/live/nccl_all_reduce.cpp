@@ -8,14 +8,21 @@ Outcome run(const Input& in) {
     const AllReduceTrial& trial = *in.facts.trials->all_reduce;
     const char* fix = "see to any other finding first, then run the job with NCCL_DEBUG=INFO";
     if (!trial.failure.empty())
-        return Finding{Severity::fail, Owner::job, sformat("A trial all-reduce {}. The job would do the same.", trial.failure), {}, fix};
+        return Finding{Severity::fail,
+                       Owner::job,
+                       sformat("A trial all-reduce {}. The job would do the same.", trial.failure),
+                       {},
+                       fix};
     if (trial.error)
-        return Finding{Severity::fail, Owner::job, sformat("A trial all-reduce failed: {}.", trial.error->describe()), {}, fix};
+        return Finding{
+            Severity::fail, Owner::job, sformat("A trial all-reduce failed: {}.", trial.error->describe()), {}, fix};
     if (trial.wrong_values == 0) return passed();
-    return Finding{Severity::fail, Owner::node,
-                   sformat("A trial all-reduce over {} gave {}. The job would compute wrong results.", counted(trial.gpus, "GPU"),
-                           counted(trial.wrong_values, "wrong value")),
-                   {}, "take the node out of service; check ACS and the IOMMU, then run dcgmi diag -r 3"};
+    return Finding{Severity::fail,
+                   Owner::node,
+                   sformat("A trial all-reduce over {} gave {}. The job would compute wrong results.",
+                           counted(trial.gpus, "GPU"), counted(trial.wrong_values, "wrong value")),
+                   {},
+                   "take the node out of service; check ACS and the IOMMU, then run dcgmi diag -r 3"};
 }
 
 const Registration registration({

@@ -7,11 +7,16 @@ Outcome run(const Input& in) {
     if (!in.facts.trials) return without_live();
     const AllReduceTrial& trial = *in.facts.trials->all_reduce;
     if (trial.nanoseconds == 0) throw Unknown{"the all-reduce did not finish"};
-    const std::string measured = sformat("An all-reduce of {} over {} ran at algbw {:.1f} GB/s and busbw {:.1f} GB/s", size_text(trial.bytes),
-                                         counted(trial.gpus, "GPU"), trial.algorithm_bandwidth(), trial.bus_bandwidth());
+    const std::string measured =
+        sformat("An all-reduce of {} over {} ran at algbw {:.1f} GB/s and busbw {:.1f} GB/s", size_text(trial.bytes),
+                counted(trial.gpus, "GPU"), trial.algorithm_bandwidth(), trial.bus_bandwidth());
     const std::int64_t floor = bandwidth_floor(in.plan, in.profile, trial.gpus);
-    if (trial.bus_bandwidth() >= static_cast<double>(floor)) return Finding{Severity::info, Owner::node, measured + ".", {}, "none is needed"};
-    return Finding{Severity::warn, Owner::node, sformat("{} at best in two attempts, below the profile's floor of {}.", measured, floor), {},
+    if (trial.bus_bandwidth() >= static_cast<double>(floor))
+        return Finding{Severity::info, Owner::node, measured + ".", {}, "none is needed"};
+    return Finding{Severity::warn,
+                   Owner::node,
+                   sformat("{} at best in two attempts, below the profile's floor of {}.", measured, floor),
+                   {},
                    "compare the NVLinks, the clocks and the NCCL variables with a good node"};
 }
 

@@ -10,16 +10,25 @@ Outcome run(const Input& in) {
     if (!in.plan.nvls->off_because.empty()) return not_applicable("NVLS is off: " + in.plan.nvls->off_because);
     const MulticastTrial& trial = *in.facts.trials->multicast;
     if (!trial.failure.empty())
-        return Finding{Severity::fail, Owner::node, sformat("A trial multicast bind {}. The job would do the same.", trial.failure), {},
-                       "reset the GPUs and restart Fabric Manager, or reboot", {nvls_off(false)}};
+        return Finding{Severity::fail,
+                       Owner::node,
+                       sformat("A trial multicast bind {}. The job would do the same.", trial.failure),
+                       {},
+                       "reset the GPUs and restart Fabric Manager, or reboot",
+                       {nvls_off(false)}};
     if (trial.bound > 0 || !trial.error) return passed();
-    const bool falls_back = attempt([&] { return failed_bind_rule(in).severity != Severity::fail && *in.plan.release < Version{2, 29}; }).value_or(false);
+    const bool falls_back =
+        attempt([&] {
+            return failed_bind_rule(in).severity != Severity::fail && *in.plan.release < Version{2, 29};
+        }).value_or(false);
     const bool full = trial.error->code == no_resources;
-    return Finding{falls_back && trial.error->call == "cuMulticastBindMem" ? Severity::warn : Severity::fail, full ? Owner::job : Owner::node,
+    return Finding{falls_back && trial.error->call == "cuMulticastBindMem" ? Severity::warn : Severity::fail,
+                   full ? Owner::job : Owner::node,
                    sformat("Multicast is advertised, but in a trial {}. NCCL will {}.", trial.error->describe(),
                            falls_back ? "go on without NVLS, and can hang" : "abort at its start"),
                    {},
-                   full ? "no slot is free: wait for the job that holds them, or turn NVLS off" : "reset the GPUs and restart Fabric Manager, or reboot",
+                   full ? "no slot is free: wait for the job that holds them, or turn NVLS off"
+                        : "reset the GPUs and restart Fabric Manager, or reboot",
                    {nvls_off(false)}};
 }
 

@@ -13,11 +13,15 @@ Outcome run(const Input& in) {
     if (trial.bound == 0) throw Unknown{"not even one group could be bound"};
     if (!trial.error) throw Unknown{"slots are counted only when the job has the whole switch fabric to itself"};
     const Rule& rule = failed_bind_rule(in);
-    return Finding{trial.bound < demand.least ? rule.severity : Severity::warn, Owner::job,
-                   sformat("Only {} multicast slots are free, and {} communicators need {} to {}. When they run out in NCCL {}: {}", trial.bound,
-                           demand.communicators, demand.least, demand.most, in.plan.release->text(), rule.effect),
-                   {trial.error->describe()}, std::string(how_to_take_fewer_slots) + ". If nothing else runs here, slots have leaked: reset the GPUs",
-                   {nvls_off(false)}};
+    return Finding{
+        trial.bound < demand.least ? rule.severity : Severity::warn,
+        Owner::job,
+        sformat(
+            "Only {} multicast slots are free, and {} communicators need {} to {}. When they run out, with NCCL {} {}",
+            trial.bound, demand.communicators, demand.least, demand.most, in.plan.release->text(), rule.effect),
+        {trial.error->describe()},
+        std::string(how_to_take_fewer_slots) + ". If nothing else runs here, slots have leaked: reset the GPUs",
+        {nvls_off(false)}};
 }
 
 const Registration registration({

@@ -12,10 +12,14 @@ Outcome run(const Input& in) {
     const Version driver = driver_api(in.facts);
     if (std::max(for_nccl, for_torch).major <= driver.major) return passed();
     const bool is_torch = for_torch.major > driver.major;
-    return Finding{if_program_is_sure(in, Severity::fail), Owner::job,
-                   sformat("{} was built for CUDA {} and the driver stops at CUDA {}. It will fail with \"CUDA driver version is insufficient\".",
-                           is_torch ? "torch" : "NCCL", (is_torch ? for_torch : for_nccl).major_minor(), driver.major_minor()),
-                   library_evidence(in), sformat("install a build for CUDA {}, or have the driver upgraded", driver.major),
+    return Finding{if_program_is_sure(in, Severity::fail),
+                   Owner::job,
+                   sformat("{} was built for CUDA {} and the driver stops at CUDA {}. It will fail with \"CUDA driver "
+                           "version is insufficient\".",
+                           is_torch ? "torch" : "NCCL", (is_torch ? for_torch : for_nccl).major_minor(),
+                           driver.major_minor()),
+                   library_evidence(in),
+                   sformat("install a build for CUDA {}, or have the driver upgraded", driver.major),
                    other_library_paths(in)};
 }
 

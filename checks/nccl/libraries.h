@@ -50,7 +50,8 @@ inline std::string how_to_load_right_nccl(const Input& in) {
 
 /// A script may set up another environment before it starts the real program.
 inline Severity if_program_is_sure(const Input& in, Severity severity) {
-    return in.facts.software->program.source == ProgramSource::behind_script ? std::min(severity, Severity::warn) : severity;
+    return in.facts.software->program.source == ProgramSource::behind_script ? std::min(severity, Severity::warn)
+                                                                             : severity;
 }
 
 } // namespace preflight

@@ -7,13 +7,19 @@ Outcome run(const Input& in) {
     if (in.plan.nccl() != nullptr) return passed();
     const Program& program = in.facts.software->program;
     if (program.needs_nccl)
-        return Finding{if_program_is_sure(in, Severity::fail), Owner::job,
-                       sformat("{} needs libnccl.so.2 and the loader will find none, so it cannot start.", program.torch ? "torch" : program.path),
-                       library_evidence(in), how_to_install_nccl(program), other_library_paths(in)};
-    return Finding{program.source == ProgramSource::assumed ? Severity::warn : Severity::info, Owner::job,
+        return Finding{if_program_is_sure(in, Severity::fail),
+                       Owner::job,
+                       sformat("{} needs libnccl.so.2 and the loader will find none, so it cannot start.",
+                               program.torch ? "torch" : program.path),
+                       library_evidence(in),
+                       how_to_install_nccl(program),
+                       other_library_paths(in)};
+    return Finding{program.source == ProgramSource::assumed ? Severity::warn : Severity::info,
+                   Owner::job,
                    sformat("No libnccl.so.2 is within reach of {}, so the rules of NCCL {} are assumed.",
                            program.path.empty() ? "the loader" : program.path, newest_source.text()),
-                   {}, "activate the job's environment first, or name its Python or executable with --program"};
+                   {},
+                   "activate the job's environment first, or name its Python or executable with --program"};
 }
 
 const Registration registration({

@@ -8,11 +8,16 @@ Outcome run(const Input& in) {
     if (nccl == nullptr || !in.facts.software->program.needs_nccl) return not_applicable("nothing links to a libnccl");
     if (nccl->missing_symbols.empty()) return passed();
     const std::optional<Torch>& torch = in.facts.software->program.torch;
-    return Finding{if_program_is_sure(in, Severity::fail), Owner::job,
-                   sformat("{} lacks {}, so the program will stop with \"undefined symbol\".{}",
-                           nccl->version.known() ? "NCCL " + nccl->version->text() : nccl->path, prose_list(nccl->missing_symbols),
-                           torch && torch->built_for_nccl ? sformat(" torch was built for {}.", torch->built_for_nccl->text()) : ""),
-                   library_evidence(in), how_to_load_right_nccl(in), other_library_paths(in)};
+    return Finding{
+        if_program_is_sure(in, Severity::fail),
+        Owner::job,
+        sformat("{} lacks {}, so the program will stop with \"undefined symbol\".{}",
+                nccl->version.known() ? "NCCL " + nccl->version->text() : nccl->path, prose_list(nccl->missing_symbols),
+                torch && torch->built_for_nccl ? sformat(" torch was built for {}.", torch->built_for_nccl->text())
+                                               : ""),
+        library_evidence(in),
+        how_to_load_right_nccl(in),
+        other_library_paths(in)};
 }
 
 const Registration registration({

@@ -8,10 +8,13 @@ Outcome run(const Input& in) {
     if (!torch || !torch->built_for_nccl) return not_applicable("the program does not say which NCCL it was built for");
     if (in.plan.nccl() == nullptr) return not_applicable("no libnccl was found");
     if (*in.plan.release >= *torch->built_for_nccl) return passed();
-    return Finding{Severity::warn, Owner::job,
-                   sformat("torch {} was built for NCCL {} and will load {}. It may use what that release lacks.", torch->version,
-                           torch->built_for_nccl->text(), in.plan.release->text()),
-                   library_evidence(in), how_to_load_right_nccl(in), other_library_paths(in)};
+    return Finding{Severity::warn,
+                   Owner::job,
+                   sformat("torch {} was built for NCCL {} and will load {}. It may use what that release lacks.",
+                           torch->version, torch->built_for_nccl->text(), in.plan.release->text()),
+                   library_evidence(in),
+                   how_to_load_right_nccl(in),
+                   other_library_paths(in)};
 }
 
 const Registration registration({

@@ -8,10 +8,13 @@ Outcome run(const Input& in) {
     const Version release = *in.plan.release;
     if (release >= oldest && release <= newest_examined) return passed();
     const bool older = release < oldest;
-    return Finding{Severity::info, Owner::job,
-                   sformat("NCCL {} is {} than any release that this tool knows, so it is judged by the rules of {}.", release.text(),
-                           older ? "older" : "newer", older ? oldest.major_minor() : newest_examined.text()),
-                   {}, older ? "upgrade NCCL" : "upgrade ncclpreflight"};
+    return Finding{Severity::info,
+                   Owner::job,
+                   sformat("NCCL {} is {} than any release that this tool knows, so it is judged by the rules of {}.",
+                           release.text(), older ? "older" : "newer",
+                           older ? oldest.major_minor() : newest_examined.text()),
+                   {},
+                   older ? "upgrade NCCL" : "upgrade ncclpreflight"};
 }
 
 const Registration registration({

@@ -9,9 +9,11 @@ Outcome run(const Input& in) {
     const std::map<ProgramSource, Severity> severity = {{ProgramSource::named, Severity::fail},
                                                         {ProgramSource::assumed, Severity::warn},
                                                         {ProgramSource::behind_script, Severity::info}};
-    return Finding{severity.at(program.source), Owner::job,
+    return Finding{severity.at(program.source),
+                   Owner::job,
                    sformat("torch {} was built without CUDA, so it has no NCCL.", program.torch->version),
-                   {"the Python is " + program.path}, "install a CUDA build of torch, or activate the environment that has one"};
+                   {"the Python is " + program.path},
+                   "install a CUDA build of torch, or activate the environment that has one"};
 }
 
 const Registration registration({

@@ -6,16 +6,19 @@ namespace preflight::nccl_wheels_collide {
 Outcome run(const Input& in) {
     const Program& program = in.facts.software->program;
     const NcclLibrary* nccl = in.plan.nccl();
-    if (program.nccl_wheels.size() < 2 || nccl == nullptr || !has_text(nccl->path, "/nvidia/nccl/lib/")) return passed();
-    const Strings wheels = mapped(program.nccl_wheels, [](const auto& wheel) { return wheel.first + " " + wheel.second; });
+    if (program.nccl_wheels.size() < 2 || nccl == nullptr || !has_text(nccl->path, "/nvidia/nccl/lib/"))
+        return passed();
+    const Strings wheels =
+        mapped(program.nccl_wheels, [](const auto& wheel) { return wheel.first + " " + wheel.second; });
     const Torch torch = program.torch.value_or(Torch{});
     const bool wrong = (torch.built_for_nccl && *in.plan.release < *torch.built_for_nccl) ||
                        (torch.cuda && nccl->cuda && torch.cuda->major != nccl->cuda->major);
     return Finding{wrong ? Severity::warn : Severity::info, Owner::job,
-                   sformat("{} install the same file, which now holds NCCL {}.{}", prose_list(wheels), in.plan.release->text(),
-                           wrong ? " That is not the build that torch asks for." : ""),
+                   sformat("{} install the same file, which now holds NCCL {}.{}", prose_list(wheels),
+                           in.plan.release->text(), wrong ? " That is not the build that torch asks for." : ""),
                    library_evidence(in),
-                   sformat("pip uninstall {}, then {}", join(mapped(program.nccl_wheels, [](const auto& wheel) { return wheel.first; }), " "),
+                   sformat("pip uninstall {}, then {}",
+                           join(mapped(program.nccl_wheels, [](const auto& wheel) { return wheel.first; }), " "),
                            how_to_install_nccl(program))};
 }
 

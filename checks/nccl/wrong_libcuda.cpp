@@ -12,13 +12,17 @@ Outcome run(const Input& in) {
     const bool probed = in.facts.cuda.known() && in.facts.cuda->library.path == path;
     const int error = probed ? start_error_of(in.facts.cuda->library) : 0;
     const bool stub = error == stub_library || has_text(path, "/stubs/");
-    const bool unfit = is_cuda_mismatch(error) && in.facts.nvml->library.started() &&
-                       (has_text(path, "/compat") || contains(words((*in.plan.libraries)->ld_library_path, ":"), parent_path(path)));
+    const bool unfit =
+        is_cuda_mismatch(error) && in.facts.nvml->library.started() &&
+        (has_text(path, "/compat") || contains(words((*in.plan.libraries)->ld_library_path, ":"), parent_path(path)));
     if (!stub && !unfit) return passed();
-    return Finding{Severity::fail, Owner::job,
-                   sformat("The job will load {}, which {}, so CUDA cannot start.", path, stub ? "is a stub" : "does not fit this driver"),
+    return Finding{Severity::fail,
+                   Owner::job,
+                   sformat("The job will load {}, which {}, so CUDA cannot start.", path,
+                           stub ? "is a stub" : "does not fit this driver"),
                    error != 0 ? Strings{in.facts.cuda->library.trouble()} : Strings(),
-                   sformat("take {} off the library path", parent_path(path)), other_library_paths(in)};
+                   sformat("take {} off the library path", parent_path(path)),
+                   other_library_paths(in)};
 }
 
 const Registration registration({

@@ -8,10 +8,14 @@ Outcome run(const Input& in) {
     if (in.plan.nvls->communicators) return not_applicable("the job gave its count");
     if (!in.profile.multicast_slots) return not_applicable("no slot count is known for this switch");
     const std::int64_t slots = slots_of_switch(in);
-    return Finding{Severity::info, Owner::job,
-                   sformat("The {} multicast slots are sure to hold {} communicators. FSDP with an integer reshard_after_forward makes more, some for each layer: check with --communicators or --mesh.",
-                           slots, slots / in.plan.rules.most_slots_each),
-                   {}, "give the count with --communicators or --mesh"};
+    return Finding{
+        Severity::info,
+        Owner::job,
+        sformat("The {} multicast slots are sure to hold {} communicators. FSDP with an integer reshard_after_forward "
+                "makes more, some for each layer: check with --communicators or --mesh.",
+                slots, slots / in.plan.rules.most_slots_each),
+        {},
+        "give the count with --communicators or --mesh"};
 }
 
 const Registration registration({

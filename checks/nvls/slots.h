@@ -39,7 +39,9 @@ inline const Rule& failed_bind_rule(const Input& in) {
 }
 
 inline Cure nvls_off(bool same_on_every_node) {
-    return {.set = {{"NCCL_NVLS_ENABLE", "0"}}, .cost = "large all-reduces get slower", .same_on_every_node = same_on_every_node};
+    return {.set = {{"NCCL_NVLS_ENABLE", "0"}},
+            .cost = "large all-reduces get slower",
+            .same_on_every_node = same_on_every_node};
 }
 
 inline constexpr const char* how_to_take_fewer_slots =

@@ -8,10 +8,15 @@ Outcome run(const Input& in) {
     const SlotDemand demand = slot_demand(in);
     const std::int64_t slots = slots_of_switch(in);
     if (demand.most <= slots || demand.least > slots) return passed();
-    return Finding{Severity::warn, Owner::job,
-                   sformat("{} communicators need {} to {} multicast slots, by the algorithms that they use, and the NVSwitches have {}. If they run out in NCCL {}: {}",
-                           demand.communicators, demand.least, demand.most, slots, in.plan.release->text(), failed_bind_rule(in).effect),
-                   {}, how_to_take_fewer_slots, {nvls_off(true)}};
+    return Finding{Severity::warn,
+                   Owner::job,
+                   sformat("{} communicators need {} to {} multicast slots, by the algorithms that they use, and the "
+                           "NVSwitches have {}. If they run out, with NCCL {} {}",
+                           demand.communicators, demand.least, demand.most, slots, in.plan.release->text(),
+                           failed_bind_rule(in).effect),
+                   {},
+                   how_to_take_fewer_slots,
+                   {nvls_off(true)}};
 }
 
 const Registration registration({

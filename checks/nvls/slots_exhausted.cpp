@@ -9,10 +9,14 @@ Outcome run(const Input& in) {
     const std::int64_t slots = slots_of_switch(in);
     if (demand.least <= slots) return passed();
     const Rule& rule = failed_bind_rule(in);
-    return Finding{rule.severity, Owner::job,
-                   sformat("{} communicators need at least {} multicast slots and the NVSwitches have {}. NCCL {}: {}",
-                           demand.communicators, demand.least, slots, in.plan.release->text(), rule.effect),
-                   {}, how_to_take_fewer_slots, {nvls_off(true)}};
+    return Finding{
+        rule.severity,
+        Owner::job,
+        sformat("{} communicators need at least {} multicast slots and the NVSwitches have {}. With NCCL {} {}",
+                demand.communicators, demand.least, slots, in.plan.release->text(), rule.effect),
+        {},
+        how_to_take_fewer_slots,
+        {nvls_off(true)}};
 }
 
 const Registration registration({

@@ -8,14 +8,22 @@ Outcome run(const Input& in) {
         return not_applicable("the job's GPUs have no NVLS");
     const std::string& off = in.plan.nvls->off_because;
     if (has_text(off, "multicast") || has_text(off, "built for"))
-        return Finding{Severity::info, has_text(off, "multicast") ? Owner::node : Owner::job,
-                       sformat("NVLS will not be used, because {}. Large all-reduces will be slower.", off), {},
+        return Finding{Severity::info,
+                       has_text(off, "multicast") ? Owner::node : Owner::job,
+                       sformat("NVLS will not be used, because {}. Large all-reduces will be slower.", off),
+                       {},
                        "use a build for CUDA 12.1 or later, on a driver and Fabric Manager that offer multicast"};
     const Setting* forced = in.setting("NCCL_NVLS_ENABLE");
-    if (!off.empty() || forced == nullptr || all(gpus, [](const JobGpu& gpu) { return *gpu.cuda().multicast; })) return passed();
-    return Finding{Severity::fail, Owner::job,
-                   sformat("{} forces NVLS, and the driver offers no multicast. NCCL will fail to start.", forced->describe()),
-                   {}, how_to_withdraw(*forced), withdrawal_of(*forced), forced->name};
+    if (!off.empty() || forced == nullptr || all(gpus, [](const JobGpu& gpu) { return *gpu.cuda().multicast; }))
+        return passed();
+    return Finding{
+        Severity::fail,
+        Owner::job,
+        sformat("{} forces NVLS, and the driver offers no multicast. NCCL will fail to start.", forced->describe()),
+        {},
+        how_to_withdraw(*forced),
+        withdrawal_of(*forced),
+        forced->name};
 }
 
 const Registration registration({

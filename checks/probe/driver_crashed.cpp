@@ -7,7 +7,8 @@ Outcome run(const Input& in) {
     const std::vector<ProbeFailure> failures = driver_failures(in.facts, false);
     if (failures.empty()) return passed();
     return Finding{Severity::fail, Owner::node,
-                   sformat("The driver crashed in {}. The job would crash there too.", prose_list(mapped(failures, &ProbeFailure::step))),
+                   sformat("The driver crashed in {}. The job would crash there too.",
+                           prose_list(mapped(failures, &ProbeFailure::step))),
                    mapped(failures, describe_failure), "read the kernel log, and reinstall the driver's libraries"};
 }
 

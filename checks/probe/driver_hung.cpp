@@ -7,7 +7,8 @@ Outcome run(const Input& in) {
     const std::vector<ProbeFailure> failures = driver_failures(in.facts, true);
     if (failures.empty()) return passed();
     return Finding{Severity::fail, Owner::node,
-                   sformat("The driver hung in {}. The job would hang there too.", prose_list(mapped(failures, &ProbeFailure::step))),
+                   sformat("The driver hung in {}. The job would hang there too.",
+                           prose_list(mapped(failures, &ProbeFailure::step))),
                    mapped(failures, describe_failure), "read the kernel log, then reset the device or reboot the node"};
 }
 

@@ -10,13 +10,17 @@ bool fits_profile(const Adapter& adapter, const std::string& layer) {
 }
 
 Outcome run(const Input& in) {
-    const char* fix = "look for the adapter with lspci and in the kernel log; power-cycle the node, or have it reseated";
-    const auto present = filtered(in.facts.devices->adapters, [&](const Adapter& a) { return fits_profile(a, in.profile.link_layer); });
+    const char* fix =
+        "look for the adapter with lspci and in the kernel log; power-cycle the node, or have it reseated";
+    const auto present =
+        filtered(in.facts.devices->adapters, [&](const Adapter& a) { return fits_profile(a, in.profile.link_layer); });
     if (std::ssize(present) < in.profile.adapters.value_or(0))
         return Finding{Severity::fail, Owner::node,
                        sformat("The node has {} and profile {} demands {}.",
-                               counted(present.size(), trim(in.profile.link_layer + " adapter")), in.profile.name, *in.profile.adapters),
-                       present.empty() ? Strings() : Strings{"present: " + prose_list(mapped(present, &Adapter::name))}, fix};
+                               counted(present.size(), trim(in.profile.link_layer + " adapter")), in.profile.name,
+                               *in.profile.adapters),
+                       present.empty() ? Strings() : Strings{"present: " + prose_list(mapped(present, &Adapter::name))},
+                       fix};
     if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
 
     const auto lacks_adapter = [&](const JobGpu& gpu) {
@@ -25,10 +29,13 @@ Outcome run(const Input& in) {
     const GpuPlan& gpus = *in.plan.gpus;
     const auto without = filtered(gpus.used, lacks_adapter);
     if (without.empty() || 2 * filtered(gpus.granted, lacks_adapter).size() >= gpus.granted.size()) return passed();
-    return Finding{in.if_networked(Severity::warn), Owner::node,
-                   sformat("There is no adapter behind the PCIe switch of {}, as there is for the other GPUs. Its traffic will take a slower path, and every collective will wait for it.",
+    return Finding{in.if_networked(Severity::warn),
+                   Owner::node,
+                   sformat("There is no adapter behind the PCIe switch of {}, as there is for the other GPUs. Its "
+                           "traffic will take a slower path, and every collective will wait for it.",
                            prose_list(mapped(without, &JobGpu::label))),
-                   {"present: " + prose_list(mapped(present, &Adapter::name))}, fix};
+                   {"present: " + prose_list(mapped(present, &Adapter::name))},
+                   fix};
 }
 
 const Registration registration({

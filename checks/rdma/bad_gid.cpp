@@ -12,19 +12,23 @@ std::optional<int> common_index(const std::vector<Port>& ports) {
     };
     for (const bool ipv4 : {true, false})
         for (const Gid& gid : ports.front().verbs->gids)
-            if (gid.address.is_ipv4() == ipv4 && all(ports, [&](const Port& port) { return has_good(port, gid.index); })) return gid.index;
+            if (gid.address.is_ipv4() == ipv4 &&
+                all(ports, [&](const Port& port) { return has_good(port, gid.index); }))
+                return gid.index;
     return std::nullopt;
 }
 
 std::string describe(const Port& port) {
     const Gid& gid = port.gid->gid;
-    if (port.gid->gives_up) return sformat("{}: NCCL gives up at GID {}, whose type it cannot read", port.label(), gid.index);
+    if (port.gid->gives_up)
+        return sformat("{}: NCCL gives up at GID {}, whose type it cannot read", port.label(), gid.index);
     if (gid.address.is_zero()) return sformat("{}: GID {} is empty", port.label(), gid.index);
     return sformat("{}: GID {} is {}, RoCE v{}", port.label(), gid.index, gid.address.text(), gid.roce_version);
 }
 
 void add_remedy(Finding& finding, const Input& in, const std::vector<Port>& rails) {
-    for (const char* name : {"NCCL_IB_GID_INDEX", "NCCL_IB_ADDR_RANGE", "NCCL_IB_ADDR_FAMILY", "NCCL_IB_ROCE_VERSION_NUM"}) {
+    for (const char* name :
+         {"NCCL_IB_GID_INDEX", "NCCL_IB_ADDR_RANGE", "NCCL_IB_ADDR_FAMILY", "NCCL_IB_ROCE_VERSION_NUM"}) {
         const Setting* setting = in.setting(name);
         if (setting == nullptr) continue;
         finding.evidence.insert(finding.evidence.begin(), setting->describe());
@@ -38,19 +42,28 @@ void add_remedy(Finding& finding, const Input& in, const std::vector<Port>& rail
     }
     finding.fix = "use NCCL 2.21.5 or later, or set NCCL_IB_GID_INDEX to the RoCE v2 entry of the port's address";
     if (const auto index = common_index(rails))
-        finding.cures.push_back({.set = {{"NCCL_IB_GID_INDEX", std::to_string(*index)}}, .cost = "right only while the GID table keeps its layout"});
+        finding.cures.push_back({.set = {{"NCCL_IB_GID_INDEX", std::to_string(*index)}},
+                                 .cost = "right only while the GID table keeps its layout"});
 }
 
 Outcome run(const Input& in) {
     if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
     const auto rails = filtered(rails_in_use(in), [](const Port& port) { return port.gid.has_value(); });
     if (rails.empty()) return not_applicable("no RoCE port is used");
-    if (const Setting* range = in.setting("NCCL_IB_ADDR_RANGE"); range != nullptr && !range->value.empty() && !has_text(range->value, "/") &&
+    if (const Setting* range = in.setting("NCCL_IB_ADDR_RANGE");
+        range != nullptr && !range->value.empty() && !has_text(range->value, "/") &&
         in.plan.rules.gid_range_needs_length && !rails.front().gid->forced)
-        return Finding{in.if_networked(Severity::fail), Owner::job, sformat("{} has no /length, which crashes this release.", range->describe()),
-                       {}, "write it as in 10.0.0.0/16", withdrawal_of(*range), range->name};
+        return Finding{in.if_networked(Severity::fail),
+                       Owner::job,
+                       sformat("{} has no /length, which crashes this release.", range->describe()),
+                       {},
+                       "write it as in 10.0.0.0/16",
+                       withdrawal_of(*range),
+                       range->name};
     const bool wants_v1 = in.plan.settings.number("NCCL_IB_ROCE_VERSION_NUM", 2) == 1;
-    const auto bad = filtered(rails, [&](const Port& port) { return port.gid->gives_up || !(wants_v1 ? is_routable(port.gid->gid) : is_good(port.gid->gid)); });
+    const auto bad = filtered(rails, [&](const Port& port) {
+        return port.gid->gives_up || !(wants_v1 ? is_routable(port.gid->gid) : is_good(port.gid->gid));
+    });
     if (bad.empty()) return passed();
 
     const bool empty = any(bad, [](const Port& port) { return port.gid->gives_up || port.gid->gid.address.is_zero(); });

@@ -9,21 +9,27 @@ Outcome run(const Input& in) {
     const VendorLibrary& verbs = in.facts.verbs->library;
     if (!verbs.loaded()) return not_applicable("libibverbs is not there");
     const auto wanted = filtered(fabric_ports(in), [](const Port& port) { return port.active() && port.admitted; });
-    const auto closed = lost_rails(in.plan.networked_gpus(), wanted, [](const Port& port) { return port.verbs != nullptr; });
+    const auto closed =
+        lost_rails(in.plan.networked_gpus(), wanted, [](const Port& port) { return port.verbs != nullptr; });
     if (closed.empty()) return passed();
 
     Strings evidence;
     for (const Port& port : closed) {
         const bool refused = port.device != nullptr && port.device->error;
         add_once(evidence, refused ? sformat("{}: {}", port.label(), port.device->error->describe())
-                                   : verbs.start_error ? verbs.trouble() : "libibverbs lists no device without its /dev/infiniband file and its provider");
+                           : verbs.start_error
+                               ? verbs.trouble()
+                               : "libibverbs lists no device without its /dev/infiniband file and its provider");
     }
-    return Finding{severity_of_lost_ports(in), in_container(in) ? Owner::job : Owner::node,
-                   sformat("{} {} active but cannot be opened by this process. {}", port_list(closed), is_or_are(closed), harm_of_lost_ports(in)),
-                   evidence,
-                   worded_for_platform(in, {"request the cluster's RDMA resource in resources.limits, and put ibverbs-providers in the image",
-                                            "start the container with --device /dev/infiniband, and put ibverbs-providers in the image", "",
-                                            "check /dev/infiniband/uverbs* and its permissions, and install ibverbs-providers"})};
+    return Finding{
+        severity_of_lost_ports(in), in_container(in) ? Owner::job : Owner::node,
+        sformat("{} {} active but cannot be opened by this process. {}", port_list(closed), is_or_are(closed),
+                harm_of_lost_ports(in)),
+        evidence,
+        worded_for_platform(
+            in, {"request the cluster's RDMA resource in resources.limits, and put ibverbs-providers in the image",
+                 "start the container with --device /dev/infiniband, and put ibverbs-providers in the image", "",
+                 "check /dev/infiniband/uverbs* and its permissions, and install ibverbs-providers"})};
 }
 
 const Registration registration({

@@ -7,7 +7,8 @@ Outcome run(const Input& in) {
     if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
     const std::vector<Port> rails = active_rails(in);
     if (rails.empty()) return not_applicable("no rail is active");
-    if (!any(rails, [](const Port& port) { return port.link.error_counters.known(); })) throw Unknown{rails.front().link.error_counters.reason()};
+    if (!any(rails, [](const Port& port) { return port.link.error_counters.known(); }))
+        throw Unknown{rails.front().link.error_counters.reason()};
     Strings names;
     Strings evidence;
     for (const Port& port : rails)
@@ -17,8 +18,10 @@ Outcome run(const Input& in) {
             evidence.push_back(sformat("{}: {} is {}", port.label(), name, count));
         }
     if (names.empty()) return passed();
-    return Finding{Severity::info, Owner::node, sformat("Link errors were counted on {} at some time since the counters were cleared.", prose_list(names)),
-                   evidence, "see whether they rise under load"};
+    return Finding{
+        Severity::info, Owner::node,
+        sformat("Link errors were counted on {} at some time since the counters were cleared.", prose_list(names)),
+        evidence, "see whether they rise under load"};
 }
 
 const Registration registration({

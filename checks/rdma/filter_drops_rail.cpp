@@ -12,20 +12,27 @@ Outcome run(const Input& in) {
     // Leaving out ports that are slower or of another kind is what the variable is for.
     const auto as_good = filtered(network.ports, [&](const Port& port) {
         return port.active() && port.verbs != nullptr && (used.empty() || any(used, [&](const Port& other) {
-                   return other.link.link_layer == port.link.link_layer && other.link.rate <= port.link.rate;
-               }));
+                                                              return other.link.link_layer == port.link.link_layer &&
+                                                                     other.link.rate <= port.link.rate;
+                                                          }));
     });
     const bool none = !any(network.ports, &Port::admitted);
     const auto dropped = none ? as_good : lost_rails(in.plan.networked_gpus(), as_good, &Port::admitted);
     if (dropped.empty()) return passed();
 
     std::vector<Cure> cures = withdrawal_of(*filter);
-    if (network.filter.excludes && !network.filter.exact) cures.insert(cures.begin(), {.set = {{filter->name, "^=" + filter->value.substr(1)}}});
+    if (network.filter.excludes && !network.filter.exact)
+        cures.insert(cures.begin(), {.set = {{filter->name, "^=" + filter->value.substr(1)}}});
     if (none) cures.push_back({.set = {{filter->name, hca_list("=", filtered(fabric_ports(in), &Port::active))}}});
-    return Finding{severity_of_lost_ports(in), Owner::job,
-                   sformat("{} {}. {}", filter->describe(), none ? "matches no adapter" : "leaves out " + port_list(dropped), harm_of_lost_ports(in)),
+    return Finding{severity_of_lost_ports(in),
+                   Owner::job,
+                   sformat("{} {}. {}", filter->describe(),
+                           none ? "matches no adapter" : "leaves out " + port_list(dropped), harm_of_lost_ports(in)),
                    {"this node has " + port_list(network.ports)},
-                   how_to_withdraw(*filter) + ", since NCCL pairs GPUs with adapters by itself, or list every rail after an =", cures, filter->name};
+                   how_to_withdraw(*filter) +
+                       ", since NCCL pairs GPUs with adapters by itself, or list every rail after an =",
+                   cures,
+                   filter->name};
 }
 
 const Registration registration({

@@ -19,14 +19,20 @@ Outcome run(const Input& in) {
     if (extra.empty()) return passed();
 
     const bool alike = all(extra, [&](const Port& port) {
-        return any(meant, [&](const Port& m) { return m.link.rate <= port.link.rate && m.link.link_layer == port.link.link_layer; });
+        return any(meant, [&](const Port& m) {
+            return m.link.rate <= port.link.rate && m.link.link_layer == port.link.link_layer;
+        });
     });
     const Setting& filter = *in.setting("NCCL_IB_HCA");
-    return Finding{in.if_networked(Severity::warn), Owner::job,
-                   sformat("The entries of NCCL_IB_HCA are prefixes, so NCCL will also use {}, which may {}.", port_list(extra),
+    return Finding{in.if_networked(Severity::warn),
+                   Owner::job,
+                   sformat("The entries of NCCL_IB_HCA are prefixes, so NCCL will also use {}, which may {}.",
+                           port_list(extra),
                            alike ? "lead to another network" : "slow the job or lead to another network"),
-                   {filter.describe()}, "start the list with =, which makes every entry exact",
-                   {{.set = {{filter.name, "=" + filter.value}}}}, filter.name};
+                   {filter.describe()},
+                   "start the list with =, which makes every entry exact",
+                   {{.set = {{filter.name, "=" + filter.value}}}},
+                   filter.name};
 }
 
 const Registration registration({

@@ -8,11 +8,15 @@ Outcome run(const Input& in) {
     if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
     const auto active = filtered(in.plan.network->ports, &Port::active);
     if (in.facts.verbs->library.loaded() || active.empty()) return passed();
-    return Finding{severity_of_lost_ports(in), in_container(in) ? Owner::job : Owner::node,
-                   sformat("The node has {}, but libibverbs does not load. NCCL will {}.", counted(active.size(), "active RDMA port"),
-                           in.plan.network->transport == Transport::none ? "stop" : "fall back to TCP sockets, and run many times slower"),
-                   {in.facts.verbs->library.load_error},
-                   sformat("install libibverbs1 and ibverbs-providers (rdma-core){}", in_container(in) ? " in the image" : "")};
+    return Finding{
+        severity_of_lost_ports(in),
+        in_container(in) ? Owner::job : Owner::node,
+        sformat("The node has {}, but libibverbs does not load. NCCL will {}.",
+                counted(active.size(), "active RDMA port"),
+                in.plan.network->transport == Transport::none ? "stop"
+                                                              : "fall back to TCP sockets, and run many times slower"),
+        {in.facts.verbs->library.load_error},
+        sformat("install libibverbs1 and ibverbs-providers (rdma-core){}", in_container(in) ? " in the image" : "")};
 }
 
 const Registration registration({

@@ -10,13 +10,17 @@ Outcome run(const Input& in) {
     Strings flapping;
     for (const Port& port : active_rails(in)) {
         const auto losses = filtered(*in.facts.logs->kernel, [&](const KernelEvent& event) {
-            return event.kind == "link" && event.age <= recent && port.adapter->pci && event.address == port.adapter->pci->address;
+            return event.kind == "link" && event.age <= recent && port.adapter->pci &&
+                   event.address == port.adapter->pci->address;
         });
         if (losses.size() >= often) flapping.push_back(sformat("{} ({} times)", port.label(), losses.size()));
     }
     if (flapping.empty()) return passed();
-    return Finding{in.if_networked(Severity::warn), Owner::node,
-                   sformat("In the last two hours the link went down on {}. The next time will stall or end the job.", prose_list(flapping)), {},
+    return Finding{in.if_networked(Severity::warn),
+                   Owner::node,
+                   sformat("In the last two hours the link went down on {}. The next time will stall or end the job.",
+                           prose_list(flapping)),
+                   {},
                    "clean or replace the cable and its transceivers"};
 }
 

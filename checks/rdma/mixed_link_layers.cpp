@@ -13,11 +13,15 @@ Outcome run(const Input& in) {
     const bool keep_roce = 2 * filtered(rails, is_roce).size() > rails.size();
     const auto kept = filtered(used, [&](const Port& port) { return is_roce(port) == keep_roce; });
     const auto odd = filtered(used, [&](const Port& port) { return is_roce(port) != keep_roce; });
-    return Finding{is_mixed(rails) ? in.if_networked(Severity::warn) : Severity::info, Owner::job,
-                   sformat("NCCL will keep {} ({}) beside {}. A connection between the two kinds fails.", port_list(odd),
-                           keep_roce ? "InfiniBand" : "RoCE", counted(kept.size(), keep_roce ? "RoCE port" : "InfiniBand port")),
-                   {}, "leave one kind out with NCCL_IB_HCA",
-                   {{.set = {{"NCCL_IB_HCA", hca_list("^=", odd)}}}, {.set = {{"NCCL_IB_HCA", hca_list("=", kept)}}}}, "NCCL_IB_HCA"};
+    return Finding{is_mixed(rails) ? in.if_networked(Severity::warn) : Severity::info,
+                   Owner::job,
+                   sformat("NCCL will keep {} ({}) beside {}. A connection between the two kinds fails.",
+                           port_list(odd), keep_roce ? "InfiniBand" : "RoCE",
+                           counted(kept.size(), keep_roce ? "RoCE port" : "InfiniBand port")),
+                   {},
+                   "leave one kind out with NCCL_IB_HCA",
+                   {{.set = {{"NCCL_IB_HCA", hca_list("^=", odd)}}}, {.set = {{"NCCL_IB_HCA", hca_list("=", kept)}}}},
+                   "NCCL_IB_HCA"};
 }
 
 const Registration registration({

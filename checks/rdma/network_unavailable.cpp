@@ -7,10 +7,14 @@ Outcome run(const Input& in) {
     if (demanded == nullptr) return not_applicable("NCCL_NET is unset");
     if (in.plan.network->transport != Transport::none) return passed();
     const bool ib = lower(demanded->value) == "ib";
-    Finding finding{Severity::fail, Owner::job,
+    Finding finding{Severity::fail,
+                    Owner::job,
                     sformat("{} allows no other network, and {}. NCCL will fail to start.", demanded->describe(),
                             ib ? "no RDMA port is usable" : "it is neither IB, Socket nor a plugin that loads"),
-                    {}, how_to_withdraw(*demanded) + ", or provide that network", withdrawal_of(*demanded), demanded->name};
+                    {},
+                    how_to_withdraw(*demanded) + ", or provide that network",
+                    withdrawal_of(*demanded),
+                    demanded->name};
     if (const Setting* off = in.setting("NCCL_IB_DISABLE"); ib && in.plan.network->ib_disabled) {
         finding.evidence.push_back(off->describe());
         finding.cures.insert(finding.cures.begin(), withdrawal_of(*off).front());
@@ -22,7 +26,8 @@ const Registration registration({
     .id = "rdma.network-unavailable",
     .summary = "NCCL_NET demands a network that will not be there",
     .explanation = "With NCCL_NET set there is no fall-back, and NCCL fails to start even on one node.",
-    .superseded_by = {"rdma.port-down", "rdma.no-subnet-manager", "rdma.library-missing", "rdma.device-inaccessible", "rdma.filter-drops-rail", "rdma.plugin-unusable", "socket.no-interface"},
+    .superseded_by = {"rdma.port-down", "rdma.no-subnet-manager", "rdma.library-missing", "rdma.device-inaccessible",
+                      "rdma.filter-drops-rail", "rdma.plugin-unusable", "socket.no-interface"},
     .run = run,
 });
 

@@ -9,14 +9,21 @@ Outcome run(const Input& in) {
     if (*in.plan.gpudirect != GpuDirect::none) return passed();
     const char* harm = "so network traffic will be copied through host memory, and be much slower";
     if (!all(in.plan.gpus->used, [](const JobGpu& gpu) { return *gpu.cuda().gpudirect; }))
-        return Finding{Severity::info, Owner::node, sformat("These GPUs have no GPUDirect RDMA, {}.", harm), {}, "only data-centre GPUs have it"};
+        return Finding{Severity::info,
+                       Owner::node,
+                       sformat("These GPUs have no GPUDirect RDMA, {}.", harm),
+                       {},
+                       "only data-centre GPUs have it"};
 
-    Finding finding{in.if_networked(Severity::warn), Owner::node,
-                    sformat("Neither nvidia_peermem nor DMA-BUF is available, {}.", harm), {},
+    Finding finding{in.if_networked(Severity::warn),
+                    Owner::node,
+                    sformat("Neither nvidia_peermem nor DMA-BUF is available, {}.", harm),
+                    {},
                     "load nvidia_peermem, or use NVIDIA's open kernel modules, which have DMA-BUF"};
     if (contains(in.facts.devices->peer_memory, "/sys/module/nvidia_peermem")) {
         finding.owner = Owner::job;
-        finding.message = sformat("nvidia_peermem is loaded, but NCCL {} does not look where it shows, {}.", in.plan.release->text(), harm);
+        finding.message = sformat("nvidia_peermem is loaded, but NCCL {} does not look where it shows, {}.",
+                                  in.plan.release->text(), harm);
         finding.fix = "use NCCL 2.23.4 or later";
     }
     if (const Setting* off = in.setting("NCCL_DMABUF_ENABLE"); off != nullptr && off->number == 0) {

@@ -12,20 +12,26 @@ Outcome run(const Input& in) {
         if (choice.found != nullptr && !choice.problem.empty())
             problems.push_back(sformat("NCCL will not use {}: {}.", choice.found->path, choice.problem));
         if (choice.found == nullptr && !choice.asked_for.empty() && lower(choice.asked_for) != "none")
-            problems.push_back(sformat("The plugin {} is not found as {}.", choice.asked_for, join(choice.files, " or ")));
+            problems.push_back(
+                sformat("The plugin {} is not found as {}.", choice.asked_for, join(choice.files, " or ")));
     }
     const bool efa = any(network.ports, [](const Port& port) { return port.adapter->efa; });
-    if (problems.empty() && efa) problems.emplace_back("The node has EFA adapters, and no libnccl-net.so to drive them is loaded.");
+    if (problems.empty() && efa)
+        problems.emplace_back("The node has EFA adapters, and no libnccl-net.so to drive them is loaded.");
     if (problems.empty()) return passed();
 
     const Setting* named = in.setting("NCCL_NET_PLUGIN");
     // An image's own plugin that goes unused is no loss while InfiniBand carries the job.
     const bool harmless = network.transport == Transport::ib && named == nullptr;
     const bool has_adapter = !network.ports.empty() || named != nullptr;
-    Finding finding{harmless || !has_adapter ? Severity::info : severity_of_lost_ports(in), Owner::job,
-                    sformat("{} {}", problems.front(), network.transport == Transport::ib ? "NCCL will use its own RDMA transport." : harm_of_lost_ports(in)),
-                    {problems.begin() + 1, problems.end()},
-                    sformat("install a release of {} that fits this NCCL, and put it and its libraries on the library path", efa ? "aws-ofi-nccl" : "the plugin")};
+    Finding finding{
+        harmless || !has_adapter ? Severity::info : severity_of_lost_ports(in),
+        Owner::job,
+        sformat("{} {}", problems.front(),
+                network.transport == Transport::ib ? "NCCL will use its own RDMA transport." : harm_of_lost_ports(in)),
+        {problems.begin() + 1, problems.end()},
+        sformat("install a release of {} that fits this NCCL, and put it and its libraries on the library path",
+                efa ? "aws-ofi-nccl" : "the plugin")};
     if (named != nullptr) {
         finding.evidence.push_back(named->describe());
         finding.variable = named->name;

@@ -20,14 +20,18 @@ inline std::vector<Port> fabric_ports(const Input& in) {
     const bool infiniband = any(ports, [](const Port& port) {
         return port.link.link_layer == LinkLayer::infiniband && port.active() && port.admitted;
     });
-    return filtered(ports, [&](const Port& port) { return !infiniband || port.link.link_layer != LinkLayer::ethernet; });
+    return filtered(ports,
+                    [&](const Port& port) { return !infiniband || port.link.link_layer != LinkLayer::ethernet; });
 }
 
-inline std::vector<Port> rails_in_use(const Input& in) { return rails_among(in.plan.networked_gpus(), in.plan.network->used_ports()); }
+inline std::vector<Port> rails_in_use(const Input& in) {
+    return rails_among(in.plan.networked_gpus(), in.plan.network->used_ports());
+}
 
 /// The same from sysfs alone, so that it needs no libibverbs.
 inline std::vector<Port> active_rails(const Input& in) {
-    return rails_among(in.plan.networked_gpus(), filtered(fabric_ports(in), [](const Port& port) { return port.active() && port.admitted; }));
+    return rails_among(in.plan.networked_gpus(),
+                       filtered(fabric_ports(in), [](const Port& port) { return port.active() && port.admitted; }));
 }
 
 inline std::string port_list(const std::vector<Port>& ports) { return prose_list(mapped(ports, &Port::label)); }
@@ -54,7 +58,8 @@ inline std::vector<Port> inactive_rails(const Input& in) {
 /// A profile that counts adapters demands that they work.
 inline Severity severity_of_inactive_rails(const Input& in) {
     const auto active = filtered(fabric_ports(in), &Port::active);
-    return std::ssize(active) < in.profile.adapters.value_or(0) ? in.if_networked(Severity::fail) : severity_of_lost_ports(in);
+    return std::ssize(active) < in.profile.adapters.value_or(0) ? in.if_networked(Severity::fail)
+                                                                : severity_of_lost_ports(in);
 }
 
 /// An exact list, with the marks that NCCL_IB_HCA needs.

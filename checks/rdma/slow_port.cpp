@@ -8,15 +8,22 @@ Outcome run(const Input& in) {
     const auto active = filtered(fabric_ports(in), [](const Port& port) { return port.active() && port.admitted; });
     // The yardstick is the other rails, of all GPUs: a fast storage port is no reason to call them slow.
     std::int64_t wanted = in.profile.adapter_rate.value_or(0);
-    for (const RailGroup& group : rail_groups(in.plan.gpus.known() ? in.plan.gpus->granted : in.plan.networked_gpus(), active))
+    for (const RailGroup& group :
+         rail_groups(in.plan.gpus.known() ? in.plan.gpus->granted : in.plan.networked_gpus(), active))
         for (const Port& port : group.ports) wanted = std::max<std::int64_t>(wanted, port.link.rate);
-    const auto slow = lost_rails(in.plan.networked_gpus(), active, [&](const Port& port) { return port.link.rate >= wanted || port.link.rate == 0; });
+    const auto slow = lost_rails(in.plan.networked_gpus(), active,
+                                 [&](const Port& port) { return port.link.rate >= wanted || port.link.rate == 0; });
     if (slow.empty()) return passed();
-    return Finding{in.if_networked(Severity::warn), Owner::node,
+    return Finding{in.if_networked(Severity::warn),
+                   Owner::node,
                    sformat("{}, where {} {} Gb/s. Every collective will wait for the slowest rail.",
-                           prose_list(mapped(slow, [](const Port& port) { return sformat("{} runs at {} Gb/s", port.label(), port.link.rate); })),
+                           prose_list(mapped(slow,
+                                             [](const Port& port) {
+                                                 return sformat("{} runs at {} Gb/s", port.label(), port.link.rate);
+                                             })),
                            in.profile.adapter_rate == wanted ? "the profile expects" : "other rails run at", wanted),
-                   {}, "reseat or replace the cable, and check the speed set on the switch port"};
+                   {},
+                   "reseat or replace the cable, and check the speed set on the switch port"};
 }
 
 const Registration registration({

@@ -11,10 +11,14 @@ Outcome run(const Input& in) {
         return port.active() && port.verbs != nullptr && port.admitted && !(port.adapter->efa && network.ib_disabled);
     });
     if (network.transport != Transport::socket || cause == nullptr || idle.empty()) return passed();
-    return Finding{in.if_networked(Severity::warn), Owner::job,
-                   sformat("{} makes NCCL use TCP sockets, many times slower than the {} that it could use.", cause->describe(),
-                           counted(idle.size(), "active RDMA port")),
-                   {}, how_to_withdraw(*cause), withdrawal_of(*cause), cause->name};
+    return Finding{in.if_networked(Severity::warn),
+                   Owner::job,
+                   sformat("{} makes NCCL use TCP sockets, many times slower than the {} that it could use.",
+                           cause->describe(), counted(idle.size(), "active RDMA port")),
+                   {},
+                   how_to_withdraw(*cause),
+                   withdrawal_of(*cause),
+                   cause->name};
 }
 
 const Registration registration({

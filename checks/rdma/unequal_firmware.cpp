@@ -7,14 +7,16 @@ Outcome run(const Input& in) {
     if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
     std::map<int, std::map<std::string, std::vector<Port>>> by_model;
     for (const Port& port : active_rails(in))
-        if (port.adapter->pci && !port.adapter->firmware.empty()) by_model[port.adapter->pci->device_id][port.adapter->firmware].push_back(port);
+        if (port.adapter->pci && !port.adapter->firmware.empty())
+            by_model[port.adapter->pci->device_id][port.adapter->firmware].push_back(port);
     Strings evidence;
     for (const auto& [model, by_firmware] : by_model)
         for (const auto& [firmware, ports] : by_firmware)
             if (by_firmware.size() > 1) evidence.push_back(sformat("{}: {}", firmware, port_list(ports)));
     if (evidence.empty()) return passed();
-    return Finding{in.if_networked(Severity::warn), Owner::node, "The rails run different firmware, so they may differ in speed and in their bugs.",
-                   evidence, "flash the same firmware on all of them"};
+    return Finding{in.if_networked(Severity::warn), Owner::node,
+                   "The rails run different firmware, so they may differ in speed and in their bugs.", evidence,
+                   "flash the same firmware on all of them"};
 }
 
 const Registration registration({

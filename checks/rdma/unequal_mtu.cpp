@@ -13,12 +13,16 @@ Outcome run(const Input& in) {
     const auto small = filtered(rails, [&](const Port& port) { return port.verbs->mtu < most; });
     const char* fix = "give every rail the same MTU, on the switches too; for RoCE, 9000 on the Ethernet interface";
     if (!small.empty())
-        return Finding{in.if_networked(Severity::warn), Owner::node,
-                       sformat("The MTU is {} on {} and {} on the other rails. That costs speed, and can fail with a peer that sends larger packets.",
+        return Finding{in.if_networked(Severity::warn),
+                       Owner::node,
+                       sformat("The MTU is {} on {} and {} on the other rails. That costs speed, and can fail with a "
+                               "peer that sends larger packets.",
                                small.front().verbs->mtu, port_list(small), most),
-                       {}, fix};
+                       {},
+                       fix};
     if (most == largest_mtu || !rails.front().gid) return passed();
-    return Finding{Severity::info, Owner::node, sformat("The RoCE MTU is {}; {} would be faster.", most, largest_mtu), {}, fix};
+    return Finding{
+        Severity::info, Owner::node, sformat("The RoCE MTU is {}; {} would be faster.", most, largest_mtu), {}, fix};
 }
 
 const Registration registration({

@@ -25,19 +25,25 @@ Outcome run(const Input& in) {
     if (!certain && !in.plan.shape.nodes) need = estimate(true);
     if (need.bytes <= available) {
         if (memory.size > container_default || !memory.error.empty()) return passed();
-        return Finding{Severity::info, Owner::job, sformat("/dev/shm is {}. That does for NCCL in this job, but data loaders need more.", size_text(memory.size)),
-                       {}, how_to_enlarge(in, 0)};
+        return Finding{Severity::info,
+                       Owner::job,
+                       sformat("/dev/shm is {}. That does for NCCL in this job, but data loaders need more.",
+                               size_text(memory.size)),
+                       {},
+                       how_to_enlarge(in, 0)};
     }
     const bool occupied = memory.error.empty() && memory.size >= need.bytes;
-    return Finding{certain ? Severity::fail : Severity::info, !in_container(in) && (occupied || !memory.error.empty()) ? Owner::node : Owner::job,
-                   sformat("/dev/shm {} and NCCL needs at least {}{}. It will stop with \"failed to extend /dev/shm/nccl-...\".",
-                           memory.error.empty() ? sformat("has {} free of {}", size_text(memory.free), size_text(memory.size))
-                                                : sformat("cannot be written ({})", memory.error),
-                           size_text(need.bytes), certain ? "" : " if the job has several nodes"),
-                   need.parts,
-                   !memory.error.empty() ? "mount a writable tmpfs at /dev/shm"
-                   : occupied            ? "remove what earlier jobs left in /dev/shm, or " + how_to_enlarge(in, need.bytes)
-                                         : how_to_enlarge(in, need.bytes)};
+    return Finding{
+        certain ? Severity::fail : Severity::info,
+        !in_container(in) && (occupied || !memory.error.empty()) ? Owner::node : Owner::job,
+        sformat("/dev/shm {} and NCCL needs at least {}{}. It will stop with \"failed to extend /dev/shm/nccl-...\".",
+                memory.error.empty() ? sformat("has {} free of {}", size_text(memory.free), size_text(memory.size))
+                                     : sformat("cannot be written ({})", memory.error),
+                size_text(need.bytes), certain ? "" : " if the job has several nodes"),
+        need.parts,
+        !memory.error.empty() ? "mount a writable tmpfs at /dev/shm"
+        : occupied            ? "remove what earlier jobs left in /dev/shm, or " + how_to_enlarge(in, need.bytes)
+                              : how_to_enlarge(in, need.bytes)};
 }
 
 const Registration registration({

@@ -13,15 +13,18 @@ Outcome run(const Input& in) {
     if (!handed_out && !in.plan.settings.text("GLOO_SOCKET_IFNAME").empty()) return passed();
 
     const bool torch = handed_out || (in.facts.software.known() && in.facts.software->program.torch);
-    Finding finding{torch && in.plan.shape.spans_nodes ? Severity::warn : Severity::info, Owner::job,
+    Finding finding{torch && in.plan.shape.spans_nodes ? Severity::warn : Severity::info,
+                    Owner::job,
                     sformat("This node's name, {}, {}. {}", host,
                             addresses->empty() ? "does not resolve" : "resolves only to " + addresses->front().text(),
                             handed_out ? "torchrun will hand that name to the ranks, which may wait for it in vain."
                                        : "Gloo, which PyTorch uses beside NCCL, will then listen on loopback."),
-                    {}, sformat("map {} to the node's real address in /etc/hosts or DNS, or {}", host,
-                                handed_out ? "give torchrun --local-addr" : "set GLOO_SOCKET_IFNAME")};
+                    {},
+                    sformat("map {} to the node's real address in /etc/hosts or DNS, or {}", host,
+                            handed_out ? "give torchrun --local-addr" : "set GLOO_SOCKET_IFNAME")};
     if (handed_out && addresses->empty()) finding.severity = in.plan.shape.one_node() ? Severity::fail : Severity::warn;
-    if (const std::string best = best_interface(in); !best.empty()) finding.cures = {{.set = {{"GLOO_SOCKET_IFNAME", best}}}};
+    if (const std::string best = best_interface(in); !best.empty())
+        finding.cures = {{.set = {{"GLOO_SOCKET_IFNAME", best}}}};
     return finding;
 }
 

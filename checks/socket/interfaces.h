@@ -19,7 +19,8 @@ inline std::optional<Obstacle> obstacle_to(const ChosenInterface& chosen) {
     if (starts_with_any(interface.name, {"docker", "virbr", "podman", "lxcbr", "lxdbr", "kube-ipvs", "nodelocaldns"}))
         return Obstacle{"it serves only this machine's own containers or guests", true};
     if (interface.bridge) return Obstacle{"it is a bridge with no physical port"};
-    if (starts_with_any(interface.name, {"cni", "flannel", "cali", "cilium", "lxc", "veth", "tunl", "vxlan", "weave", "dummy"}))
+    if (starts_with_any(interface.name,
+                        {"cni", "flannel", "cali", "cilium", "lxc", "veth", "tunl", "vxlan", "weave", "dummy"}))
         return Obstacle{"it belongs to a container network"};
     return std::nullopt;
 }
@@ -58,7 +59,8 @@ inline std::vector<Cure> interface_cures(const Input& in) {
     if (best.empty()) return cures;
     const std::string prefix = best.substr(0, best.find_first_of("0123456789"));
     const auto& interfaces = in.facts.system->network->interfaces;
-    const bool unique = !any(interfaces, [&](const Interface& i) { return i.name != best && i.name.starts_with(prefix); });
+    const bool unique =
+        !any(interfaces, [&](const Interface& i) { return i.name != best && i.name.starts_with(prefix); });
     if (prefix.size() > 1 && unique) cures.push_back({.set = {{variable, prefix}}});
     cures.push_back({.set = {{variable, "=" + best}}});
     return cures;
@@ -69,7 +71,8 @@ inline std::string how_to_choose_interface(const Input& in) {
     if (best.empty()) return "bring up an interface that the other nodes can reach, and give it an address";
     const Setting* setting = in.setting("NCCL_SOCKET_IFNAME");
     const std::string where = setting != nullptr && !setting->file.empty() ? " at " + setting->origin() : "";
-    return sformat("have NCCL_SOCKET_IFNAME{} select an interface that the other nodes can reach, such as {}", where, best);
+    return sformat("have NCCL_SOCKET_IFNAME{} select an interface that the other nodes can reach, such as {}", where,
+                   best);
 }
 
 } // namespace preflight

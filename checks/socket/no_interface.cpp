@@ -8,21 +8,29 @@ Outcome run(const Input& in) {
     if (sockets.bootstrap && !sockets.others.empty()) return passed();
     if (sockets.by_comm_id && !sockets.bootstrap) {
         const Setting& id = *in.setting("NCCL_COMM_ID");
-        return Finding{.severity = Severity::fail,
-                       .message = sformat("{} {}, so NCCL will fail to start.", id.describe(),
-                                          sockets.comm_id ? "is on none of this node's subnets" : "is no host:port that resolves"),
-                       .evidence = {interface_list(in)},
-                       .fix = "give it an address on a subnet that all nodes share, or " + how_to_withdraw(id) + " if the program does not need it",
-                       .variable = id.name};
+        return Finding{
+            .severity = Severity::fail,
+            .message = sformat("{} {}, so NCCL will fail to start.", id.describe(),
+                               sockets.comm_id ? "is on none of this node's subnets" : "is no host:port that resolves"),
+            .evidence = {interface_list(in)},
+            .fix = "give it an address on a subnet that all nodes share, or " + how_to_withdraw(id) +
+                   " if the program does not need it",
+            .variable = id.name};
     }
     const Setting* names = in.setting("NCCL_SOCKET_IFNAME");
     const Setting* cause = names != nullptr && names->value.size() > 1 ? names : in.setting("NCCL_SOCKET_FAMILY");
     Strings evidence = {interface_list(in)};
-    if (cause == names && in.setting("NCCL_SOCKET_FAMILY") != nullptr) evidence.push_back(in.setting("NCCL_SOCKET_FAMILY")->describe());
-    return Finding{Severity::fail, cause != nullptr ? Owner::job : Owner::node,
+    if (cause == names && in.setting("NCCL_SOCKET_FAMILY") != nullptr)
+        evidence.push_back(in.setting("NCCL_SOCKET_FAMILY")->describe());
+    return Finding{Severity::fail,
+                   cause != nullptr ? Owner::job : Owner::node,
                    sformat("{}, so NCCL will stop with \"no socket interface found\".",
-                           cause != nullptr ? cause->describe() + " matches no usable interface" : "No interface is up with an address"),
-                   evidence, how_to_choose_interface(in), interface_cures(in), cause != nullptr ? cause->name : ""};
+                           cause != nullptr ? cause->describe() + " matches no usable interface"
+                                            : "No interface is up with an address"),
+                   evidence,
+                   how_to_choose_interface(in),
+                   interface_cures(in),
+                   cause != nullptr ? cause->name : ""};
 }
 
 const Registration registration({

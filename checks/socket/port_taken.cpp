@@ -4,11 +4,16 @@ namespace preflight::socket_port_taken {
 
 Outcome run(const Input& in) {
     const std::optional<Rendezvous>& meeting = in.plan.rendezvous;
-    if (!meeting || !meeting->binds_port_here || !meeting->port) return not_applicable("the job listens on no fixed port here");
+    if (!meeting || !meeting->binds_port_here || !meeting->port)
+        return not_applicable("the job listens on no fixed port here");
     if (!contains(*in.facts.system->network->listening_ports, *meeting->port)) return passed();
-    return Finding{Severity::fail, Owner::job,
-                   sformat("Port {} is already taken on this node, so the launcher will stop with \"address already in use\".", *meeting->port),
-                   {}, sformat("choose another port, or end the process that `ss -ltnp 'sport = {}'` shows", *meeting->port)};
+    return Finding{
+        Severity::fail,
+        Owner::job,
+        sformat("Port {} is already taken on this node, so the launcher will stop with \"address already in use\".",
+                *meeting->port),
+        {},
+        sformat("choose another port, or end the process that `ss -ltnp 'sport = {}'` shows", *meeting->port)};
 }
 
 const Registration registration({

@@ -7,7 +7,9 @@ Outcome run(const Input& in) {
     constexpr int assumed_speed = 10'000; // NCCL's, for an interface that gives none
     if (in.plan.shape.one_node() || in.plan.network->transport != Transport::socket)
         return not_applicable("no data goes over TCP between nodes");
-    const auto speed = [](const ChosenInterface& c) { return c.interface.speed > 0 ? c.interface.speed : assumed_speed; };
+    const auto speed = [](const ChosenInterface& c) {
+        return c.interface.speed > 0 ? c.interface.speed : assumed_speed;
+    };
     int best_speed = 0;
     for (const ChosenInterface& chosen : in.plan.sockets->others)
         if (!obstacle_to(chosen)) best_speed = std::max(best_speed, speed(chosen));
@@ -15,14 +17,22 @@ Outcome run(const Input& in) {
     Strings evidence;
     for (const ChosenInterface& chosen : in.plan.sockets->others) {
         const std::optional<Obstacle> obstacle = obstacle_to(chosen);
-        if (!obstacle || speed(chosen) < best_speed || (chosen.interface.bridge && best_speed > assumed_speed)) continue;
+        if (!obstacle || speed(chosen) < best_speed || (chosen.interface.bridge && best_speed > assumed_speed))
+            continue;
         names.push_back(chosen.interface.name);
         evidence.push_back(sformat("{}: {}", names.back(), obstacle->reason));
     }
     if (names.empty()) return passed();
-    return Finding{in.if_networked(Severity::warn), Owner::job,
-                   sformat("NCCL may also send data over {}, which other nodes cannot be expected to reach. The job would then hang.", prose_list(names)),
-                   evidence, how_to_choose_interface(in), interface_cures(in), "NCCL_SOCKET_IFNAME"};
+    return Finding{
+        in.if_networked(Severity::warn),
+        Owner::job,
+        sformat(
+            "NCCL may also send data over {}, which other nodes cannot be expected to reach. The job would then hang.",
+            prose_list(names)),
+        evidence,
+        how_to_choose_interface(in),
+        interface_cures(in),
+        "NCCL_SOCKET_IFNAME"};
 }
 
 const Registration registration({

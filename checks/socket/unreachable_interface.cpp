@@ -12,13 +12,18 @@ Outcome run(const Input& in) {
 
     const Setting* cause = in.setting(sockets.by_comm_id ? "NCCL_COMM_ID" : "NCCL_SOCKET_IFNAME");
     const Severity severity = obstacle->certain ? Severity::fail : Severity::warn;
-    Finding finding{in.plan.shape.spans_nodes ? severity : Severity::info,
-                    cause != nullptr || !best_interface(in).empty() ? Owner::job : Owner::node,
-                    sformat("NCCL will tell other nodes to connect to {} on {}, but {}. A job of several nodes {} hang or be refused.",
-                            sockets.bootstrap->address.text(), sockets.bootstrap->interface.name, obstacle->reason,
-                            obstacle->certain ? "will" : "may"),
-                    {cause != nullptr ? "chosen by " + cause->describe() : "it comes first in NCCL's default order", interface_list(in)},
-                    how_to_choose_interface(in), interface_cures(in), cause != nullptr ? cause->name : ""};
+    Finding finding{
+        in.plan.shape.spans_nodes ? severity : Severity::info,
+        cause != nullptr || !best_interface(in).empty() ? Owner::job : Owner::node,
+        sformat(
+            "NCCL will tell other nodes to connect to {} on {}, but {}. A job of several nodes {} hang or be refused.",
+            sockets.bootstrap->address.text(), sockets.bootstrap->interface.name, obstacle->reason,
+            obstacle->certain ? "will" : "may"),
+        {cause != nullptr ? "chosen by " + cause->describe() : "it comes first in NCCL's default order",
+         interface_list(in)},
+        how_to_choose_interface(in),
+        interface_cures(in),
+        cause != nullptr ? cause->name : ""};
     if (sockets.by_comm_id)
         finding.fix = in.plan.rules.inverts_ipv4_subnet_test ? "use NCCL 2.30.3 or later, or do without NCCL_COMM_ID"
                                                              : "give NCCL_COMM_ID an address that every node can reach";

@@ -15,14 +15,19 @@ Outcome run(const Input& in) {
                 if (contains(other->bridges, bridge)) continue; // the traffic turns below it
                 add_once(bridges, bridge);
                 // Between two root ports it passes the root anyway, and only translation does harm.
-                const bool via_root = other->bridges.empty() || end->bridges.empty() || other->bridges.front() != end->bridges.front();
+                const bool via_root =
+                    other->bridges.empty() || end->bridges.empty() || other->bridges.front() != end->bridges.front();
                 if (!via_root || end->translated) severity = std::max(severity, severity_on_path(in, path));
             }
     if (bridges.empty()) return passed();
-    return Finding{severity, Owner::node,
-                   sformat("ACS is on for {} on the job's data path. Peer traffic will detour through the root complex, and be slow or hang.",
-                           counted(bridges.size(), "PCI bridge")),
-                   {prose_list(bridges)}, "turn ACS and the IOMMU off in the firmware, or clear it at boot: setpci -s BRIDGE ECAP_ACS+0x6.w=0000"};
+    return Finding{
+        severity,
+        Owner::node,
+        sformat("ACS is on for {} on the job's data path. Peer traffic will detour through the root complex, and be "
+                "slow or hang.",
+                counted(bridges.size(), "PCI bridge")),
+        {prose_list(bridges)},
+        "turn ACS and the IOMMU off in the firmware, or clear it at boot: setpci -s BRIDGE ECAP_ACS+0x6.w=0000"};
 }
 
 const Registration registration({

@@ -5,16 +5,21 @@ namespace preflight::topology_adapter_distant {
 
 Outcome run(const Input& in) {
     if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
-    const auto rails = filtered(active_rails(in), [](const Port& port) { return port.adapter->pci && port.adapter->pci->numa_node >= 0; });
+    const auto rails = filtered(
+        active_rails(in), [](const Port& port) { return port.adapter->pci && port.adapter->pci->numa_node >= 0; });
     if (rails.empty()) return not_applicable("no adapter has a NUMA node");
     const auto distant = filtered(in.plan.gpus->used, [&](const JobGpu& gpu) {
-        return gpu.pci != nullptr && gpu.pci->numa_node >= 0 && !any(rails, [&](const Port& port) { return nearness(gpu, port) > 0; });
+        return gpu.pci != nullptr && gpu.pci->numa_node >= 0 &&
+               !any(rails, [&](const Port& port) { return nearness(gpu, port) > 0; });
     });
     if (distant.empty()) return passed();
     const bool expected = in.profile.adapters >= std::ssize(in.plan.gpus->granted);
-    return Finding{expected ? in.if_networked(Severity::warn) : Severity::info, Owner::node,
-                   sformat("The nearest adapter to {} is on another NUMA node, so that traffic is slower.", prose_list(mapped(distant, &JobGpu::label))),
-                   {}, "give the job GPUs and adapters on the same CPU"};
+    return Finding{expected ? in.if_networked(Severity::warn) : Severity::info,
+                   Owner::node,
+                   sformat("The nearest adapter to {} is on another NUMA node, so that traffic is slower.",
+                           prose_list(mapped(distant, &JobGpu::label))),
+                   {},
+                   "give the job GPUs and adapters on the same CPU"};
 }
 
 const Registration registration({

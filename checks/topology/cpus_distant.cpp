@@ -8,17 +8,22 @@ Outcome run(const Input& in) {
     const std::vector<int>& allowed = in.facts.system->cpus->allowed_numa_nodes;
     if (allowed.empty()) return not_applicable("the machine shows no NUMA nodes");
     std::vector<JobGpu> gpus = in.plan.gpus->used;
-    if (const std::optional<Count>& own = in.plan.shape.local_rank; own && in.plan.shape.local_ranks && own->value < std::ssize(gpus))
+    if (const std::optional<Count>& own = in.plan.shape.local_rank;
+        own && in.plan.shape.local_ranks && own->value < std::ssize(gpus))
         gpus = {gpus[static_cast<std::size_t>(own->value)]};
     const auto distant = filtered(gpus, [&](const JobGpu& gpu) {
         return gpu.pci != nullptr && gpu.pci->numa_node >= 0 && !contains(allowed, gpu.pci->numa_node);
     });
     if (distant.empty()) return passed();
-    return Finding{Severity::warn, Owner::job,
-                   sformat("The job's CPU affinity has no CPU on the NUMA node of {}, so its transfers and NCCL's proxy will be slower.",
-                           prose_list(mapped(distant, &JobGpu::label))),
-                   {"it may use NUMA node " + prose_list(mapped(allowed, [](int node) { return std::to_string(node); }))},
-                   "give the job CPUs next to each GPU, as with srun --cpus-per-task and --gres-flags=enforce-binding, or mpirun --bind-to none"};
+    return Finding{
+        Severity::warn,
+        Owner::job,
+        sformat("The job's CPU affinity has no CPU on the NUMA node of {}, so its transfers and NCCL's proxy will be "
+                "slower.",
+                prose_list(mapped(distant, &JobGpu::label))),
+        {"it may use NUMA node " + prose_list(mapped(allowed, [](int node) { return std::to_string(node); }))},
+        "give the job CPUs next to each GPU, as with srun --cpus-per-task and --gres-flags=enforce-binding, or mpirun "
+        "--bind-to none"};
 }
 
 const Registration registration({

@@ -8,16 +8,24 @@ Outcome run(const Input& in) {
     for (const JobGpu& gpu : in.plan.gpus->used) {
         const Fabric& fabric = *gpu.nvml().fabric;
         if (fabric.state == FabricState::completed)
-            cliques[sformat("clique {} of cluster {}", fabric.clique, fabric.cluster.empty() ? "0" : fabric.cluster)].push_back(gpu.label());
+            cliques[sformat("clique {} of cluster {}", fabric.clique, fabric.cluster.empty() ? "0" : fabric.cluster)]
+                .push_back(gpu.label());
         if (fabric.health == FabricHealth::limited) limited.push_back(gpu.label());
     }
     if (cliques.empty()) return not_applicable("the GPUs are on no fabric");
     const char* fix = "check the NVLink partitions and the switch trays";
     if (cliques.size() > 1)
-        return Finding{Severity::warn, Owner::node, "This node's GPUs are in different NVLink cliques, so some traffic cannot use NVLink.",
-                       mapped(cliques, [](const auto& clique) { return prose_list(clique.second) + ": " + clique.first; }), fix};
+        return Finding{
+            Severity::warn, Owner::node,
+            "This node's GPUs are in different NVLink cliques, so some traffic cannot use NVLink.",
+            mapped(cliques, [](const auto& clique) { return prose_list(clique.second) + ": " + clique.first; }), fix};
     if (limited.empty()) return passed();
-    return Finding{Severity::warn, Owner::node, sformat("The NVLink fabric reports limited capacity for {}, so collectives will be slower.", prose_list(limited)), {}, fix};
+    return Finding{Severity::warn,
+                   Owner::node,
+                   sformat("The NVLink fabric reports limited capacity for {}, so collectives will be slower.",
+                           prose_list(limited)),
+                   {},
+                   fix};
 }
 
 const Registration registration({

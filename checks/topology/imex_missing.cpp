@@ -8,18 +8,24 @@ Outcome run(const Input& in) {
     const Devices& devices = *in.facts.devices;
     const Cure over_network{.set = {{"NCCL_MNNVL_ENABLE", "0"}}, .cost = "the nodes talk over the much slower network"};
     if (devices.imex_channels == 0)
-        return Finding{in.plan.rules.mnnvl_needs_imex ? Severity::fail : Severity::warn, in_container(in) ? Owner::job : Owner::node,
-                       sformat("The nodes are on an NVLink fabric, but this process can open no IMEX channel. NCCL will {}.",
-                               in.plan.rules.mnnvl_needs_imex ? "fail to start" : "use the much slower network"),
-                       {"there is none in /dev/nvidia-caps-imex-channels"},
-                       worded_for_platform(in, {"give the pod a resourceClaim on a ComputeDomain's channel",
-                                                "start the container with -e NVIDIA_IMEX_CHANNELS=0", "set SwitchType=switch/nvidia_imex in slurm.conf",
-                                                "create /dev/nvidia-caps-imex-channels/channel0, and let the user open it"}),
-                       in.plan.rules.mnnvl_needs_imex ? std::vector{over_network} : std::vector<Cure>()};
+        return Finding{
+            in.plan.rules.mnnvl_needs_imex ? Severity::fail : Severity::warn,
+            in_container(in) ? Owner::job : Owner::node,
+            sformat("The nodes are on an NVLink fabric, but this process can open no IMEX channel. NCCL will {}.",
+                    in.plan.rules.mnnvl_needs_imex ? "fail to start" : "use the much slower network"),
+            {"there is none in /dev/nvidia-caps-imex-channels"},
+            worded_for_platform(in, {"give the pod a resourceClaim on a ComputeDomain's channel",
+                                     "start the container with -e NVIDIA_IMEX_CHANNELS=0",
+                                     "set SwitchType=switch/nvidia_imex in slurm.conf",
+                                     "create /dev/nvidia-caps-imex-channels/channel0, and let the user open it"}),
+            in.plan.rules.mnnvl_needs_imex ? std::vector{over_network} : std::vector<Cure>()};
     if (in_container(in) || contains(*devices.daemons, "nvidia-imex")) return passed();
-    return Finding{Severity::warn, Owner::node,
-                   "The nodes are on an NVLink fabric, but no IMEX daemon can be seen. Without one, NCCL will fail to share memory between them.",
-                   {}, "start nvidia-imex, with all of the job's nodes in nodes_config.cfg"};
+    return Finding{Severity::warn,
+                   Owner::node,
+                   "The nodes are on an NVLink fabric, but no IMEX daemon can be seen. Without one, NCCL will fail to "
+                   "share memory between them.",
+                   {},
+                   "start nvidia-imex, with all of the job's nodes in nodes_config.cfg"};
 }
 
 const Registration registration({

@@ -9,10 +9,12 @@ Outcome run(const Input& in) {
     if (paths.empty()) return not_applicable("no peer traffic crosses PCIe");
     const PeerPath* path = first(paths, [](const PeerPath& p) { return p.from->translated || p.to->translated; });
     if (path == nullptr) return passed();
-    return Finding{severity_on_path(in, *path), Owner::node,
-                   "The IOMMU translates addresses for the job's devices. Peer traffic over PCIe may hang or be corrupted.",
-                   {sformat("as between {} and {}", path->from->address, path->to->address)},
-                   "boot with iommu=pt, or turn the IOMMU off in the firmware"};
+    return Finding{
+        severity_on_path(in, *path),
+        Owner::node,
+        "The IOMMU translates addresses for the job's devices. Peer traffic over PCIe may hang or be corrupted.",
+        {sformat("as between {} and {}", path->from->address, path->to->address)},
+        "boot with iommu=pt, or turn the IOMMU off in the firmware"};
 }
 
 const Registration registration({

@@ -4,10 +4,14 @@ namespace preflight::topology_multicast_ran_out {
 
 Outcome run(const Input& in) {
     if (in.facts.devices->nvswitches == 0) return not_applicable("the node has no NVSwitch");
-    const Strings lines = filtered(*in.facts.logs->fabric_manager, [](const std::string& line) { return has_text(line, "multicast resources"); });
+    const Strings lines = filtered(*in.facts.logs->fabric_manager,
+                                   [](const std::string& line) { return has_text(line, "multicast resources"); });
     if (lines.empty()) return passed();
-    return Finding{Severity::info, Owner::job, "Fabric Manager's log shows that a job has used up all of the multicast slots on this node.",
-                   {lines.back()}, "check the job with --communicators, or count the free slots with --live"};
+    return Finding{Severity::info,
+                   Owner::job,
+                   "Fabric Manager's log shows that a job has used up all of the multicast slots on this node.",
+                   {lines.back()},
+                   "check the job with --communicators, or count the free slots with --live"};
 }
 
 const Registration registration({

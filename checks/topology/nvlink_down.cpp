@@ -7,7 +7,8 @@ Outcome run(const Input& in) {
     const GpuPlan& gpus = *in.plan.gpus;
     if (in.profile.nvlinks == 0) return not_applicable("the profile expects no NVLink");
     if (gpus.used.size() < 2 && in.plan.shape.one_node()) return not_applicable("the job has one GPU");
-    const auto known = filtered(gpus.granted, [](const JobGpu& gpu) { return gpu.nvml_facts != nullptr && gpu.nvml().nvlinks.known(); });
+    const auto known = filtered(
+        gpus.granted, [](const JobGpu& gpu) { return gpu.nvml_facts != nullptr && gpu.nvml().nvlinks.known(); });
     const bool switched = any(known, behind_nvswitch) || (in.facts.devices.known() && in.facts.devices->nvswitches > 0);
     std::int64_t wanted = switched ? in.profile.usual_nvlinks.value_or(0) : 0;
     for (const JobGpu& gpu : known) wanted = std::max(wanted, static_cast<std::int64_t>(nvlinks_up(gpu)));
@@ -20,12 +21,16 @@ Outcome run(const Input& in) {
         if (up >= wanted || unbridged || gpu.nvml().mig.value_or(false)) return std::string();
         const auto down = filtered(*gpu.nvml().nvlinks, [](const NvLink& link) { return !link.up; });
         return sformat("{} of {} are up{}", up, wanted,
-                       up == 0 || down.empty() ? "" : "; down: " + prose_list(mapped(down, [](const NvLink& link) { return std::to_string(link.number); })));
+                       up == 0 || down.empty() ? "" : "; down: " + prose_list(mapped(down, [](const NvLink& link) {
+                                                          return std::to_string(link.number);
+                                                      })));
     });
     if (affected.empty()) return passed();
     return Finding{in.profile.nvlinks ? Severity::fail : Severity::warn, Owner::node,
-                   sformat("NVLinks are down on {}, which should have {}. Every collective will wait for it.", affected.list(), wanted),
-                   affected.evidence, "reset the GPUs or power-cycle the node; if the links stay down, have the board looked at"};
+                   sformat("NVLinks are down on {}, which should have {}. Every collective will wait for it.",
+                           affected.list(), wanted),
+                   affected.evidence,
+                   "reset the GPUs or power-cycle the node; if the links stay down, have the board looked at"};
 }
 
 const Registration registration({

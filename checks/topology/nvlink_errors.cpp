@@ -10,14 +10,17 @@ Outcome run(const Input& in) {
         Strings links;
         for (const NvLink& link : filtered(*gpu.nvml().nvlinks, &NvLink::up)) {
             worst = std::max(worst, *link.recoveries);
-            if (*link.recoveries > 0) links.push_back(sformat("{} on link {}", counted(*link.recoveries, "error"), link.number));
+            if (*link.recoveries > 0)
+                links.push_back(sformat("{} on link {}", counted(*link.recoveries, "error"), link.number));
         }
         return prose_list(links);
     });
     if (affected.empty()) return passed();
-    return Finding{worst >= many ? Severity::warn : Severity::info, Owner::node,
-                   sformat("NVLinks of {} have had errors that made them retrain. A link that fails for good will end the job.", affected.list()),
-                   affected.evidence, "watch whether nvidia-smi nvlink -e rises under load; if it does, have the board looked at"};
+    return Finding{
+        worst >= many ? Severity::warn : Severity::info, Owner::node,
+        sformat("NVLinks of {} have had errors that made them retrain. A link that fails for good will end the job.",
+                affected.list()),
+        affected.evidence, "watch whether nvidia-smi nvlink -e rises under load; if it does, have the board looked at"};
 }
 
 const Registration registration({

@@ -6,9 +6,12 @@ Outcome run(const Input& in) {
     const int present = in.facts.devices->nvswitches;
     if (!in.profile.nvswitches || present == 0) return not_applicable("no NVSwitch is expected, or none is shown");
     if (present >= *in.profile.nvswitches) return passed();
-    return Finding{Severity::fail, Owner::node,
-                   sformat("The PCI bus shows {} of the {} NVSwitches that profile {} demands.", present, *in.profile.nvswitches, in.profile.name),
-                   {}, "power-cycle the node; if the switch stays away, have the board looked at"};
+    return Finding{Severity::fail,
+                   Owner::node,
+                   sformat("The PCI bus shows {} of the {} NVSwitches that profile {} demands.", present,
+                           *in.profile.nvswitches, in.profile.name),
+                   {},
+                   "power-cycle the node; if the switch stays away, have the board looked at"};
 }
 
 const Registration registration({

@@ -5,7 +5,9 @@ namespace preflight::topology_pcie_link_degraded {
 
 std::string shortfall(const PciLink& link, bool judge_speed) {
     if (link.width > 0 && link.width < link.best_width) return sformat("x{} of x{}", link.width, link.best_width);
-    return judge_speed && link.speed > 0 && link.speed < link.best_speed ? sformat("{} of {} GT/s", link.speed, link.best_speed) : "";
+    return judge_speed && link.speed > 0 && link.speed < link.best_speed
+               ? sformat("{} of {} GT/s", link.speed, link.best_speed)
+               : "";
 }
 
 Outcome run(const Input& in) {
@@ -26,7 +28,8 @@ Outcome run(const Input& in) {
     for (const JobGpu& gpu : in.plan.gpus->used) {
         if (gpu.pci == nullptr) continue;
         looked |= contains(control_link_only, gpu.pci->device_id);
-        const bool working = gpu.nvml_facts != nullptr && gpu.nvml().performance_state.value_or(INT32_MAX) <= lowest_working_state;
+        const bool working =
+            gpu.nvml_facts != nullptr && gpu.nvml().performance_state.value_or(INT32_MAX) <= lowest_working_state;
         if (!contains(control_link_only, gpu.pci->device_id)) judge_links(gpu.label(), *gpu.pci, working);
     }
     const bool gpu_affected = !devices.empty();
@@ -36,8 +39,9 @@ Outcome run(const Input& in) {
     if (!looked) throw Unknown{"sysfs shows no PCIe link"};
     if (devices.empty()) return passed();
     return Finding{gpu_affected ? Severity::warn : in.if_networked(Severity::warn), Owner::node,
-                   sformat("The PCIe link of {} is degraded, so the other ranks will wait for its transfers.", prose_list(devices)), evidence,
-                   "power-cycle the node; if the link stays so, have the card or its riser reseated"};
+                   sformat("The PCIe link of {} is degraded, so the other ranks will wait for its transfers.",
+                           prose_list(devices)),
+                   evidence, "power-cycle the node; if the link stays so, have the card or its riser reseated"};
 }
 
 const Registration registration({

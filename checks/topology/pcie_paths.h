@@ -17,10 +17,12 @@ inline std::vector<PeerPath> pcie_peer_paths(const Input& in) {
     if (plan.settings.number("NCCL_P2P_DISABLE", 0) != 1)
         for (const JobGpu& a : gpus)
             for (const JobGpu& b : gpus)
-                if (a.index < b.index && !(behind_nvswitch(a) || behind_nvswitch(b) || (gpus.size() == 2 && nvlinks_up(a) > 0)) &&
+                if (a.index < b.index &&
+                    !(behind_nvswitch(a) || behind_nvswitch(b) || (gpus.size() == 2 && nvlinks_up(a) > 0)) &&
                     !contains(*a.nvml().peers_without_p2p, b.index))
                     paths.push_back({a.pci, b.pci});
-    if (!why_ports_do_not_matter(in).empty() || plan.gpudirect.value_or(GpuDirect::dma_buf) == GpuDirect::none) return paths;
+    if (!why_ports_do_not_matter(in).empty() || plan.gpudirect.value_or(GpuDirect::dma_buf) == GpuDirect::none)
+        return paths;
     for (const RailGroup& group : rail_groups(gpus, active_rails(in)))
         for (const JobGpu& gpu : group.gpus)
             for (const Port& port : group.ports)

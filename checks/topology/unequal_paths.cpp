@@ -11,17 +11,26 @@ Outcome run(const Input& in) {
         for (const JobGpu& b : gpus) {
             if (a.index >= b.index) continue;
             const bool works = !contains(*a.nvml().peers_without_p2p, b.index);
-            const bool near = nvlinks_up(a) > 0 || (a.pci != nullptr && b.pci != nullptr && a.pci->numa_node == b.pci->numa_node);
+            const bool near =
+                nvlinks_up(a) > 0 || (a.pci != nullptr && b.pci != nullptr && a.pci->numa_node == b.pci->numa_node);
             some_work |= works;
             if (!works && near) broken.push_back(sformat("{}-{}", a.index, b.index));
         }
     if (!broken.empty() && (some_work || any(gpus, behind_nvswitch)))
-        return Finding{Severity::warn, Owner::node,
-                       sformat("The GPU pairs {} have no P2P. NCCL will go through host memory there, or refuse to start.", prose_list(broken)),
-                       {}, "compare nvidia-smi topo -p2p r with a good node, and reset the GPUs"};
-    const bool bridged = gpus.size() > 2 && !any(gpus, behind_nvswitch) && any(gpus, [](const JobGpu& gpu) { return nvlinks_up(gpu) > 0; });
+        return Finding{
+            Severity::warn,
+            Owner::node,
+            sformat("The GPU pairs {} have no P2P. NCCL will go through host memory there, or refuse to start.",
+                    prose_list(broken)),
+            {},
+            "compare nvidia-smi topo -p2p r with a good node, and reset the GPUs"};
+    const bool bridged = gpus.size() > 2 && !any(gpus, behind_nvswitch) &&
+                         any(gpus, [](const JobGpu& gpu) { return nvlinks_up(gpu) > 0; });
     if (!bridged || !in.profile.recognised_as.empty() || in.profile.nvlinks > 0) return passed();
-    return Finding{Severity::info, Owner::node, "These GPUs have NVLink and no NVSwitch, so some pairs may have only PCIe between them.", {},
+    return Finding{Severity::info,
+                   Owner::node,
+                   "These GPUs have NVLink and no NVSwitch, so some pairs may have only PCIe between them.",
+                   {},
                    "keep the most talkative groups on linked GPUs"};
 }
 

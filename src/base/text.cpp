@@ -125,7 +125,9 @@ std::string printable(std::string_view text) {
 }
 
 std::string shell_quoted(std::string_view text) {
-    const auto plain = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) || has_text("_-.,/:+", {&c, 1}); };
+    const auto plain = [](char c) {
+        return std::isalnum(static_cast<unsigned char>(c)) || has_text("_-.,/:+", {&c, 1});
+    };
     if (!text.empty() && std::all_of(text.begin(), text.end(), plain)) return std::string(text);
     return "'" + join(split(text, "'"), "'\\''") + "'";
 }

@@ -115,7 +115,8 @@ void TomlValue::allow_keys(const Strings& names) const {
 
 void TomlValue::require_schema(int newest) const {
     if (const TomlValue* schema = find("schema"); schema != nullptr && schema->as_number(1) > newest)
-        schema->refuse(sformat("schema {} is newer than this release reads ({}); upgrade ncclpreflight", schema->text, newest));
+        schema->refuse(
+            sformat("schema {} is newer than this release reads ({}); upgrade ncclpreflight", schema->text, newest));
 }
 
 TomlValue parse_toml(const std::string& text, const std::string& source) {

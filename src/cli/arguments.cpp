@@ -83,7 +83,8 @@ void add_site_defaults(Arguments& arguments, const std::string& toml, const std:
         if (entry.key == "schema") continue;
         const OptionSpec* option = find_option(dashed(entry.key));
         if (option == nullptr || !option->has_default)
-            entry.refuse(unknown_name("key", entry.key, mapped(filtered(option_table(), &OptionSpec::has_default), &OptionSpec::name)));
+            entry.refuse(unknown_name("key", entry.key,
+                                      mapped(filtered(option_table(), &OptionSpec::has_default), &OptionSpec::name)));
         const bool is_list = entry.kind == TomlValue::Kind::list && option->repeats;
         if (!is_list && entry.text.empty()) entry.refuse(sformat("'{}' should be one value", entry.key));
         arguments.options.emplace(option->name, GivenOption{is_list ? entry.as_texts() : Strings{entry.text},

@@ -4,19 +4,36 @@
 #include "cli/commands.h"
 #include "cli/exec.h"
 #include "cli/io.h"
+#include "cli/probing.h"
 #include "cli/setup.h"
 #include "cli/site_checks.h"
+#include "probe/node.h"
 
 namespace preflight {
 namespace {
 
-void show(const Report& report, const Options& options) {
+void print_report(const Report& report, const Options& options) {
     const int descriptor = options.starts_command() ? STDERR_FILENO : STDOUT_FILENO;
     Style style = style_for(descriptor);
     style.verbose = options.verbose;
     style.brief_pass = options.starts_command();
     if (options.quiet && report.verdict() == "pass" && report.applied.empty()) return;
     print(descriptor, render(report, options.format, style));
+}
+
+/// For people, each finding is shown once a node, however many ranks have it.
+void show(const Report& report, const Options& options, const LaunchShare& share) {
+    if (!is_one_of(options.format, {"text", "slurm"})) return print_report(report, options);
+    Strings items = mapped(report.findings, [](const Finding& finding) { return finding.id + finding.message; });
+    items.push_back(report.verdict());
+    share.show_once(items, [&](const std::vector<bool>& is_new) {
+        Report own = report;
+        own.findings.clear();
+        for (std::size_t i = 0; i < report.findings.size(); ++i)
+            if (is_new[i]) own.findings.push_back(report.findings[i]);
+        own.shown_elsewhere = !is_new.back() && own.verdict() == "pass";
+        if (!own.shown_elsewhere || options.format == "slurm") print_report(own, options);
+    });
 }
 
 /// Tries every file, and returns whether all were written.
@@ -35,13 +52,14 @@ bool write_files(const Report& report, const Options& options) {
 
 int no_go_status(const Report& report, const Standard& standard, const Options& options) {
     // With faults of both kinds the job's code wins, since another node would fail too.
-    const bool job_at_fault = any(blockers(report.findings, standard), [](const Finding& f) { return f.owner == Owner::job; });
+    const bool job_at_fault =
+        any(blockers(report.findings, standard), [](const Finding& f) { return f.owner == Owner::job; });
     return job_at_fault ? options.job_fault_exit : options.node_fault_exit;
 }
 
-int conclude(const Report& report, const Standard& standard, const Options& options) {
+int conclude(const Report& report, const Standard& standard, const Options& options, const LaunchShare& share) {
     const bool written = write_files(report, options);
-    show(report, options);
+    show(report, options, share);
     if (!report.go) return no_go_status(report, standard, options);
     if (!written) throw InputError("a report could not be written");
     return options.starts_command() ? exec_command(options.command, report.applied) : 0;
@@ -54,13 +72,16 @@ int run_check(const Options& options) {
     Catalogue catalogue = load_catalogue(options);
     Standard standard = make_standard(options, catalogue, choose_profile(options, catalogue));
     if (options.snapshots.size() > 1) throw InputError("--from takes one snapshot");
-    const Facts facts = options.snapshots.empty() ? probe_as_asked(options, standard.profile) : load_snapshot(options.snapshots[0], options);
+    const LaunchShare share(options.snapshots.empty() ? process_environment() : Environment(), options.request);
+    const Facts facts = options.snapshots.empty() ? probe_as_asked(options, standard.profile, &share)
+                                                  : load_snapshot(options.snapshots[0], options);
     if (facts.profile) standard.profile = choose_profile(options, catalogue, facts.profile);
-    const Seconds left = Seconds(options.timeout) - (options.live ? Seconds() : Seconds(std::chrono::steady_clock::now() - start));
+    const Seconds left =
+        Seconds(options.timeout) - (options.live ? Seconds() : Seconds(std::chrono::steady_clock::now() - start));
     ask_site_programs(catalogue, facts, options, std::max(left, Seconds(1)));
     Report report = judge(facts, standard);
     if (options.apply) report = judge_with_advice(facts, standard, report);
-    return conclude(report, standard, options);
+    return conclude(report, standard, options, share);
 }
 
 } // namespace preflight

@@ -71,7 +71,8 @@ void require_trusted(const std::string& path) {
             struct stat status {};
             if (stat(part.c_str(), &status) != 0) continue;
             const bool sticky = S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX) != 0;
-            const bool open_to_others = (status.st_mode & S_IWOTH) != 0 || ((status.st_mode & S_IWGRP) != 0 && status.st_gid != 0);
+            const bool open_to_others =
+                (status.st_mode & S_IWOTH) != 0 || ((status.st_mode & S_IWGRP) != 0 && status.st_gid != 0);
             if ((status.st_uid != 0 && status.st_uid != geteuid()) || (open_to_others && !sticky))
                 throw InputError(sformat("{}: refused, because another user can write to {}", path, part));
         }
@@ -120,7 +121,8 @@ Style style_for(int descriptor) {
         style.width = std::clamp<std::size_t>(size.ws_col, narrowest, widest);
     const char* no_colour = std::getenv("NO_COLOR");
     const char* terminal = std::getenv("TERM");
-    style.colour = (no_colour == nullptr || *no_colour == '\0') && (terminal == nullptr || terminal != std::string("dumb"));
+    style.colour =
+        (no_colour == nullptr || *no_colour == '\0') && (terminal == nullptr || terminal != std::string("dumb"));
     return style;
 }
 

@@ -18,7 +18,8 @@ int run(const Strings& line, const Environment& environment, bool prolog) {
     Arguments arguments = parse_arguments(line);
     if (arguments.options.contains("help") || arguments.options.contains("version")) {
         const bool help = arguments.options.contains("help");
-        print(STDOUT_FILENO, help ? help_text(style_for(STDOUT_FILENO).width) : "ncclpreflight " PREFLIGHT_VERSION "\n");
+        print(STDOUT_FILENO,
+              help ? help_text(style_for(STDOUT_FILENO).width) : "ncclpreflight " PREFLIGHT_VERSION "\n");
         return 0;
     }
     add_environment_defaults(arguments, environment);

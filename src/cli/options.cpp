@@ -35,7 +35,9 @@ public:
         return static_cast<int>(*number);
     }
 
-    std::optional<int> count(int least) const { return values().empty() ? std::nullopt : std::optional(whole(text(), least)); }
+    std::optional<int> count(int least) const {
+        return values().empty() ? std::nullopt : std::optional(whole(text(), least));
+    }
 
     double seconds(double fallback) const {
         constexpr double day = 86400;
@@ -115,7 +117,8 @@ void refuse_contradictions(const Arguments& arguments, const Options& options) {
     if (!options.snapshots.empty() && !options.command.empty())
         throw InputError("--from judges another machine, so it cannot start a COMMAND; give COMMAND to `snapshot`");
     for (const char* name : {"program", "live"})
-        if (!options.snapshots.empty() && typed(name)) throw InputError(sformat("--{} has no effect on a snapshot; give it to `snapshot`", name));
+        if (!options.snapshots.empty() && typed(name))
+            throw InputError(sformat("--{} has no effect on a snapshot; give it to `snapshot`", name));
     const bool exports = exports_advice(options.format) ||
                          any(options.outputs, [](const OutputFile& file) { return exports_advice(file.format); });
     if (typed("apply") && options.command.empty() && !exports)
@@ -128,17 +131,20 @@ Options read_options(const Arguments& arguments) {
     Options options{.operands = arguments.operands,
                     .command = arguments.command,
                     .snapshots = Reader(arguments, "from").values(),
-.check_folders = Reader(arguments, "checks-dir").values(),
+                    .check_folders = Reader(arguments, "checks-dir").values(),
                     .profile = Reader(arguments, "profile").text(),
                     .program = Reader(arguments, "program").text(),
                     .job = read_job(arguments),
                     .standard = read_standard(arguments),
                     .apply = Reader(arguments, "apply").flag(),
-.live = Reader(arguments, "live").flag(),
+                    .live = Reader(arguments, "live").flag(),
                     .dry_run = Reader(arguments, "dry-run").flag(),
                     .quiet = Reader(arguments, "quiet").flag(),
                     .verbose = Reader(arguments, "verbose").flag()};
     options.timeout = Reader(arguments, "timeout").seconds(options.timeout);
+    options.request = join(options.command, "\n");
+    for (const auto& [name, given] : arguments.options)
+        if (name != "output") options.request += sformat("\n{}={}", name, join(given.values));
     read_reporting(arguments, options);
     refuse_contradictions(arguments, options);
     // What was typed beats a default that says the opposite.

@@ -18,6 +18,7 @@ struct Options {
     Strings check_folders;
     std::string profile; ///< empty if none was asked for
     std::string program;
+    std::string request; ///< all that was asked for, as one text
     Job job;
     Standard standard; ///< without its catalogue and profile, which are loaded later
     std::string format = "text";

@@ -4,9 +4,6 @@
 #include "base/toml.h"
 #include "cli/io.h"
 #include "facts/snapshot.h"
-#include "live/trials.h"
-#include "probe/node.h"
-#include "probe/software/program.h"
 
 namespace preflight {
 
@@ -15,9 +12,12 @@ std::string read_settings_file(const std::string& path, Context context) {
     return read_input(path, largest_toml_file);
 }
 
-Profile choose_profile(const Options& options, const Catalogue& catalogue, const std::optional<RecordedProfile>& recorded) {
-    const ProfileSources sources{catalogue.ids(), [&](const std::string& path) { return read_settings_file(path, options.standard.context); }};
-    if (!options.profile.empty() || !recorded) return load_profile(options.profile.empty() ? "auto" : options.profile, sources);
+Profile choose_profile(const Options& options, const Catalogue& catalogue,
+                       const std::optional<RecordedProfile>& recorded) {
+    const ProfileSources sources{
+        catalogue.ids(), [&](const std::string& path) { return read_settings_file(path, options.standard.context); }};
+    if (!options.profile.empty() || !recorded)
+        return load_profile(options.profile.empty() ? "auto" : options.profile, sources);
     // A snapshot is a stranger's file: it may not make us read another, and it may name checks of its own site.
     const ProfileSources sealed{{}, [](const std::string& path) -> std::string {
                                     throw InputError(sformat("the snapshot's profile refers to the file {}", path));
@@ -34,24 +34,6 @@ Standard make_standard(const Options& options, const Catalogue& catalogue, const
     standard.catalogue = &catalogue;
     standard.profile = profile;
     return standard;
-}
-
-Facts probe_as_asked(const Options& options, const Profile& profile) {
-    if (!options.program.empty() && find_executable(options.program, process_environment()).empty())
-        throw InputError(sformat("--program: {} is not found", options.program));
-    const Context context = options.standard.context;
-    Facts facts = probe_node({options.job, options.command, options.program, Seconds(options.timeout), context == Context::prolog});
-    if (!options.live) return facts;
-    const auto wanted = [&](const std::string& id) {
-        return options.standard.selects(id) && (id == "live.nvls-bind" || out_of_reach(Scope::job, context).empty());
-    };
-    const auto announce = [](const std::string& trial) { show_progress(sformat("trying {}...", trial)); };
-    Facts granted = as_seen_from(context, facts);
-    if (context == Context::prolog) // the other GPUs may be another job's
-        granted.environment["CUDA_VISIBLE_DEVICES"] = job_environment(facts)["CUDA_VISIBLE_DEVICES"];
-    facts.trials = run_trials(granted, profile, {Seconds(options.timeout), wanted, announce});
-    show_progress("");
-    return facts;
 }
 
 Facts load_snapshot(const std::string& path, const Options& options) {

@@ -14,8 +14,6 @@ Standard make_standard(const Options& options, const Catalogue& catalogue, const
 /// A profile, rule or settings file. In a prolog it must be one that no other user can write.
 std::string read_settings_file(const std::string& path, Context context);
 
-/// With the trials, if --live asks for them.
-Facts probe_as_asked(const Options& options, const Profile& profile);
 /// With the job's shape from the options, where they give one.
 Facts load_snapshot(const std::string& path, const Options& options);
 

@@ -17,10 +17,13 @@ namespace {
 Strings site_files(const Options& options) {
     Strings paths;
     for (const std::string& folder : options.check_folders) {
-        if (access((folder + "/.").c_str(), R_OK) != 0) throw InputError(sformat("--checks-dir: {}: {}", folder, system_error_text()));
+        if (access((folder + "/.").c_str(), R_OK) != 0)
+            throw InputError(sformat("--checks-dir: {}: {}", folder, system_error_text()));
         for (const std::string& name : list_directory(folder)) {
-            const bool leftover = name.starts_with('.') || name.ends_with('~') || has_text(name, ".dpkg-") || has_text(name, ".rpm");
-            if (std::string path = sformat("{}/{}", folder, name); !leftover && is_regular_file(path)) paths.push_back(path);
+            const bool leftover =
+                name.starts_with('.') || name.ends_with('~') || has_text(name, ".dpkg-") || has_text(name, ".rpm");
+            if (std::string path = sformat("{}/{}", folder, name); !leftover && is_regular_file(path))
+                paths.push_back(path);
         }
     }
     return paths;
@@ -36,12 +39,14 @@ Catalogue load_catalogue(const Options& options) {
     Catalogue catalogue;
     for (const std::string& path : site_files(options)) {
         if (is_rule_file(path))
-            for (const Rule& rule : parse_rules(read_settings_file(path, options.standard.context), path, {"site", "known"}))
+            for (const Rule& rule :
+                 parse_rules(read_settings_file(path, options.standard.context), path, {"site", "known"}))
                 catalogue.add(rule);
         if (!is_site_program(path)) continue;
         if (geteuid() == 0) require_trusted(path);
         const Check check = site_check(path, Unknown{"it was not run"});
-        if (catalogue.find(check.id) != nullptr) throw InputError(sformat("{}: the id '{}' is already taken", path, check.id));
+        if (catalogue.find(check.id) != nullptr)
+            throw InputError(sformat("{}: the id '{}' is already taken", path, check.id));
         catalogue.put(check);
     }
     return catalogue;

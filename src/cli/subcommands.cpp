@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/io.h"
+#include "cli/probing.h"
 #include "cli/setup.h"
 #include "cli/site_checks.h"
 #include "engine/learn.h"
@@ -52,7 +53,8 @@ std::string show_profile(const Options& options, const Strings& operands) {
 }
 
 std::string learn(const Options& options, const Strings& /*operands*/) {
-    const Facts facts = options.snapshots.empty() ? probe_as_asked(options, {}) : load_snapshot(options.snapshots.front(), options);
+    const Facts facts =
+        options.snapshots.empty() ? probe_as_asked(options, {}) : load_snapshot(options.snapshots.front(), options);
     const Fact<Profile> profile = attempt([&] { return learn_profile(facts); });
     if (!profile.known()) throw InputError("no profile can be learned from this node: " + profile.reason());
     return profile_text(*profile);
@@ -62,7 +64,8 @@ std::string install(const Options& /*options*/, const Strings& operands) {
     constexpr std::size_t largest_binary = 1 << 30;
     const std::string& folder = operands.front();
     // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel passes it
-    const char* self = path_exists("/proc/self/exe") ? "/proc/self/exe" : reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+    const char* self =
+        path_exists("/proc/self/exe") ? "/proc/self/exe" : reinterpret_cast<const char*>(getauxval(AT_EXECFN));
     if (mkdir(folder.c_str(), 0755) != 0 && errno != EEXIST)
         throw InputError(sformat("cannot make {}: {}", folder, system_error_text()));
     umask(022); // the main container may run as another user
@@ -79,10 +82,13 @@ struct Subcommand {
 } // namespace
 
 int run_subcommand(const Options& options) {
-    const std::vector<Subcommand> subcommands = {
-        {"snapshot", "", take_snapshot},     {"list", "", list},
-        {"explain", "ID", explain_check},    {"profile list", "", list_profiles},
-        {"profile show", "NAME", show_profile}, {"profile learn", "", learn}, {"install", "DIR", install}};
+    const std::vector<Subcommand> subcommands = {{"snapshot", "", take_snapshot},
+                                                 {"list", "", list},
+                                                 {"explain", "ID", explain_check},
+                                                 {"profile list", "", list_profiles},
+                                                 {"profile show", "NAME", show_profile},
+                                                 {"profile learn", "", learn},
+                                                 {"install", "DIR", install}};
     const Strings& given = options.operands;
     const auto length = static_cast<std::ptrdiff_t>(given[0] == "profile" && given.size() > 1 ? 2 : 1);
     const std::string name = join({given.begin(), given.begin() + length}, " ");
@@ -91,7 +97,8 @@ int run_subcommand(const Options& options) {
         throw InputError(unknown_name("command", name, mapped(subcommands, &Subcommand::name)) +
                          " To start a program, put -- before it.");
     const Strings operands(given.begin() + length, given.end());
-    if (operands.size() != (subcommand->operand.empty() ? 0U : 1U) || options.snapshots.size() > (name == "profile learn" ? 1U : 0U) ||
+    if (operands.size() != (subcommand->operand.empty() ? 0U : 1U) ||
+        options.snapshots.size() > (name == "profile learn" ? 1U : 0U) ||
         (!options.command.empty() && name != "snapshot"))
         throw InputError(trim(sformat("usage: ncclpreflight {} {}", name, subcommand->operand)));
     print(STDOUT_FILENO, subcommand->output(options, operands));

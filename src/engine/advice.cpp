@@ -22,12 +22,15 @@ bool is_dead_end(const std::string& name, const std::string& value, const Plan& 
         return true;
     const NcclLibrary* nccl = plan.libraries.known() ? plan.nccl() : nullptr;
     if (nccl == nullptr || nccl->variables.empty() || !name.starts_with("NCCL_")) return false;
-    return !contains(nccl->variables, name) &&
-           !any((*plan.libraries)->plugins, [&](const auto& plugin) { return contains(plugin.second.variables, name); });
+    return !contains(nccl->variables, name) && !any((*plan.libraries)->plugins, [&](const auto& plugin) {
+        return contains(plugin.second.variables, name);
+    });
 }
 
 bool conflicts(const Cure& cure, const Advice& advice) {
-    const auto taken = [&](const std::string& name) { return advice.set.contains(name) || contains(advice.unset, name); };
+    const auto taken = [&](const std::string& name) {
+        return advice.set.contains(name) || contains(advice.unset, name);
+    };
     return any(cure.set, [&](const auto& entry) { return taken(entry.first); }) || any(cure.unset, taken);
 }
 
@@ -38,7 +41,8 @@ bool is_improvement(const Survey& before, const Survey& after, const Finding& fi
     for (std::size_t i = 0; i < after.checks.size(); ++i)
         if (after.checks[i].status == Status::unknown && before.checks[i].status == Status::found) return false;
     return !new_alarms.contains({finding.id, finding.variable}) && all(new_alarms, [&](const auto& alarm) {
-        return any(old_alarms, [&](const auto& old) { return old.first.first == alarm.first.first && old.second >= alarm.second; });
+        return any(old_alarms,
+                   [&](const auto& old) { return old.first.first == alarm.first.first && old.second >= alarm.second; });
     });
 }
 
@@ -57,12 +61,31 @@ void record(Advice& advice, const Cure& cure, const Plan& plan) {
 
 bool is_job_wide(const std::string& name) {
     return has_text(name, "CHANNELS") || has_text(name, "CHUNKSIZE") || name.ends_with("_CTAS") ||
-           is_one_of(name, {"NCCL_NVLS_ENABLE", "NCCL_IB_DISABLE", "NCCL_P2P_DISABLE", "NCCL_SHM_DISABLE", "NCCL_ALGO",
-                            "NCCL_PROTO", "NCCL_NET", "NCCL_NET_PLUGIN", "NCCL_BUFFSIZE", "NCCL_MNNVL_ENABLE",
-                            "NCCL_CUMEM_ENABLE", "NCCL_COLLNET_ENABLE", "NCCL_RUNTIME_CONNECT", "NCCL_SOCKET_FAMILY",
-                            "NCCL_COMM_ID", "NCCL_CROSS_NIC", "NCCL_PXN_DISABLE", "NCCL_P2P_PXN_LEVEL",
-                            "NCCL_IB_QPS_PER_CONNECTION", "NCCL_IB_ADDR_FAMILY", "NCCL_IB_ROCE_VERSION_NUM",
-                            "NCCL_GRAPH_FILE", "NCCL_OOB_NET_ENABLE", "NCCL_SYM_TMA_ENABLE", "NCCL_PAT_ENABLE"});
+           is_one_of(name, {"NCCL_NVLS_ENABLE",
+                            "NCCL_IB_DISABLE",
+                            "NCCL_P2P_DISABLE",
+                            "NCCL_SHM_DISABLE",
+                            "NCCL_ALGO",
+                            "NCCL_PROTO",
+                            "NCCL_NET",
+                            "NCCL_NET_PLUGIN",
+                            "NCCL_BUFFSIZE",
+                            "NCCL_MNNVL_ENABLE",
+                            "NCCL_CUMEM_ENABLE",
+                            "NCCL_COLLNET_ENABLE",
+                            "NCCL_RUNTIME_CONNECT",
+                            "NCCL_SOCKET_FAMILY",
+                            "NCCL_COMM_ID",
+                            "NCCL_CROSS_NIC",
+                            "NCCL_PXN_DISABLE",
+                            "NCCL_P2P_PXN_LEVEL",
+                            "NCCL_IB_QPS_PER_CONNECTION",
+                            "NCCL_IB_ADDR_FAMILY",
+                            "NCCL_IB_ROCE_VERSION_NUM",
+                            "NCCL_GRAPH_FILE",
+                            "NCCL_OOB_NET_ENABLE",
+                            "NCCL_SYM_TMA_ENABLE",
+                            "NCCL_PAT_ENABLE"});
 }
 
 Cure Advice::safe_part() const {
@@ -88,7 +111,9 @@ Facts with_cure(Facts facts, const Cure& cure) {
 
 Advice prove_advice(const Facts& facts, const std::vector<Finding>& findings, const Standard& standard) {
     Advice advice;
-    const auto curable = [](const Finding& finding) { return finding.severity != Severity::info && !finding.cures.empty(); };
+    const auto curable = [](const Finding& finding) {
+        return finding.severity != Severity::info && !finding.cures.empty();
+    };
     if (!any(findings, curable)) return advice;
 
     Standard everything = standard; // a cure must not break what the user chose not to look at

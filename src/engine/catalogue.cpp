@@ -9,15 +9,17 @@ namespace {
 constexpr const char* known_issues_path = "checks/known-issues.toml";
 
 bool comes_before(const Check& a, const Check& b) {
-    const auto rank = [](const Check& check) { return std::find(families().begin(), families().end(), family_of(check.id)); };
+    const auto rank = [](const Check& check) {
+        return std::find(families().begin(), families().end(), family_of(check.id));
+    };
     return std::pair(rank(a), a.id) < std::pair(rank(b), b.id);
 }
 
 } // namespace
 
 const Strings& families() {
-    static const Strings names = {"probe",  "gpu",  "topology", "nccl",  "binding", "socket",  "rdma", "limits",
-                                  "shm",    "nvls", "env",      "known", "live",    "cluster", "site"};
+    static const Strings names = {"probe", "gpu",  "topology", "nccl",  "binding", "socket",  "rdma", "limits",
+                                  "shm",   "nvls", "env",      "known", "live",    "cluster", "site"};
     return names;
 }
 
@@ -34,9 +36,11 @@ Catalogue::Catalogue() {
 
 void Catalogue::add(const Rule& rule) {
     const auto is_replaced = [&](const Rule& other) {
-        return other.id == rule.id && other.place.starts_with(known_issues_path) && !rule.place.starts_with(known_issues_path);
+        return other.id == rule.id && other.place.starts_with(known_issues_path) &&
+               !rule.place.starts_with(known_issues_path);
     };
-    if (std::erase_if(rules_, is_replaced) > 0) std::erase_if(checks_, [&](const Check& check) { return check.id == rule.id; });
+    if (std::erase_if(rules_, is_replaced) > 0)
+        std::erase_if(checks_, [&](const Check& check) { return check.id == rule.id; });
     if (find(rule.id) != nullptr || any(rules_, [&](const Rule& other) { return other.id == rule.id; }))
         throw InputError(sformat("{}: the id '{}' is already taken", rule.place, rule.id));
     if (!rule.reported_by.empty() && find(rule.reported_by) == nullptr)
@@ -61,7 +65,8 @@ void Catalogue::require_names(const Strings& names, const std::string& option) c
     Strings valid = families();
     append(valid, ids());
     for (const std::string& name : names)
-        if (!contains(valid, name)) throw InputError(sformat("{}: {}", option, unknown_name("check or family", name, valid)));
+        if (!contains(valid, name))
+            throw InputError(sformat("{}: {}", option, unknown_name("check or family", name, valid)));
 }
 
 } // namespace preflight

@@ -17,7 +17,8 @@ enum class Status { passed, found, not_applicable, unknown, disabled };
 struct Outcome {
     Outcome() = default;
     Outcome(Finding finding) : Outcome(std::vector{std::move(finding)}) {}
-    Outcome(std::vector<Finding> found) : status(found.empty() ? Status::passed : Status::found), findings(std::move(found)) {}
+    Outcome(std::vector<Finding> found)
+        : status(found.empty() ? Status::passed : Status::found), findings(std::move(found)) {}
     Outcome(Status other, std::string why) : status(other), reason(std::move(why)) {}
 
     Status status = Status::passed;

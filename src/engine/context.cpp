@@ -20,7 +20,9 @@ void as_prolog(Facts& facts) {
 void as_init_container(Facts& facts) {
     forget_software(facts);
     facts.config_files = ConfigFiles{};
-    std::erase_if(facts.environment, [](const auto& variable) { return starts_with_any(variable.first, {"NCCL_", "LD_"}); });
+    std::erase_if(facts.environment, [](const auto& variable) {
+        return starts_with_any(variable.first, {"NCCL_", "LD_"});
+    });
 }
 
 /// A TaskProlog runs with slurmd's limits. The task gets the submitter's, cut to slurmd's hard ones.

@@ -8,8 +8,8 @@ std::string Report::verdict() const {
 }
 
 std::size_t Report::count(Severity severity) const {
-    return static_cast<std::size_t>(std::count_if(findings.begin(), findings.end(),
-                                                  [&](const Finding& finding) { return finding.severity == severity; }));
+    return static_cast<std::size_t>(std::count_if(
+        findings.begin(), findings.end(), [&](const Finding& finding) { return finding.severity == severity; }));
 }
 
 std::size_t Report::count(Status status) const {
@@ -20,7 +20,8 @@ std::size_t Report::count(Status status) const {
 std::vector<Finding> blockers(const std::vector<Finding>& findings, const Standard& standard) {
     if (standard.report_only) return {};
     return filtered(findings, [&](const Finding& finding) {
-        if (standard.context == Context::prolog) return finding.severity == Severity::fail && finding.owner == Owner::node;
+        if (standard.context == Context::prolog)
+            return finding.severity == Severity::fail && finding.owner == Owner::node;
         return finding.severity >= (standard.strict ? Severity::warn : Severity::fail);
     });
 }
@@ -32,16 +33,17 @@ Report judge(const Facts& all_facts, Standard standard) {
     Survey result = survey(facts, plan, standard);
     merge_consequences(result, *standard.catalogue);
     Report report{.host = facts.host,
-            .label = facts.label,
-            .profile = standard.profile.name,
-            .context = standard.context,
-            .plan = summarise(facts, plan, out_of_reach(Scope::job, standard.context).empty()),
-            .findings = result.findings,
-            .checks = result.checks,
-            .advice = prove_advice(facts, result.findings, standard),
-            .go = blockers(result.findings, standard).empty()};
+                  .label = facts.label,
+                  .profile = standard.profile.name,
+                  .context = standard.context,
+                  .plan = summarise(facts, plan, out_of_reach(Scope::job, standard.context).empty()),
+                  .findings = result.findings,
+                  .checks = result.checks,
+                  .advice = prove_advice(facts, result.findings, standard),
+                  .go = blockers(result.findings, standard).empty()};
     if (!report.go && plan.shape.spans_nodes && facts.environment.contains("SLURM_STEP_ID"))
-        report.hints.emplace_back("The other nodes will wait for this one. With `srun -K`, one no-go ends the whole job.");
+        report.hints.emplace_back(
+            "The other nodes will wait for this one. With `srun -K`, one no-go ends the whole job.");
     return report;
 }
 

@@ -16,7 +16,7 @@ struct Report {
     std::vector<Finding> findings;
     std::vector<CheckResult> checks;
     Advice advice;
-    Cure applied; ///< what --apply changed before this was judged
+    Cure applied;  ///< what --apply changed before this was judged
     Strings hints; ///< closing lines for people
     bool go = true;
     bool shown_elsewhere = false; ///< another rank of this node has already shown people the same findings

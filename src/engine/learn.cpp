@@ -21,7 +21,9 @@ void learn_network(const std::vector<Port>& rails, Profile& profile) {
     Strings layers;
     for (const Port& port : rails) {
         add_once(adapters, port.adapter->name);
-        add_once(layers, port.adapter->efa ? "efa" : port.link.link_layer == LinkLayer::infiniband ? "infiniband" : "ethernet");
+        add_once(layers, port.adapter->efa                               ? "efa"
+                         : port.link.link_layer == LinkLayer::infiniband ? "infiniband"
+                                                                         : "ethernet");
         profile.adapter_rate = std::min<std::int64_t>(profile.adapter_rate.value_or(INT32_MAX), port.link.rate);
     }
     if (!rails.empty()) profile.adapters = adapters.size();
@@ -40,7 +42,9 @@ Profile learn_profile(const Facts& all_facts) {
     profile.multicast_slots = generic.multicast_slots;
     profile.busbw_floor = generic.busbw_floor;
     learn_gpus(facts, gpus, profile);
-    learn_network(rails_among(gpus, filtered(plan.network->ports, [](const Port& port) { return port.active() && port.admitted; })), profile);
+    learn_network(rails_among(gpus, filtered(plan.network->ports,
+                                             [](const Port& port) { return port.active() && port.admitted; })),
+                  profile);
     return profile;
 }
 

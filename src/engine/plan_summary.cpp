@@ -9,9 +9,11 @@ namespace {
 std::string tally(const Strings& items) {
     Strings kinds;
     for (const std::string& item : items) add_once(kinds, item);
-    return join(mapped(kinds, [&](const std::string& kind) {
-                    return sformat("{} x {}", std::count(items.begin(), items.end(), kind), kind);
-                }), " + ");
+    return join(mapped(kinds,
+                       [&](const std::string& kind) {
+                           return sformat("{} x {}", std::count(items.begin(), items.end(), kind), kind);
+                       }),
+                " + ");
 }
 
 std::string describe_nccl(const Facts& facts, const Plan& plan, PlanSummary& summary) {
@@ -45,7 +47,9 @@ std::string describe_network(const Plan& plan, PlanSummary& summary) {
     summary.devices = mapped(ports, &Port::name);
     Strings kinds;
     for (const Port& port : ports) {
-        add_once(kinds, port.adapter->efa ? "EFA" : port.link.link_layer == LinkLayer::ethernet ? "RoCE" : "InfiniBand");
+        add_once(kinds, port.adapter->efa                             ? "EFA"
+                        : port.link.link_layer == LinkLayer::ethernet ? "RoCE"
+                                                                      : "InfiniBand");
         if (port.gid && !port.gid->gives_up) summary.gids[port.name()] = port.gid->gid.index;
     }
     Strings parts;
@@ -59,7 +63,8 @@ std::string describe_network(const Plan& plan, PlanSummary& summary) {
         parts.push_back("TCP sockets on " + prose_list(summary.devices));
     }
     if (!ports.empty()) {
-        append(parts, {prose_list(kinds), tally(mapped(ports, [](const Port& p) { return sformat("{} Gb/s", p.link.rate); }))});
+        append(parts, {prose_list(kinds),
+                       tally(mapped(ports, [](const Port& p) { return sformat("{} Gb/s", p.link.rate); }))});
         if (plan.gpudirect.known() && network.plugin == nullptr) summary.gpudirect = *plan.gpudirect != GpuDirect::none;
         if (summary.gpudirect) parts.emplace_back(*summary.gpudirect ? "GPUDirect RDMA" : "no GPUDirect RDMA");
     }
@@ -70,14 +75,14 @@ std::string describe_gpus(const Plan& plan, PlanSummary& summary, bool sees_job)
     const std::vector<JobGpu>& gpus = plan.gpus->used;
     if (gpus.empty()) return "none visible";
     summary.gpu_uuids = mapped(gpus, &JobGpu::uuid);
-    Strings parts = {tally(mapped(gpus, [](const JobGpu& gpu) { return gpu.name.substr(gpu.name.starts_with("NVIDIA ") ? 7 : 0); }))};
-    const auto links = attempt([&] {
-        return mapped(gpus, nvlinks_up);
-    });
+    Strings parts = {tally(
+        mapped(gpus, [](const JobGpu& gpu) { return gpu.name.substr(gpu.name.starts_with("NVIDIA ") ? 7 : 0); }))};
+    const auto links = attempt([&] { return mapped(gpus, nvlinks_up); });
     if (links.known()) {
         const auto [fewest, most] = std::minmax_element(links->begin(), links->end());
         if (*most == 0) parts.emplace_back("no NVLink");
-        if (*most > 0) parts.push_back(sformat("{}{} NVLinks each", *fewest == *most ? "" : sformat("{} to ", *fewest), *most));
+        if (*most > 0)
+            parts.push_back(sformat("{}{} NVLinks each", *fewest == *most ? "" : sformat("{} to ", *fewest), *most));
     }
     if (plan.nvls.known() && sees_job) {
         summary.nvls = plan.nvls->off_because.empty();

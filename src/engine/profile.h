@@ -19,7 +19,7 @@ struct Profile {
     std::string gpu_model;
     std::vector<int> gpu_device_ids;
     Number gpu_count;
-    Number nvlinks; ///< of each GPU
+    Number nvlinks;       ///< of each GPU
     Number usual_nvlinks; ///< of the recognised model, which a node need not have
     Number nvswitches;
     Number multicast_slots;
@@ -41,7 +41,7 @@ struct Profile {
 
 /// What loading needs from outside the engine.
 struct ProfileSources {
-    Strings check_ids; ///< empty to accept any
+    Strings check_ids;                                             ///< empty to accept any
     std::function<std::string(const std::string& path)> read_file; ///< throws InputError
 };
 

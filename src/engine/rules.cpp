@@ -12,7 +12,8 @@ Condition read_condition(const TomlValue& item) {
     Condition condition{.negated = !parts.empty() && parts.front() == "not", .text = item.text};
     if (condition.negated) parts.erase(parts.begin());
     if (parts.empty() || parts.size() == 2 || (parts.size() > 2 && !contains(comparisons, parts[1])))
-        item.refuse(sformat("'{}' should be NAME, not NAME, or NAME OP VALUE with one of {}", item.text, join(comparisons, " ")));
+        item.refuse(sformat("'{}' should be NAME, not NAME, or NAME OP VALUE with one of {}", item.text,
+                            join(comparisons, " ")));
     condition.signal = parts[0];
     if (find_signal(condition.signal) == nullptr && !is_recorded_variable(condition.signal))
         item.refuse(unknown_name("signal", condition.signal, mapped(all_signals(), &Signal::name)));
@@ -117,9 +118,12 @@ std::string Rule::range_text() const {
     return from ? sformat("{} and later", from->text()) : "any release";
 }
 
+bool Rule::covers(const Input& in) const {
+    return (!from || *in.plan.release >= *from) && (!below || *in.plan.release < *below);
+}
+
 bool Rule::matches(const Input& in) const {
-    std::vector<Fact<bool>> tests = {attempt(
-        [&] { return (!from || *in.plan.release >= *from) && (!below || *in.plan.release < *below); })};
+    std::vector<Fact<bool>> tests = {attempt([&] { return covers(in); })};
     for (const Condition& condition : conditions) {
         if (!tests.back().value_or(true)) return false;
         tests.push_back(attempt([&] { return compare(value_of(condition, in), condition) != condition.negated; }));
@@ -148,7 +152,11 @@ Check check_for(const Rule& rule) {
             .summary = rule.summary,
             .explanation = explanation,
             .scope = of_the_node ? Scope::node : Scope::job,
-            .run = [rule](const Input& in) { return rule.matches(in) ? Outcome(finding_for(rule, in)) : passed(); }};
+            .run = [rule](const Input& in) {
+                if (!attempt([&] { return rule.covers(in); }).value_or(true))
+                    return not_applicable("it affects " + rule.range_text());
+                return rule.matches(in) ? Outcome(finding_for(rule, in)) : passed();
+            }};
 }
 
 std::vector<const Rule*> rules_reported_by(const std::string& id, const Input& in) {

@@ -33,6 +33,8 @@ struct Rule {
     std::string place;
 
     std::string range_text() const;
+    /// Whether the loaded release is in its range.
+    bool covers(const Input& in) const;
     /// Throws Unknown only if no condition that can be tested rules it out.
     bool matches(const Input& in) const;
 };

@@ -38,9 +38,11 @@ std::string unequal_ranks(const Input& in) {
 std::string ll128_trees(const Input& in) {
     const auto allows = [&](const char* variable, const Strings& choices, const char* choice) {
         const std::string value = in.plan.settings.text(variable);
-        return value.empty() || contains(read_choice_list(value, choices, in.plan.rules).allowed.at("AllReduce"), choice);
+        return value.empty() ||
+               contains(read_choice_list(value, choices, in.plan.rules).allowed.at("AllReduce"), choice);
     };
-    return yes_if(allows("NCCL_ALGO", in.plan.rules.algorithms, "Tree") && allows("NCCL_PROTO", {"LL", "LL128", "Simple"}, "LL128"));
+    return yes_if(allows("NCCL_ALGO", in.plan.rules.algorithms, "Tree") &&
+                  allows("NCCL_PROTO", {"LL", "LL128", "Simple"}, "LL128"));
 }
 
 std::string algorithm_for_some_collectives(const Input& in) {
@@ -54,13 +56,18 @@ std::string any_used_port(const Input& in, Test test) {
 
 bool has_gid_gap(const Port& port) {
     if (!port.gid || port.gid->forced) return false;
-    return !port.verbs->gids.empty() && (port.verbs->gids.front().index > 0 || any(port.verbs->gids, [](const Gid& gid) { return gid.roce_version == 0; }));
+    return !port.verbs->gids.empty() && (port.verbs->gids.front().index > 0 ||
+                                         any(port.verbs->gids, [](const Gid& gid) { return gid.roce_version == 0; }));
 }
 
 std::string p2p_through_cpu(const Input& in) {
     const std::vector<JobGpu>& gpus = in.plan.gpus->used;
-    const auto root_port = [](const JobGpu& gpu) { return gpu.pci != nullptr && !gpu.pci->bridges.empty() ? gpu.pci->bridges.front() : ""; };
-    return yes_if(in.plan.local->p2p && any(gpus, [&](const JobGpu& gpu) { return nvlinks_up(gpu) == 0 && root_port(gpu) != root_port(gpus.front()); }));
+    const auto root_port = [](const JobGpu& gpu) {
+        return gpu.pci != nullptr && !gpu.pci->bridges.empty() ? gpu.pci->bridges.front() : "";
+    };
+    return yes_if(in.plan.local->p2p && any(gpus, [&](const JobGpu& gpu) {
+                      return nvlinks_up(gpu) == 0 && root_port(gpu) != root_port(gpus.front());
+                  }));
 }
 
 std::string ofi_plugin(const Input& in) {
@@ -70,7 +77,8 @@ std::string ofi_plugin(const Input& in) {
 
 std::string plugin_api(const Input& in) {
     for (const PluginChoice& choice : in.plan.network->plugins)
-        if (choice.found != nullptr && !choice.found->api_versions.empty()) return std::to_string(choice.found->api_versions.back());
+        if (choice.found != nullptr && !choice.found->api_versions.empty())
+            return std::to_string(choice.found->api_versions.back());
     return "";
 }
 
@@ -78,22 +86,33 @@ std::vector<Signal> job_signals() {
     return {
         {"nccl", "the loaded release", [](const Input& in) { return in.plan.release->text(); }},
         {"nccl_cuda", "the CUDA version that it was built for", cuda_build},
-        {"nccl_linked_in", "it is linked statically", [](const Input& in) { return yes_if(in.plan.nccl() != nullptr && in.plan.nccl()->route == Route::linked_in); }},
-        {"torch", "its version, if the program has it", [](const Input& in) { return split(in.facts.software->program.torch.value_or(Torch{}).version, "+a").front(); }},
-        {"one_node", "the job is known to have one node", [](const Input& in) { return yes_if(in.plan.shape.one_node()); }},
-        {"several_nodes", "the job is known to have more", [](const Input& in) { return yes_if(in.plan.shape.spans_nodes); }},
+        {"nccl_linked_in", "it is linked statically",
+         [](const Input& in) {
+             return yes_if(in.plan.nccl() != nullptr && in.plan.nccl()->route == Route::linked_in);
+         }},
+        {"torch", "its version, if the program has it",
+         [](const Input& in) {
+             return split(in.facts.software->program.torch.value_or(Torch{}).version, "+a").front();
+         }},
+        {"one_node", "the job is known to have one node",
+         [](const Input& in) { return yes_if(in.plan.shape.one_node()); }},
+        {"several_nodes", "the job is known to have more",
+         [](const Input& in) { return yes_if(in.plan.shape.spans_nodes); }},
         {"ranks", "in the whole job", ranks},
         {"local_ranks", "on this node", [](const Input& in) { return std::to_string(in.plan.local_ranks()); }},
         {"unequal_ranks", "the nodes have different numbers of ranks", unequal_ranks},
         {"meshes", "the job declares a mesh", [](const Input& in) { return yes_if(!in.facts.job.meshes.empty()); }},
         {"devices_out_of_order", "CUDA_VISIBLE_DEVICES shuffles the GPUs", devices_out_of_order, false},
         {"nvls", "NCCL will use NVLS", [](const Input& in) { return yes_if(in.plan.nvls->off_because.empty()); }},
-        {"nvlink_between_nodes", "the job's nodes are on an NVLink fabric", [](const Input& in) { return yes_if(in.plan.has_nvlink_between_nodes()); }},
+        {"nvlink_between_nodes", "the job's nodes are on an NVLink fabric",
+         [](const Input& in) { return yes_if(in.plan.has_nvlink_between_nodes()); }},
         {"mnnvl", "NCCL will use that fabric", [](const Input& in) { return yes_if(in.plan.uses_mnnvl()); }},
         {"p2p", "all of the job's GPUs here use P2P", [](const Input& in) { return yes_if(in.plan.local->p2p); }},
         {"p2p_through_cpu", "some of that passes through the CPU", p2p_through_cpu},
-        {"cumem_host", "host buffers come from CUDA", [](const Input& in) { return yes_if(in.plan.local->cumem_host); }},
-        {"lazy_connect", "connections are made at first use", [](const Input& in) { return yes_if(in.plan.connects_lazily()); }},
+        {"cumem_host", "host buffers come from CUDA",
+         [](const Input& in) { return yes_if(in.plan.local->cumem_host); }},
+        {"lazy_connect", "connections are made at first use",
+         [](const Input& in) { return yes_if(in.plan.connects_lazily()); }},
         {"ll128_trees", "Tree with LL128 is allowed", ll128_trees},
         {"algorithm_for_some_collectives", "NCCL_ALGO has no list for all collectives", algorithm_for_some_collectives},
     };
@@ -101,38 +120,69 @@ std::vector<Signal> job_signals() {
 
 std::vector<Signal> network_signals() {
     return {
-        {"transport", "ib, socket, plugin or none", [](const Input& in) { return std::string(transport_name(in.plan.network->transport)); }, false},
-        {"bootstrap", "the interface's name", [](const Input& in) { return in.plan.sockets->bootstrap.value_or(ChosenInterface{}).interface.name; }, false},
-        {"port_for_each_gpu", "as many RDMA ports as GPUs are used", [](const Input& in) { return yes_if(in.plan.network->used_ports().size() >= in.plan.gpus->used.size()); }},
-        {"roce", "a RoCE port is used", [](const Input& in) { return any_used_port(in, [](const Port& port) { return port.gid.has_value(); }); }},
-        {"efa", "an EFA port is used", [](const Input& in) { return any_used_port(in, [](const Port& port) { return port.adapter->efa; }); }},
-        {"connectx8", "a ConnectX-8 is used", [](const Input& in) { return any_used_port(in, [](const Port& port) { return port.adapter->pci && port.adapter->pci->device_id == 0x1023; }); }},
-        {"port_without_numa_node", "a port that is used has NUMA node -1", [](const Input& in) { return any_used_port(in, [](const Port& port) { return port.adapter->pci && port.adapter->pci->numa_node < 0; }); }},
-        {"gid_gap", "NCCL chooses from a GID table whose first entries are not this process's", [](const Input& in) { return any_used_port(in, has_gid_gap); }, false},
-        {"gpudirect_turned_off", "NCCL_NET_GDR_LEVEL is LOC or 0", [](const Input& in) { return yes_if(is_one_of(in.plan.settings.text("NCCL_NET_GDR_LEVEL"), {"LOC", "0"})); }},
+        {"transport", "ib, socket, plugin or none",
+         [](const Input& in) { return std::string(transport_name(in.plan.network->transport)); }, false},
+        {"bootstrap", "the interface's name",
+         [](const Input& in) { return in.plan.sockets->bootstrap.value_or(ChosenInterface{}).interface.name; }, false},
+        {"port_for_each_gpu", "as many RDMA ports as GPUs are used",
+         [](const Input& in) { return yes_if(in.plan.network->used_ports().size() >= in.plan.gpus->used.size()); }},
+        {"roce", "a RoCE port is used",
+         [](const Input& in) { return any_used_port(in, [](const Port& port) { return port.gid.has_value(); }); }},
+        {"efa", "an EFA port is used",
+         [](const Input& in) { return any_used_port(in, [](const Port& port) { return port.adapter->efa; }); }},
+        {"connectx8", "a ConnectX-8 is used",
+         [](const Input& in) {
+             return any_used_port(
+                 in, [](const Port& port) { return port.adapter->pci && port.adapter->pci->device_id == 0x1023; });
+         }},
+        {"port_without_numa_node", "a port that is used has NUMA node -1",
+         [](const Input& in) {
+             return any_used_port(
+                 in, [](const Port& port) { return port.adapter->pci && port.adapter->pci->numa_node < 0; });
+         }},
+        {"gid_gap", "NCCL chooses from a GID table whose first entries are not this process's",
+         [](const Input& in) { return any_used_port(in, has_gid_gap); }, false},
+        {"gpudirect_turned_off", "NCCL_NET_GDR_LEVEL is LOC or 0",
+         [](const Input& in) {
+             return yes_if(is_one_of(in.plan.settings.text("NCCL_NET_GDR_LEVEL"), {"LOC", "0"}));
+         }},
         {"plugin_api", "the newest API of the first network plugin found", plugin_api},
         {"ofi_plugin", "the release of aws-ofi-nccl, if it is used", ofi_plugin},
-        {"efa_installer", "its version, if it was run", [](const Input& in) { return in.facts.devices->efa_installer; }},
+        {"efa_installer", "its version, if it was run",
+         [](const Input& in) { return in.facts.devices->efa_installer; }},
     };
 }
 
 std::vector<Signal> node_signals() {
     return {
         {"host", "this node's name", [](const Input& in) { return in.facts.host; }, false},
-        {"product", "the firmware's name for the machine", [](const Input& in) { return in.facts.system->platform.product; }},
+        {"product", "the firmware's name for the machine",
+         [](const Input& in) { return in.facts.system->platform.product; }},
         {"architecture", "x86_64 or aarch64", [](const Input& in) { return in.facts.system->platform.architecture; }},
         {"cpu_vendor", "as in AuthenticAMD", [](const Input& in) { return in.facts.system->platform.cpu_vendor; }},
-        {"kernel", "its version", [](const Input& in) { return Version::parse_prefix(in.facts.system->platform.kernel).value_or(Version{}).text(); }, false},
-        {"container", "this runs in one", [](const Input& in) { return yes_if(in.facts.system->platform.container != Container::none); }},
-        {"virtual_machine", "this runs in one", [](const Input& in) { return yes_if(in.facts.system->platform.virtual_machine); }},
-        {"numa_calls_work", "the process may use NUMA system calls", [](const Input& in) { return yes_if(in.facts.system->cpus->numa_calls_work); }},
-        {"numa_node_without_memory", "one has CPUs and no memory", [](const Input& in) { return yes_if(in.facts.system->cpus->numa_node_without_memory); }, false},
+        {"kernel", "its version",
+         [](const Input& in) {
+             return Version::parse_prefix(in.facts.system->platform.kernel).value_or(Version{}).text();
+         },
+         false},
+        {"container", "this runs in one",
+         [](const Input& in) { return yes_if(in.facts.system->platform.container != Container::none); }},
+        {"virtual_machine", "this runs in one",
+         [](const Input& in) { return yes_if(in.facts.system->platform.virtual_machine); }},
+        {"numa_calls_work", "the process may use NUMA system calls",
+         [](const Input& in) { return yes_if(in.facts.system->cpus->numa_calls_work); }},
+        {"numa_node_without_memory", "one has CPUs and no memory",
+         [](const Input& in) { return yes_if(in.facts.system->cpus->numa_node_without_memory); }, false},
         {"driver", "NVIDIA's, as in 580.65.06", [](const Input& in) { return *in.facts.nvml->driver_version; }, false},
-        {"driver_cuda", "the newest CUDA that it supports", [](const Input& in) { return driver_api(in.facts).major_minor(); }, false},
-        {"compat_libcuda", "libcuda is a forward-compatibility one", [](const Input& in) { return yes_if(has_text((*in.plan.libraries)->cuda_driver, "/compat")); }},
-        {"mps", "the MPS daemon runs", [](const Input& in) { return yes_if(contains(*in.facts.devices->daemons, "nvidia-cuda-mps")); }, false},
+        {"driver_cuda", "the newest CUDA that it supports",
+         [](const Input& in) { return driver_api(in.facts).major_minor(); }, false},
+        {"compat_libcuda", "libcuda is a forward-compatibility one",
+         [](const Input& in) { return yes_if(has_text((*in.plan.libraries)->cuda_driver, "/compat")); }},
+        {"mps", "the MPS daemon runs",
+         [](const Input& in) { return yes_if(contains(*in.facts.devices->daemons, "nvidia-cuda-mps")); }, false},
         {"gpu", "the name of the job's first GPU", [](const Input& in) { return first_gpu(in).name; }},
-        {"compute_capability", "of that GPU", [](const Input& in) { return first_gpu(in).compute_capability->major_minor(); }},
+        {"compute_capability", "of that GPU",
+         [](const Input& in) { return first_gpu(in).compute_capability->major_minor(); }},
     };
 }
 

@@ -15,12 +15,12 @@ std::size_t choice_in(const Json& json, const char* key, const char* fallback, c
 
 Finding read_site_finding(const Json& json) {
     Finding finding{static_cast<Severity>(choice_in(json, "severity", "", severity_names())),
-                    static_cast<Owner>(choice_in(json, "owner", "job", owner_names())),
-                    json.value("message", ""),
-                    json.value("evidence", Strings()),
-                    json.value("fix", "ask the site's administrators")};
+                    static_cast<Owner>(choice_in(json, "owner", "job", owner_names())), json.value("message", ""),
+                    json.value("evidence", Strings()), json.value("fix", "ask the site's administrators")};
     if (trim(finding.message).empty()) throw InputError("a finding has no \"message\"");
-    const Cure cure{.set = json.value("set", Environment()), .unset = json.value("unset", Strings()), .cost = json.value("cost", "")};
+    const Cure cure{.set = json.value("set", Environment()),
+                    .unset = json.value("unset", Strings()),
+                    .cost = json.value("cost", "")};
     if (!cure.empty()) finding.cures = {cure};
     finding.variable = !cure.set.empty() ? cure.set.begin()->first : cure.unset.empty() ? "" : cure.unset.front();
     return finding;
@@ -28,9 +28,11 @@ Finding read_site_finding(const Json& json) {
 
 Outcome read_site_output(const std::string& text) {
     const Json json = parse_json(text, "its output");
-    if (!json.is_object() || json.value("schema", 1) != 1) throw InputError("its output should be an object of schema 1");
+    if (!json.is_object() || json.value("schema", 1) != 1)
+        throw InputError("its output should be an object of schema 1");
     if (json.contains("unknown")) return {Status::unknown, json.at("unknown").get<std::string>()};
-    if (!json.contains("findings") || !json.at("findings").is_array()) throw InputError("its output has no list \"findings\"");
+    if (!json.contains("findings") || !json.at("findings").is_array())
+        throw InputError("its output has no list \"findings\"");
     return mapped(json.at("findings"), read_site_finding);
 }
 
@@ -44,7 +46,10 @@ Outcome outcome_of(const std::string& path, const Fact<std::string>& output) {
     } catch (const Json::exception& error) {
         trouble = sformat("its output has a value of the wrong kind: {}", error.what());
     }
-    return Finding{Severity::warn, Owner::node, sformat("The site's check {} gave no answer: {}.", path, trouble), {},
+    return Finding{Severity::warn,
+                   Owner::node,
+                   sformat("The site's check {} gave no answer: {}.", path, trouble),
+                   {},
                    "run it by hand with the output of `ncclpreflight snapshot` on its stdin"};
 }
 
@@ -53,21 +58,25 @@ bool is_followed(const Finding& finding, const Facts& facts) {
     if (finding.cures.empty() || !facts.advised) return false;
     const Environment& environment = facts.environment;
     return all(finding.cures.front().unset, [&](const std::string& name) { return !environment.contains(name); }) &&
-           all(finding.cures.front().set, [&](const auto& entry) { return environment.contains(entry.first) && environment.at(entry.first) == entry.second; });
+           all(finding.cures.front().set, [&](const auto& entry) {
+               return environment.contains(entry.first) && environment.at(entry.first) == entry.second;
+           });
 }
 
 } // namespace
 
 std::string site_check_id(const std::string& file_name) {
     std::string name = lower(file_name.substr(0, file_name.rfind('.')));
-    std::replace_if(name.begin(), name.end(), [](char c) { return !(c >= 'a' && c <= 'z') && !(c >= '0' && c <= '9'); }, '-');
+    std::replace_if(
+        name.begin(), name.end(), [](char c) { return !(c >= 'a' && c <= 'z') && !(c >= '0' && c <= '9'); }, '-');
     return "site." + name;
 }
 
 Check site_check(const std::string& path, const Fact<std::string>& output) {
     const auto run = [outcome = outcome_of(path, output)](const Input& in) {
         if (outcome.findings.empty()) return outcome;
-        return Outcome(filtered(outcome.findings, [&](const Finding& finding) { return !is_followed(finding, in.facts); }));
+        return Outcome(
+            filtered(outcome.findings, [&](const Finding& finding) { return !is_followed(finding, in.facts); }));
     };
     return {.id = site_check_id(base_name(path)),
             .summary = "The site's own check " + path,

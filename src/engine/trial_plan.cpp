@@ -7,7 +7,9 @@ namespace preflight {
 namespace {
 
 /// A GPU of which it is not known counts as busy.
-bool is_free(const JobGpu& gpu) { return !gpu.uuid.empty() && !attempt([&] { return is_busy(gpu); }).value_or(true); }
+bool is_free(const JobGpu& gpu) {
+    return !gpu.uuid.empty() && !attempt([&] { return is_busy(gpu); }).value_or(true);
+}
 
 Strings free_gpus(const Plan& plan) {
     if (plan.gpus->mig_instances) throw Unknown{"the job's devices are MIG instances"};
@@ -46,7 +48,8 @@ AllReduceRequest plan_all_reduce_trial(const Plan& plan, const Profile& profile)
     const NcclLibrary* nccl = plan.nccl();
     if (nccl == nullptr) throw Unknown{"no libnccl was found"};
     if (nccl->route == Route::linked_in) throw Unknown{"NCCL is linked into the program, and cannot be run alone"};
-    AllReduceRequest request{free_gpus(plan), nccl->path, static_cast<std::uint64_t>(std::max<std::int64_t>(1, *profile.all_reduce_mib)) << 20};
+    AllReduceRequest request{free_gpus(plan), nccl->path,
+                             static_cast<std::uint64_t>(std::max<std::int64_t>(1, *profile.all_reduce_mib)) << 20};
     request.floor = bandwidth_floor(plan, profile, static_cast<int>(request.gpus.size()));
     return request;
 }
@@ -54,11 +57,16 @@ AllReduceRequest plan_all_reduce_trial(const Plan& plan, const Profile& profile)
 std::vector<PortRequest> plan_rdma_trial(const Plan& plan) {
     if (plan.shape.one_node() && !plan.uses_network()) throw Unknown{"the job stays on one node"};
     const GpuDirect gpudirect = plan.gpudirect.value_or(GpuDirect::none);
-    const std::vector<JobGpu> gpus = plan.gpus.known() && gpudirect != GpuDirect::none ? filtered(plan.gpus->used, is_free) : std::vector<JobGpu>();
+    const std::vector<JobGpu> gpus =
+        plan.gpus.known() && gpudirect != GpuDirect::none ? filtered(plan.gpus->used, is_free) : std::vector<JobGpu>();
     return mapped(plan.network->used_ports(), [&](const Port& port) {
         const JobGpu* near = first(gpus, [&](const JobGpu& gpu) { return nearness(gpu, port) >= behind_one_switch; });
-        return PortRequest{port.adapter->name, port.link.number, port.gid ? port.gid->gid.index : 0, !port.adapter->efa,
-                           near != nullptr ? near->uuid : "", gpudirect == GpuDirect::dma_buf};
+        return PortRequest{port.adapter->name,
+                           port.link.number,
+                           port.gid ? port.gid->gid.index : 0,
+                           !port.adapter->efa,
+                           near != nullptr ? near->uuid : "",
+                           gpudirect == GpuDirect::dma_buf};
     });
 }
 

@@ -26,7 +26,9 @@ FIELDS(GpuMemory, total, used)
 FIELDS(GpuProcess, pid, memory)
 FIELDS(Fabric, state, error, health, cluster, clique)
 FIELDS(RowRemap, rows, pending, failed)
-FIELDS(Gpu, index, error, uuid, name, pci, compute_capability, nvlinks, peers_without_p2p, row_remap, retirement_pending, retired_pages, uncorrected_errors, recovery_action, slowdowns, temperature, performance_state, memory, processes, compute_mode, mig, persistence, fabric)
+FIELDS(Gpu, index, error, uuid, name, pci, compute_capability, nvlinks, peers_without_p2p, row_remap,
+       retirement_pending, retired_pages, uncorrected_errors, recovery_action, slowdowns, temperature,
+       performance_state, memory, processes, compute_mode, mig, persistence, fabric)
 FIELDS(Nvml, library, driver_version, cuda_version, gpus)
 FIELDS(CudaDevice, uuid, name, pci, compute_capability, multicast, gpudirect, dma_buf, virtual_memory)
 FIELDS(Cuda, library, api_version, devices)

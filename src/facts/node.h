@@ -22,8 +22,8 @@ struct PciDevice {
     std::string address; ///< 0000:18:00.0
     int device_id = 0;
     int numa_node = -1;
-    Strings bridges; ///< from the root port down to the device's parent
-    std::vector<PciLink> links; ///< its own, then those of the switches above it
+    Strings bridges;                   ///< from the root port down to the device's parent
+    std::vector<PciLink> links;        ///< its own, then those of the switches above it
     Fact<Strings> redirecting_bridges; ///< those whose ACS sends peer traffic to the root
     bool translated = false;           ///< by an IOMMU that is not in passthrough mode
 };
@@ -57,8 +57,8 @@ struct Devices {
     std::vector<Adapter> adapters;
     std::string kernel_driver; ///< the version of NVIDIA's kernel module; empty if it is not loaded
     Strings peer_memory;       ///< the modules that show in sysfs, by the path at which they do
-    int imex_channels = 0; ///< that this process may open
-    Fact<Strings> daemons; ///< of NVIDIA's, those that this process can see
+    int imex_channels = 0;     ///< that this process may open
+    Fact<Strings> daemons;     ///< of NVIDIA's, those that this process can see
     std::string efa_installer;
 };
 

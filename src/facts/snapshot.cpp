@@ -133,8 +133,9 @@ void require_snapshot(const Json& json, const std::string& source) {
     if (!json.is_object() || !json.contains("schema") || !json.contains("host") || !json.contains("environment"))
         throw InputError(sformat("{}: not a snapshot; make one with `ncclpreflight snapshot`", source));
     if (json["schema"] != snapshot_schema)
-        throw InputError(sformat("{}: snapshot schema {} is not one that this release reads ({}); upgrade ncclpreflight",
-                                 source, json_text(json["schema"]), snapshot_schema));
+        throw InputError(
+            sformat("{}: snapshot schema {} is not one that this release reads ({}); upgrade ncclpreflight", source,
+                    json_text(json["schema"]), snapshot_schema));
 }
 
 } // namespace

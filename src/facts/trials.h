@@ -22,7 +22,9 @@ struct AllReduceTrial {
     std::string failure;
 
     /// GB/s, as nccl-tests defines them.
-    double algorithm_bandwidth() const { return static_cast<double>(bytes) / static_cast<double>(std::max<std::uint64_t>(nanoseconds, 1)); }
+    double algorithm_bandwidth() const {
+        return static_cast<double>(bytes) / static_cast<double>(std::max<std::uint64_t>(nanoseconds, 1));
+    }
     double bus_bandwidth() const { return algorithm_bandwidth() * 2 * (gpus - 1.0) / std::max(gpus, 1); }
 };
 

@@ -24,7 +24,8 @@ std::vector<float> pattern(std::size_t multiple) {
 /// One process drives all of the GPUs, each on its default stream, in place.
 class AllReduce {
 public:
-    explicit AllReduce(const AllReduceRequest& request) : nccl_({request.library}), gpus_(request.gpus), bytes_(request.bytes) {
+    explicit AllReduce(const AllReduceRequest& request)
+        : nccl_({request.library}), gpus_(request.gpus), bytes_(request.bytes) {
         if (!nccl_.description().loaded()) throw Unknown{nccl_.description().load_error};
         for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) buffers_.push_back(gpus_.allocate(gpu, bytes_));
     }
@@ -41,7 +42,8 @@ public:
         for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
             gpus_.select(gpu);
             const std::vector<float> own = pattern(gpu + 1);
-            for (std::size_t at = 0; at < bytes_; at += chunk_bytes) CUDA_TRY(cuMemcpyHtoD, buffers_[gpu] + at, own.data(), chunk_bytes);
+            for (std::size_t at = 0; at < bytes_; at += chunk_bytes)
+                CUDA_TRY(cuMemcpyHtoD, buffers_[gpu] + at, own.data(), chunk_bytes);
         }
         run(1);
         const std::vector<float> expected = pattern(gpus_.size() * (gpus_.size() + 1) / 2);
@@ -83,7 +85,8 @@ private:
             for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
                 gpus_.select(gpu);
                 void* data = reinterpret_cast<void*>(buffers_[gpu]); // NOLINT(performance-no-int-to-ptr): CUDA's way
-                NCCL_TRY(ncclAllReduce, data, data, bytes_ / sizeof(float), ncclFloat, ncclSum, communicators_[gpu], nullptr);
+                NCCL_TRY(ncclAllReduce, data, data, bytes_ / sizeof(float), ncclFloat, ncclSum, communicators_[gpu],
+                         nullptr);
             }
             NCCL_TRY(ncclGroupEnd);
         }

@@ -21,7 +21,9 @@ void bind_group(const GpuSession& gpus, const CUmulticastObjectProp& properties,
         CUDA_REQUIRE(cuMemCreate, &memory, properties.size, &on_device, 0);
         cleanup.add([&cuda, memory] { CUDA_REQUIRE(cuMemRelease, memory); });
         CUDA_TRY(cuMulticastBindMem, group, 0, memory, 0, properties.size, 0);
-        cleanup.add([&cuda, group, device, size = properties.size] { CUDA_REQUIRE(cuMulticastUnbind, group, device, 0, size); });
+        cleanup.add([&cuda, group, device, size = properties.size] {
+            CUDA_REQUIRE(cuMulticastUnbind, group, device, 0, size);
+        });
     }
 }
 

@@ -44,18 +44,23 @@ RdmaRegion RdmaEndpoint::adopt(const char* call, ibv_mr* region, std::uint64_t a
 }
 
 RdmaRegion RdmaEndpoint::register_memory(void* start, std::size_t bytes) {
-    return adopt("ibv_reg_mr", VENDOR_SYMBOL(verbs_, ibv_reg_mr)(domain_, start, bytes, full_access), reinterpret_cast<std::uintptr_t>(start));
+    return adopt("ibv_reg_mr", VENDOR_SYMBOL(verbs_, ibv_reg_mr)(domain_, start, bytes, full_access),
+                 reinterpret_cast<std::uintptr_t>(start));
 }
 
 RdmaRegion RdmaEndpoint::register_dma_buf(int descriptor, std::uint64_t address, std::size_t bytes) {
-    return adopt("ibv_reg_dmabuf_mr", VENDOR_FUNCTION(verbs_, ibv_reg_dmabuf_mr)(domain_, 0, bytes, address, descriptor, full_access), address);
+    return adopt("ibv_reg_dmabuf_mr",
+                 VENDOR_FUNCTION(verbs_, ibv_reg_dmabuf_mr)(domain_, 0, bytes, address, descriptor, full_access),
+                 address);
 }
 
 RdmaAddress RdmaEndpoint::create_queue_pair() {
     constexpr int depth = 4;
-    completions_ = require_handle("ibv_create_cq", VENDOR_FUNCTION(verbs_, ibv_create_cq)(context_, depth, nullptr, nullptr, 0));
+    completions_ =
+        require_handle("ibv_create_cq", VENDOR_FUNCTION(verbs_, ibv_create_cq)(context_, depth, nullptr, nullptr, 0));
     cleanup_.add([this] { VENDOR_FUNCTION(verbs_, ibv_destroy_cq)(completions_); });
-    ibv_qp_init_attr wanted{.send_cq = completions_, .recv_cq = completions_, .cap = {depth, 1, 1, 1, 0}, .qp_type = IBV_QPT_RC};
+    ibv_qp_init_attr wanted{
+        .send_cq = completions_, .recv_cq = completions_, .cap = {depth, 1, 1, 1, 0}, .qp_type = IBV_QPT_RC};
     queue_pair_ = require_handle("ibv_create_qp", VENDOR_FUNCTION(verbs_, ibv_create_qp)(domain_, &wanted));
     cleanup_.add([this] { VENDOR_FUNCTION(verbs_, ibv_destroy_qp)(queue_pair_); });
     const auto port = static_cast<std::uint8_t>(port_.port);
@@ -63,14 +68,16 @@ RdmaAddress RdmaEndpoint::create_queue_pair() {
             IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
 
     ibv_gid gid{};
-    if (VENDOR_FUNCTION(verbs_, ibv_query_gid)(context_, port, port_.gid_index, &gid) != 0) require_zero("ibv_query_gid", EINVAL);
+    if (VENDOR_FUNCTION(verbs_, ibv_query_gid)(context_, port, port_.gid_index, &gid) != 0)
+        require_zero("ibv_query_gid", EINVAL);
     RdmaAddress address{.lid = link_.lid, .queue_pair = static_cast<int>(queue_pair_->qp_num), .mtu = link_.active_mtu};
     std::memcpy(address.gid.bytes.data(), gid.raw, sizeof gid.raw);
     return address;
 }
 
 void RdmaEndpoint::advance(ibv_qp_attr attributes, int mask) {
-    require_zero("ibv_modify_qp", VENDOR_FUNCTION(verbs_, ibv_modify_qp)(queue_pair_, &attributes, mask | IBV_QP_STATE));
+    require_zero("ibv_modify_qp",
+                 VENDOR_FUNCTION(verbs_, ibv_modify_qp)(queue_pair_, &attributes, mask | IBV_QP_STATE));
 }
 
 void RdmaEndpoint::connect(const RdmaAddress& peer) {
@@ -87,7 +94,8 @@ void RdmaEndpoint::connect(const RdmaAddress& peer) {
              .ah_attr = route,
              .max_dest_rd_atomic = 1,
              .min_rnr_timer = 12},
-            IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
+            IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
+                IBV_QP_MIN_RNR_TIMER);
     // 4.096 us x 2^16 for each of eight tries: a dead path shows in about two seconds.
     advance({.qp_state = IBV_QPS_RTS, .max_rd_atomic = 1, .timeout = 16, .retry_cnt = 7, .rnr_retry = 7},
             IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC);
@@ -105,10 +113,12 @@ void RdmaEndpoint::write(const RdmaRegion& from, const RdmaRegion& to, std::size
     const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(10);
     ibv_wc completion{};
     int count = 0;
-    while ((count = ibv_poll_cq(completions_, 1, &completion)) == 0 && std::chrono::steady_clock::now() < give_up) usleep(100);
+    while ((count = ibv_poll_cq(completions_, 1, &completion)) == 0 && std::chrono::steady_clock::now() < give_up)
+        usleep(100);
     if (count <= 0) require_zero("ibv_poll_cq", count == 0 ? ETIMEDOUT : EIO);
     if (completion.status != IBV_WC_SUCCESS)
-        throw VendorError{"the write", completion.status, VENDOR_FUNCTION(verbs_, ibv_wc_status_str)(completion.status)};
+        throw VendorError{"the write", completion.status,
+                          VENDOR_FUNCTION(verbs_, ibv_wc_status_str)(completion.status)};
 }
 
 } // namespace preflight

@@ -39,7 +39,8 @@ bool write_to_self(const PortRequest& request, const GpuBuffer& gpu, PortTrial& 
     const RdmaRegion on_host = endpoint.register_memory(received.data(), loopback_bytes);
     const CUdeviceptr memory = gpu.session != nullptr ? gpu.session->allocate(gpu.gpu, loopback_bytes) : 0;
     trial.gpu_memory = gpu.session != nullptr;
-    const RdmaRegion on_gpu = trial.gpu_memory ? register_gpu_memory(endpoint, gpu.session->cuda, memory, request.dma_buf) : RdmaRegion{};
+    const RdmaRegion on_gpu =
+        trial.gpu_memory ? register_gpu_memory(endpoint, gpu.session->cuda, memory, request.dma_buf) : RdmaRegion{};
     if (!request.connects) return true;
 
     trial.gpu_memory = false;
@@ -54,7 +55,9 @@ bool write_to_self(const PortRequest& request, const GpuBuffer& gpu, PortTrial& 
 }
 
 PortTrial try_port(const PortRequest& request, const GpuBuffer& gpu) {
-    const auto counters = [&] { return attempt([&] { return read_error_counters(request.adapter, request.port); }).value_or({}); };
+    const auto counters = [&] {
+        return attempt([&] { return read_error_counters(request.adapter, request.port); }).value_or({});
+    };
     const ErrorCounters before = counters();
     PortTrial trial{.port = sformat("{}:{}", request.adapter, request.port)};
     try {

@@ -21,7 +21,8 @@ public:
             const auto request = prepare();
             options_->announce(name);
             const auto work = [&] {
-                for (const auto& [variable, value] : facts_->job.command_variables) setenv(variable.c_str(), value.c_str(), 1);
+                for (const auto& [variable, value] : facts_->job.command_variables)
+                    setenv(variable.c_str(), value.c_str(), 1);
                 Facts answer{.trials = Trials{}};
                 *answer.trials.*part = attempt([&] { return make(request); });
                 return write_snapshot(answer);
@@ -31,7 +32,8 @@ public:
             const ProbeFailure& failure = *result.failure;
             stuck_ = failure.hung;
             if (!failure.in_driver) throw Unknown{sformat("the trial stopped at {}: {}", failure.step, failure.detail)};
-            return {.failure = sformat("{} in {} ({})", failure.hung ? "hung" : "crashed", failure.step, failure.detail)};
+            return {.failure =
+                        sformat("{} in {} ({})", failure.hung ? "hung" : "crashed", failure.step, failure.detail)};
         });
     }
 
@@ -48,11 +50,14 @@ private:
 Trials run_trials(const Facts& facts, const Profile& profile, const TrialOptions& options) {
     const Plan plan = make_plan(facts);
     Runner runner(facts, options);
-    runner.run("a multicast bind", {"live.nvls-bind", "live.nvls-slots"}, &Trials::multicast,
-               [&] { return plan_multicast_trial(facts, plan); }, try_multicast);
-    runner.run("an all-reduce", {"live.nccl-all-reduce", "live.nccl-bandwidth"}, &Trials::all_reduce,
-               [&] { return plan_all_reduce_trial(plan, adapt_to_node(profile, facts)); }, try_all_reduce);
-    runner.run("RDMA writes", {"live.rdma-write"}, &Trials::rdma, [&] { return plan_rdma_trial(plan); }, try_rdma);
+    runner.run(
+        "a multicast bind", {"live.nvls-bind", "live.nvls-slots"}, &Trials::multicast,
+        [&] { return plan_multicast_trial(facts, plan); }, try_multicast);
+    runner.run(
+        "an all-reduce", {"live.nccl-all-reduce", "live.nccl-bandwidth"}, &Trials::all_reduce,
+        [&] { return plan_all_reduce_trial(plan, adapt_to_node(profile, facts)); }, try_all_reduce);
+    runner.run(
+        "RDMA writes", {"live.rdma-write"}, &Trials::rdma, [&] { return plan_rdma_trial(plan); }, try_rdma);
     return runner.trials;
 }
 

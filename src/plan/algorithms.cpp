@@ -53,7 +53,8 @@ ChoiceList read_choice_list(const std::string& value, const Strings& choices, co
 Strings collectives_without_algorithm(const ChoiceList& algorithms) {
     Strings left_out;
     for (const auto& entry : algorithms.allowed)
-        if (!any(entry.second, [&](const std::string& name) { return contains(algorithms_of().at(entry.first), name); }))
+        if (!any(entry.second,
+                 [&](const std::string& name) { return contains(algorithms_of().at(entry.first), name); }))
             left_out.push_back(entry.first);
     return left_out;
 }

@@ -6,8 +6,8 @@
 namespace preflight {
 
 struct GidChoice {
-    Gid gid;             ///< its address is zero if the slot is empty
-    bool forced = false; ///< by NCCL_IB_GID_INDEX
+    Gid gid;               ///< its address is zero if the slot is empty
+    bool forced = false;   ///< by NCCL_IB_GID_INDEX
     bool gives_up = false; ///< at this entry, whose type it cannot read
 };
 

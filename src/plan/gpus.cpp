@@ -11,7 +11,8 @@ namespace {
 std::vector<JobGpu> granted_gpus(const Facts& facts) {
     const bool has_cuda = facts.cuda.known() && facts.cuda->library.started();
     const bool has_nvml = facts.nvml.known() && facts.nvml->library.started();
-    if (!has_cuda && !has_nvml) throw Unknown{facts.nvml.known() ? "the NVIDIA driver does not answer" : facts.nvml.reason()};
+    if (!has_cuda && !has_nvml)
+        throw Unknown{facts.nvml.known() ? "the NVIDIA driver does not answer" : facts.nvml.reason()};
     std::vector<JobGpu> gpus;
     if (has_cuda) {
         for (const CudaDevice& device : facts.cuda->devices)
@@ -86,7 +87,8 @@ std::size_t nvlinks_up(const JobGpu& gpu) { return filtered(*gpu.nvml().nvlinks,
 bool is_busy(const JobGpu& gpu) {
     const Gpu& facts = gpu.nvml();
     // A container cannot see other containers' processes, only the memory that they hold.
-    return !facts.processes.value_or({}).empty() || facts.memory->used > std::max<std::uint64_t>(facts.memory->total / 10, 1 << 30);
+    return !facts.processes.value_or({}).empty() ||
+           facts.memory->used > std::max<std::uint64_t>(facts.memory->total / 10, 1 << 30);
 }
 
 GpuPlan plan_gpus(const Facts& facts, const Settings& settings, const Shape& shape) {

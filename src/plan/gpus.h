@@ -24,9 +24,9 @@ struct JobGpu {
 };
 
 struct GpuPlan {
-    std::vector<JobGpu> granted; ///< all that this process may open, in CUDA's order
-    std::vector<JobGpu> visible; ///< after CUDA_VISIBLE_DEVICES
-    std::vector<JobGpu> used;    ///< those that get a rank
+    std::vector<JobGpu> granted;               ///< all that this process may open, in CUDA's order
+    std::vector<JobGpu> visible;               ///< after CUDA_VISIBLE_DEVICES
+    std::vector<JobGpu> used;                  ///< those that get a rank
     std::optional<std::string> rejected_entry; ///< CUDA stops reading the list here
     std::optional<std::string> repeated_entry; ///< CUDA rejects the whole list for this
     bool mig_instances = false;                ///< the list names them, and they stand in for their GPUs

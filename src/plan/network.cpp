@@ -77,7 +77,8 @@ NetworkPlan plan_network(const Facts& facts, const Fact<const Resolution*>& libr
     for (Port& port : plan.ports) {
         if (on_efa) port.used = port.adapter->efa && is_open_and_active(port);
         if (on_ib) port.used = suits_builtin(port) && ++count <= rules.most_ports;
-        if (port.used && port.link.link_layer == LinkLayer::ethernet) port.gid = choose_gid(*port.verbs, settings, rules);
+        if (port.used && port.link.link_layer == LinkLayer::ethernet)
+            port.gid = choose_gid(*port.verbs, settings, rules);
     }
     return plan;
 }

@@ -21,7 +21,8 @@ void require_conf_files(const Facts& facts) {
 GpuDirect plan_gpudirect(const Facts& facts, const Plan& plan) {
     const std::vector<JobGpu>& gpus = plan.gpus->used;
     if (!all(gpus, [](const JobGpu& gpu) { return *gpu.cuda().gpudirect; })) return GpuDirect::none;
-    if (any(plan.rules.peer_memory, [&](const std::string& path) { return contains(facts.devices->peer_memory, path); }))
+    if (any(plan.rules.peer_memory,
+            [&](const std::string& path) { return contains(facts.devices->peer_memory, path); }))
         return GpuDirect::peer_memory;
     const bool dma_buf = plan.settings.number("NCCL_DMABUF_ENABLE", 1) != 0 && driver_api(facts) >= Version{11, 7} &&
                          all(gpus, [](const JobGpu& gpu) { return *gpu.cuda().dma_buf; }) &&
@@ -41,7 +42,8 @@ bool pcie_allows_p2p(const JobGpu& a, const JobGpu& b, const Facts& facts, const
 }
 
 bool has_p2p(const Facts& facts, const Plan& plan) {
-    if (plan.settings.number("NCCL_P2P_DISABLE", 0) == 1 || is_one_of(plan.settings.text("NCCL_P2P_LEVEL"), {"LOC", "0"}))
+    if (plan.settings.number("NCCL_P2P_DISABLE", 0) == 1 ||
+        is_one_of(plan.settings.text("NCCL_P2P_LEVEL"), {"LOC", "0"}))
         return false;
     const std::vector<JobGpu>& gpus = plan.gpus->used;
     for (const JobGpu& a : gpus)
@@ -66,7 +68,9 @@ LocalPaths plan_local_paths(const Facts& facts, const Plan& plan) {
         return value < 0 ? automatic : value != 0;
     };
     const Version driver = attempt([&] { return driver_api(facts); }).value_or(cuda_build(plan));
-    const auto can_map = [](const JobGpu& gpu) { return attempt([&] { return *gpu.cuda().virtual_memory; }).value_or(true); };
+    const auto can_map = [](const JobGpu& gpu) {
+        return attempt([&] { return *gpu.cuda().virtual_memory; }).value_or(true);
+    };
     // What is unknown gets the benefit of the doubt, so that the rest of an estimate can still be made.
     LocalPaths paths{.p2p = attempt([&] { return has_p2p(facts, plan); }).value_or(true)};
     paths.cumem = chosen("NCCL_CUMEM_ENABLE", plan.rules.cumem_by_default && driver >= Version{12} &&
@@ -83,7 +87,8 @@ std::string why_no_nvls(const Plan& plan) {
     if (mode == 0) return "NCCL_NVLS_ENABLE turns it off";
     if (gpus.empty() || plan.local_ranks() < plan.rules.fewest_nvls_gpus)
         return sformat("it takes {} GPUs", plan.rules.fewest_nvls_gpus);
-    if (any(gpus, [](const JobGpu& gpu) { return *gpu.compute_capability < Version{9}; })) return "it takes Hopper or later";
+    if (any(gpus, [](const JobGpu& gpu) { return *gpu.compute_capability < Version{9}; }))
+        return "it takes Hopper or later";
     if (!any(gpus, behind_nvswitch)) return "there is no NVSwitch";
     if (cuda_build(plan) < Version{12, 1}) return "this NCCL was built for CUDA " + cuda_build(plan).major_minor();
     if (mode == 2 && !all(gpus, [](const JobGpu& gpu) { return *gpu.cuda().multicast; }))
@@ -119,7 +124,8 @@ bool Plan::has_nvlink_between_nodes() const {
 }
 
 bool Plan::uses_mnnvl() const {
-    return rules.has_mnnvl && settings.number("NCCL_MNNVL_ENABLE", 2) != 0 && local->cumem && has_nvlink_between_nodes();
+    return rules.has_mnnvl && settings.number("NCCL_MNNVL_ENABLE", 2) != 0 && local->cumem &&
+           has_nvlink_between_nodes();
 }
 
 Environment job_environment(const Facts& facts) {

@@ -18,7 +18,7 @@ struct LocalPaths {
 };
 
 struct NvlsPlan {
-    std::string off_because;      ///< empty if NVLS will be used
+    std::string off_because;          ///< empty if NVLS will be used
     std::optional<int> communicators; ///< that take slots; none if the user gave no count
 };
 

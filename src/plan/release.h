@@ -16,7 +16,6 @@ struct Rules {
     bool word_means_default = false; ///< for a number; before, a value without digits was 0
     Strings decimal_variables;       ///< anything but a plain decimal number leaves the default
     Strings typed_switches;          ///< these take "true" as well
-    
 
     // Interfaces
     bool needs_running_interface = false;

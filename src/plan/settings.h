@@ -30,12 +30,10 @@ struct Settings {
     const Setting* find(const std::string& name) const;
     /// Empty if it is unset.
     std::string text(const std::string& name) const;
-    
+
     std::int64_t number(const std::string& name, std::int64_t fallback) const;
 };
 
 Settings read_settings(const Facts& facts, const Rules& rules);
-
-
 
 } // namespace preflight

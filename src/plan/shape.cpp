@@ -78,7 +78,8 @@ Claim by_deepspeed(const LaunchStage* stage) {
         const Strings hosts = split(*include, "@");
         const Strings slots = split(hosts.front(), ":");
         claim.nodes = Count{static_cast<int>(hosts.size()), "--include=" + *include};
-        if (slots.size() > 1) claim.local_ranks = Count{static_cast<int>(split(slots[1], ",").size()), claim.nodes->source};
+        if (slots.size() > 1)
+            claim.local_ranks = Count{static_cast<int>(split(slots[1], ",").size()), claim.nodes->source};
     }
     if (!claim.local_ranks) claim.rank_for_each_gpu = "deepspeed's default";
     return claim;
@@ -149,7 +150,8 @@ void adopt(Shape& shape, const Claim& claim) {
 bool binds_gpus_to_task(const Job& job, const Environment& environment) {
     const auto text = [&](const char* name) { return environment.contains(name) ? environment.at(name) : ""; };
     std::string binding = text("SLURMD_TRES_BIND") + text("SLURM_TRES_BIND") + text("SLURM_GPU_BIND");
-    if (const LaunchStage* srun = find_stage(job, Launcher::srun); srun != nullptr && srun->options.contains("gpu-bind"))
+    if (const LaunchStage* srun = find_stage(job, Launcher::srun);
+        srun != nullptr && srun->options.contains("gpu-bind"))
         binding += srun->options.at("gpu-bind");
     if (has_text(binding, "none") || !environment.contains("SLURM_STEP_ID")) return false;
     return environment.contains("SLURM_GPUS_PER_TASK") ||
@@ -168,7 +170,8 @@ std::optional<LauncherOption> torchrun_option(const Job& job, const Environment&
         if (const std::string* value = lookup(stage->options, name))
             return LauncherOption{*value, sformat("--{}={}", name, *value)};
     const std::string pet = "PET_" + upper(join(split(name, "-"), "_"));
-    if (const std::string* value = lookup(environment, pet)) return LauncherOption{*value, sformat("{}={}", pet, *value)};
+    if (const std::string* value = lookup(environment, pet))
+        return LauncherOption{*value, sformat("{}={}", pet, *value)};
     return std::nullopt;
 }
 
@@ -202,7 +205,8 @@ Shape plan_shape(const Job& job, const Environment& environment) {
     adopt(tasks, slurm);
 
     Shape shape;
-    adopt(shape, {flag(job.nnodes, "nnodes"), flag(job.node_rank, "node-rank"), flag(job.nproc_per_node, "nproc-per-node")});
+    adopt(shape,
+          {flag(job.nnodes, "nnodes"), flag(job.node_rank, "node-rank"), flag(job.nproc_per_node, "nproc-per-node")});
     if (find_stage(job, Launcher::torchrun) != nullptr) adopt(shape, by_torchrun(job, environment));
     adopt(shape, by_accelerate(find_stage(job, Launcher::accelerate)));
     adopt(shape, by_deepspeed(find_stage(job, Launcher::deepspeed)));

@@ -16,8 +16,8 @@ struct Shape {
     std::optional<Count> local_ranks; ///< on this node; for "one for each GPU" it is filled in once they are known
     std::optional<Count> local_rank;  ///< this process's own, if it is one rank
     std::optional<Count> world_size;
-    std::string rank_for_each_gpu; ///< the option that asks for this, if one does
-    std::optional<Count> launchers; ///< copies of torchrun on this node, if srun or mpirun starts several
+    std::string rank_for_each_gpu;   ///< the option that asks for this, if one does
+    std::optional<Count> launchers;  ///< copies of torchrun on this node, if srun or mpirun starts several
     bool gpus_bound_to_task = false; ///< the launcher shows each task only its own GPUs
     bool spans_nodes = false;        ///< there are several, even if nothing says how many
 

@@ -22,7 +22,8 @@ SharedMemoryNeed estimate_shared_memory(const Facts& facts, const Plan& plan, bo
     for (const Mesh& mesh : facts.job.meshes)
         for (const int size : mesh.dimensions) memberships += size > 1 ? static_cast<double>(mesh.count) * ranks : 0;
     memberships = std::max<double>(memberships, ranks);
-    const std::string users = counted(ranks, "rank") + (communicators > 1 ? " in " + counted(communicators, "communicator") : "");
+    const std::string users =
+        counted(ranks, "rank") + (communicators > 1 ? " in " + counted(communicators, "communicator") : "");
     const auto add = [&](std::uint64_t each, const char* what) {
         const std::uint64_t bytes = as_size(memberships * static_cast<double>(each));
         need.bytes = as_size(static_cast<double>(need.bytes) + static_cast<double>(bytes));

@@ -28,7 +28,8 @@ AdapterPort read_adapter_port(const std::string& path) {
     port.rate = static_cast<int>(parse_integer(split(read_attribute(path + "/rate"), " .").front()).value_or(0));
     if (port.link_layer == LinkLayer::ethernet && port.state == PortState::active) {
         std::string interface = read_attribute(path + "/gid_attrs/ndevs/0");
-        if (const Strings own = list_directory(path + "/../../device/net"); interface.empty() && !own.empty()) interface = own.front();
+        if (const Strings own = list_directory(path + "/../../device/net"); interface.empty() && !own.empty())
+            interface = own.front();
         port.ecn = attempt([&] { return has_ecn(interface); });
         port.pfc = attempt([&] { return has_pfc(interface); });
     }
@@ -53,7 +54,8 @@ ErrorCounters read_error_counters(const std::string& adapter, int port) {
     ErrorCounters counters;
     for (const char* name : {"link_downed", "link_error_recovery", "symbol_error", "port_rcv_errors",
                              "local_link_integrity_errors", "excessive_buffer_overrun_errors"})
-        if (const auto count = read_number(sformat("/sys/class/infiniband/{}/ports/{}/counters/{}", adapter, port, name)))
+        if (const auto count =
+                read_number(sformat("/sys/class/infiniband/{}/ports/{}/counters/{}", adapter, port, name)))
             counters[name] = static_cast<std::uint64_t>(std::max<std::int64_t>(*count, 0));
     if (counters.empty()) throw Unknown{adapter + " shows no error counters"};
     return counters;

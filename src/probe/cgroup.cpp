@@ -23,7 +23,8 @@ std::uint64_t tightest(const std::string& controller, std::optional<std::int64_t
     constexpr std::int64_t no_cap = std::int64_t{1} << 62; // the older layout writes a huge number for none
     std::uint64_t least = unlimited;
     for (const std::string& folder : cgroup_folders(controller))
-        if (const auto cap = cap_in(folder); cap && *cap > 0 && *cap < no_cap) least = std::min(least, static_cast<std::uint64_t>(*cap));
+        if (const auto cap = cap_in(folder); cap && *cap > 0 && *cap < no_cap)
+            least = std::min(least, static_cast<std::uint64_t>(*cap));
     return least;
 }
 
@@ -43,7 +44,8 @@ std::uint64_t cgroup_memory() {
 std::uint64_t cgroup_millicores() {
     return tightest("cpu", [](const std::string& folder) -> std::optional<std::int64_t> {
         Strings parts = words(read_attribute(folder + "/cpu.max"));
-        if (parts.size() != 2) parts = {read_attribute(folder + "/cpu.cfs_quota_us"), read_attribute(folder + "/cpu.cfs_period_us")};
+        if (parts.size() != 2)
+            parts = {read_attribute(folder + "/cpu.cfs_quota_us"), read_attribute(folder + "/cpu.cfs_period_us")};
         const auto quota = parse_integer(parts[0]);
         const auto period = parse_integer(parts[1]);
         if (!quota || !period || *period <= 0 || *quota <= 0 || *quota > INT64_MAX / 1000) return std::nullopt;

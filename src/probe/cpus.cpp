@@ -36,7 +36,8 @@ Cpus read_cpus() {
     const std::vector<int> with_memory = read_list(nodes + "has_memory");
     for (const int node : read_list(nodes + "has_cpu")) {
         const auto is_allowed = [&](int cpu) { return CPU_ISSET_S(cpu, sizeof mask, mask.data()) != 0; };
-        if (any(read_list(sformat("{}node{}/cpulist", nodes, node)), is_allowed)) cpus.allowed_numa_nodes.push_back(node);
+        if (any(read_list(sformat("{}node{}/cpulist", nodes, node)), is_allowed))
+            cpus.allowed_numa_nodes.push_back(node);
         if (!with_memory.empty() && !contains(with_memory, node)) cpus.numa_node_without_memory = true;
     }
     // Docker's filter refuses this call without SYS_NICE.

@@ -50,7 +50,9 @@ Strings read_daemons() {
 
 int count_imex_channels() {
     const std::string folder = "/dev/nvidia-caps-imex-channels/";
-    const auto may_open = [&](const std::string& name) { return Descriptor(open((folder + name).c_str(), O_RDONLY | O_CLOEXEC)).is_open(); };
+    const auto may_open = [&](const std::string& name) {
+        return Descriptor(open((folder + name).c_str(), O_RDONLY | O_CLOEXEC)).is_open();
+    };
     return static_cast<int>(filtered(list_directory(folder), may_open).size());
 }
 

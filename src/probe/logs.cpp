@@ -38,7 +38,9 @@ std::vector<KernelEvent> read_kernel_log() {
             if (const auto event = read_kernel_event(record, now.tv_sec)) events.push_back(*event);
     }
     // A faulty program can log thousands, and must not push out the one that matters.
-    std::erase_if(events, [](const KernelEvent& event) { return event.kind == "Xid" && contains(std::vector{13, 31, 43, 45}, event.code); });
+    std::erase_if(events, [](const KernelEvent& event) {
+        return event.kind == "Xid" && contains(std::vector{13, 31, 43, 45}, event.code);
+    });
     return last_of(events, 256);
 }
 

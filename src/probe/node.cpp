@@ -91,7 +91,7 @@ Facts probe_node(const NodeQuestion& question) {
     const ProbeRequest request = make_request(question, environment);
     Facts facts{.host = host_name(), .job = request.job, .environment = recorded(environment)};
 
-    const std::vector<Probe> probes = {
+    std::vector<Probe> probes = {
         make_probe("NVML", &Facts::nvml, probe_nvml),
         make_probe("CUDA", &Facts::cuda, probe_cuda),
         make_probe("verbs", &Facts::verbs, [&] { return probe_verbs(request.environment); }),
@@ -102,6 +102,18 @@ Facts probe_node(const NodeQuestion& question) {
         make_probe("nccl.conf", &Facts::config_files, [&] { return probe_config_files(request.environment); }),
         make_probe("host name", &Facts::lookups, [&] { return probe_lookups(request, facts.host); }),
     };
+    std::erase_if(probes, [&](const Probe& probe) {
+        const std::string& name = probe.task.name;
+        if (contains(question.unneeded, name)) {
+            probe.take(facts, Unknown{sformat("no selected check needs the {} probe", name)});
+            return true;
+        }
+        if (question.earlier == nullptr || !is_one_of(name, {"NVML", "CUDA", "verbs", "device", "log"})) return false;
+        probe.take(facts, *question.earlier);
+        append(facts.probe_failures,
+               filtered(question.earlier->probe_failures, [&](const ProbeFailure& f) { return f.probe == name; }));
+        return true;
+    });
     std::vector<ChildTask> tasks;
     tasks.reserve(probes.size());
     for (const Probe& probe : probes) tasks.push_back(probe.task);

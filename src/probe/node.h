@@ -10,7 +10,9 @@ struct NodeQuestion {
     Strings command;     ///< may be empty
     std::string program; ///< --program
     Seconds timeout{};
-    bool retries_hangs = false; ///< so that a driver which is only slow to wake drains no node
+    bool retries_hangs = false;     ///< so that a driver which is only slow to wake drains no node
+    Strings unneeded;               ///< probes to leave out, by name
+    const Facts* earlier = nullptr; ///< another rank's, to take the hardware from
 };
 
 /// Looks at this machine. It creates no CUDA context, allocates no GPU memory and changes nothing.

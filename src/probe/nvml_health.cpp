@@ -20,14 +20,16 @@ RowRemap read_row_remap(const NvmlLibrary& nvml, nvmlDevice_t device) {
     unsigned uncorrected = 0;
     unsigned pending = 0;
     unsigned failed = 0;
-    const nvmlReturn_t result = VENDOR_FUNCTION(nvml, nvmlDeviceGetRemappedRows)(device, &corrected, &uncorrected, &pending, &failed);
+    const nvmlReturn_t result =
+        VENDOR_FUNCTION(nvml, nvmlDeviceGetRemappedRows)(device, &corrected, &uncorrected, &pending, &failed);
     nvml.require("nvmlDeviceGetRemappedRows", result);
     return {static_cast<int>(corrected + uncorrected), pending != 0, failed != 0};
 }
 
 int count_retired_pages(const NvmlLibrary& nvml, nvmlDevice_t device) {
     int total = 0;
-    for (const auto cause : {NVML_PAGE_RETIREMENT_CAUSE_MULTIPLE_SINGLE_BIT_ECC_ERRORS, NVML_PAGE_RETIREMENT_CAUSE_DOUBLE_BIT_ECC_ERROR}) {
+    for (const auto cause :
+         {NVML_PAGE_RETIREMENT_CAUSE_MULTIPLE_SINGLE_BIT_ECC_ERRORS, NVML_PAGE_RETIREMENT_CAUSE_DOUBLE_BIT_ECC_ERROR}) {
         unsigned count = 0; // with no room, the call only counts
         const nvmlReturn_t result = VENDOR_FUNCTION(nvml, nvmlDeviceGetRetiredPages)(device, cause, &count, nullptr);
         if (result != NVML_ERROR_INSUFFICIENT_SIZE) nvml.require("nvmlDeviceGetRetiredPages", result);
@@ -37,20 +39,24 @@ int count_retired_pages(const NvmlLibrary& nvml, nvmlDevice_t device) {
 }
 
 Fact<std::uint64_t> value_of(const NvmlLibrary& nvml, const nvmlFieldValue_t& field) {
-    if (field.nvmlReturn != NVML_SUCCESS) return Unknown{nvml.error("nvmlDeviceGetFieldValues", field.nvmlReturn).describe()};
+    if (field.nvmlReturn != NVML_SUCCESS)
+        return Unknown{nvml.error("nvmlDeviceGetFieldValues", field.nvmlReturn).describe()};
     return std::uint64_t{field.valueType == NVML_VALUE_TYPE_UNSIGNED_INT ? field.value.uiVal : field.value.ullVal};
 }
 
 /// The recovery action and each link's counter, in one call.
 void read_fields(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
     const bool blackwell = gpu.compute_capability.value_or({}) >= Version{10};
-    const unsigned counter = blackwell ? NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS : NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY;
+    const unsigned counter =
+        blackwell ? NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS : NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY;
     std::vector<nvmlFieldValue_t> fields = {{.fieldId = NVML_FI_DEV_GET_GPU_RECOVERY_ACTION}};
-    for (const NvLink& link : gpu.nvlinks.value_or({})) fields.push_back({.fieldId = counter, .scopeId = static_cast<unsigned>(link.number)});
+    for (const NvLink& link : gpu.nvlinks.value_or({}))
+        fields.push_back({.fieldId = counter, .scopeId = static_cast<unsigned>(link.number)});
     gpu.recovery_action = attempt([&] {
         NVML_REQUIRE(nvmlDeviceGetFieldValues, device, static_cast<int>(fields.size()), fields.data());
         for (std::size_t i = 1; i < fields.size(); ++i) (*gpu.nvlinks)[i - 1].recoveries = value_of(nvml, fields[i]);
-        const Strings actions = {"", "a GPU reset", "a reboot", "an end to its peer-to-peer traffic", "a drain and reset"};
+        const Strings actions = {"", "a GPU reset", "a reboot", "an end to its peer-to-peer traffic",
+                                 "a drain and reset"};
         const std::uint64_t action = *value_of(nvml, fields.front());
         return action < actions.size() ? actions[action] : sformat("recovery action {}", action);
     });
@@ -62,7 +68,8 @@ Strings read_slowdowns(const NvmlLibrary& nvml, nvmlDevice_t device) {
     if ((reasons & (nvmlClocksThrottleReasonHwThermalSlowdown | nvmlClocksThrottleReasonSwThermalSlowdown)) != 0)
         slowdowns.emplace_back("thermal slowdown");
     if ((reasons & nvmlClocksThrottleReasonHwPowerBrakeSlowdown) != 0) slowdowns.emplace_back("power brake");
-    if ((reasons & nvmlClocksThrottleReasonHwSlowdown) != 0 && slowdowns.empty()) slowdowns.emplace_back("hardware slowdown");
+    if ((reasons & nvmlClocksThrottleReasonHwSlowdown) != 0 && slowdowns.empty())
+        slowdowns.emplace_back("hardware slowdown");
     return slowdowns;
 }
 
@@ -99,8 +106,10 @@ bool read_mig(const NvmlLibrary& nvml, nvmlDevice_t device) {
 
 template <class Info>
 Fabric fabric_from(const NvmlLibrary& nvml, const Info& info) {
-    Fabric fabric{.state = static_cast<FabricState>(std::min<int>(info.state, NVML_GPU_FABRIC_STATE_COMPLETED)), .clique = info.cliqueId};
-    if (fabric.state == FabricState::completed && info.status != NVML_SUCCESS) fabric.error = nvml.error("the fabric's registration", info.status);
+    Fabric fabric{.state = static_cast<FabricState>(std::min<int>(info.state, NVML_GPU_FABRIC_STATE_COMPLETED)),
+                  .clique = info.cliqueId};
+    if (fabric.state == FabricState::completed && info.status != NVML_SUCCESS)
+        fabric.error = nvml.error("the fabric's registration", info.status);
     for (const unsigned char byte : info.clusterUuid) fabric.cluster += sformat("{:02x}", byte);
     if (fabric.cluster.find_first_not_of('0') == std::string::npos) fabric.cluster.clear();
     return fabric;
@@ -111,7 +120,8 @@ Fabric read_fabric(const NvmlLibrary& nvml, nvmlDevice_t device) {
         nvmlGpuFabricInfoV_t info{.version = nvmlGpuFabricInfo_v3};
         NVML_REQUIRE(nvmlDeviceGetGpuFabricInfoV, device, &info);
         Fabric fabric = fabric_from(nvml, info);
-        if (info.healthSummary <= NVML_GPU_FABRIC_HEALTH_SUMMARY_LIMITED_CAPACITY) fabric.health = static_cast<FabricHealth>(info.healthSummary);
+        if (info.healthSummary <= NVML_GPU_FABRIC_HEALTH_SUMMARY_LIMITED_CAPACITY)
+            fabric.health = static_cast<FabricHealth>(info.healthSummary);
         return fabric;
     });
     if (recent.known()) return *recent;
@@ -127,11 +137,14 @@ void read_memory_health(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) 
         gpu.row_remap = attempt([&] { return read_row_remap(nvml, device); });
     } else {
         gpu.retired_pages = attempt([&] { return count_retired_pages(nvml, device); });
-        gpu.retirement_pending = attempt(
-            [&] { return NVML_VALUE(nvmlEnableState_t, nvmlDeviceGetRetiredPagesPendingStatus, device) == NVML_FEATURE_ENABLED; });
+        gpu.retirement_pending = attempt([&] {
+            return NVML_VALUE(nvmlEnableState_t, nvmlDeviceGetRetiredPagesPendingStatus, device) ==
+                   NVML_FEATURE_ENABLED;
+        });
     }
     gpu.uncorrected_errors = attempt([&]() -> std::uint64_t {
-        return NVML_VALUE(unsigned long long, nvmlDeviceGetTotalEccErrors, device, NVML_MEMORY_ERROR_TYPE_UNCORRECTED, NVML_VOLATILE_ECC);
+        return NVML_VALUE(unsigned long long, nvmlDeviceGetTotalEccErrors, device, NVML_MEMORY_ERROR_TYPE_UNCORRECTED,
+                          NVML_VOLATILE_ECC);
     });
 }
 
@@ -142,13 +155,17 @@ void read_gpu_health(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
     read_fields(nvml, device, gpu);
     gpu.slowdowns = attempt([&] { return read_slowdowns(nvml, device); });
     if (!gpu.slowdowns.value_or({}).empty())
-        gpu.temperature = attempt([&] { return static_cast<int>(NVML_VALUE(unsigned, nvmlDeviceGetTemperature, device, NVML_TEMPERATURE_GPU)); });
-    gpu.performance_state = attempt([&] { return static_cast<int>(NVML_VALUE(nvmlPstates_t, nvmlDeviceGetPerformanceState, device)); });
+        gpu.temperature = attempt([&] {
+            return static_cast<int>(NVML_VALUE(unsigned, nvmlDeviceGetTemperature, device, NVML_TEMPERATURE_GPU));
+        });
+    gpu.performance_state =
+        attempt([&] { return static_cast<int>(NVML_VALUE(nvmlPstates_t, nvmlDeviceGetPerformanceState, device)); });
     gpu.memory = attempt([&] { return read_memory(nvml, device); });
     gpu.processes = attempt([&] { return read_processes(nvml, device); });
     gpu.compute_mode = attempt([&] { return read_compute_mode(nvml, device); });
     gpu.mig = attempt([&] { return read_mig(nvml, device); });
-    gpu.persistence = attempt([&] { return NVML_VALUE(nvmlEnableState_t, nvmlDeviceGetPersistenceMode, device) == NVML_FEATURE_ENABLED; });
+    gpu.persistence = attempt(
+        [&] { return NVML_VALUE(nvmlEnableState_t, nvmlDeviceGetPersistenceMode, device) == NVML_FEATURE_ENABLED; });
     gpu.fabric = attempt([&] { return read_fabric(nvml, device); });
 }
 

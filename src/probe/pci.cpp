@@ -36,14 +36,16 @@ bool redirects(const std::string& directory) {
     const Descriptor config(open((directory + "/config").c_str(), O_RDONLY | O_CLOEXEC));
     const auto word_at = [&](unsigned offset) {
         std::uint32_t word = 0;
-        if (pread(config.get(), &word, sizeof word, offset) != sizeof word) throw Unknown{"PCI config space needs root"};
+        if (pread(config.get(), &word, sizeof word, offset) != sizeof word)
+            throw Unknown{"PCI config space needs root"};
         return word;
     };
     unsigned offset = PCI_CFG_SPACE_SIZE;
     for (int i = 0; i < most_capabilities && offset >= PCI_CFG_SPACE_SIZE; ++i) {
         const std::uint32_t header = word_at(offset);
         if (header == UINT32_MAX) break;
-        if (PCI_EXT_CAP_ID(header) == PCI_EXT_CAP_ID_ACS) return (word_at(offset + PCI_ACS_CAP) >> 16 & (PCI_ACS_RR | PCI_ACS_CR)) != 0;
+        if (PCI_EXT_CAP_ID(header) == PCI_EXT_CAP_ID_ACS)
+            return (word_at(offset + PCI_ACS_CAP) >> 16 & (PCI_ACS_RR | PCI_ACS_CR)) != 0;
         offset = PCI_EXT_CAP_NEXT(header);
     }
     return false;
@@ -75,10 +77,12 @@ std::optional<PciDevice> read_pci_device(const std::string& link) {
                      .links = {read_link(own)},
                      .translated = read_attribute(own + "/iommu_group/type").starts_with("DMA")};
     // Below the root port, a switch's upstream and downstream ports alternate. Only the first has a link above it.
-    for (std::size_t i = 1; i < directories.size(); i += 2) device.links.push_back(remembered(directories[i], read_link));
+    for (std::size_t i = 1; i < directories.size(); i += 2)
+        device.links.push_back(remembered(directories[i], read_link));
     device.redirecting_bridges = attempt([&] {
         const auto ask = [](const std::string& directory) { return attempt([&] { return redirects(directory); }); };
-        return mapped(filtered(directories, [&](const std::string& directory) { return *remembered(directory, ask); }), base_name);
+        return mapped(filtered(directories, [&](const std::string& directory) { return *remembered(directory, ask); }),
+                      base_name);
     });
     return device;
 }

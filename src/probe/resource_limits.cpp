@@ -8,7 +8,11 @@ namespace {
 static_assert(RLIM_INFINITY == unlimited);
 
 std::map<std::string, int> resource_numbers() {
-    return {{"as", RLIMIT_AS}, {"memlock", RLIMIT_MEMLOCK}, {"nofile", RLIMIT_NOFILE}, {"nproc", RLIMIT_NPROC}, {"stack", RLIMIT_STACK}};
+    return {{"as", RLIMIT_AS},
+            {"memlock", RLIMIT_MEMLOCK},
+            {"nofile", RLIMIT_NOFILE},
+            {"nproc", RLIMIT_NPROC},
+            {"stack", RLIMIT_STACK}};
 }
 
 } // namespace

@@ -19,7 +19,8 @@ std::string_view netlink_attribute(std::string_view attributes, int type) {
     for (nlattr header{}; attributes.size() >= sizeof header;) {
         std::memcpy(&header, attributes.data(), sizeof header);
         if (header.nla_len < sizeof header || header.nla_len > attributes.size()) break;
-        if ((header.nla_type & NLA_TYPE_MASK) == type) return attributes.substr(sizeof header, header.nla_len - sizeof header);
+        if ((header.nla_type & NLA_TYPE_MASK) == type)
+            return attributes.substr(sizeof header, header.nla_len - sizeof header);
         attributes.remove_prefix(std::min<std::size_t>(NLA_ALIGN(header.nla_len), attributes.size()));
     }
     throw Unknown{no_pfc_answer};
@@ -40,7 +41,8 @@ bool pfc_in_reply(std::string_view reply) {
     if (reply.size() < attributes_start) throw Unknown{no_pfc_answer};
     std::memcpy(&header, reply.data(), sizeof header);
     if (header.nlmsg_type != RTM_GETDCB) throw Unknown{no_pfc_answer};
-    const std::string_view pfc = netlink_attribute(netlink_attribute(reply.substr(attributes_start), DCB_ATTR_IEEE), DCB_ATTR_IEEE_PFC);
+    const std::string_view pfc =
+        netlink_attribute(netlink_attribute(reply.substr(attributes_start), DCB_ATTR_IEEE), DCB_ATTR_IEEE_PFC);
     if (pfc.size() <= offsetof(ieee_pfc, pfc_en)) throw Unknown{no_pfc_answer};
     return pfc[offsetof(ieee_pfc, pfc_en)] != 0;
 }
@@ -56,7 +58,8 @@ bool has_pfc(const std::string& interface) {
     const Descriptor kernel(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE));
     std::string reply(8192, '\0');
     if (send(kernel.get(), &request, sizeof request, 0) < 0) throw Unknown{no_pfc_answer};
-    reply.resize(static_cast<std::size_t>(std::max<ssize_t>(0, recv(kernel.get(), reply.data(), reply.size(), MSG_DONTWAIT))));
+    reply.resize(
+        static_cast<std::size_t>(std::max<ssize_t>(0, recv(kernel.get(), reply.data(), reply.size(), MSG_DONTWAIT))));
     return pfc_in_reply(reply);
 }
 

@@ -7,7 +7,8 @@
 
 namespace preflight {
 
-std::vector<Fact<std::string>> run_site_programs(const Strings& paths, const std::string& input, std::size_t limit, Seconds timeout) {
+std::vector<Fact<std::string>> run_site_programs(const Strings& paths, const std::string& input, std::size_t limit,
+                                                 Seconds timeout) {
     // The first byte of a child's answer says whether the rest is the output or the trouble.
     const std::vector<ChildTask> tasks = mapped(paths, [&](const std::string& path) {
         return ChildTask{path, [&, path] {

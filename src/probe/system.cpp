@@ -47,13 +47,18 @@ bool is_virtual_machine() {
     std::string start(4096, '\0');
     const bool flagged = read(file.get(), start.data(), start.size()) > 0 && has_text(start, " hypervisor");
     return flagged || path_exists("/sys/hypervisor/type") ||
-           starts_with_any(read_attribute("/sys/class/dmi/id/product_name"), {"Virtual Machine", "KVM", "QEMU", "Google Compute"});
+           starts_with_any(read_attribute("/sys/class/dmi/id/product_name"),
+                           {"Virtual Machine", "KVM", "QEMU", "Google Compute"});
 }
 
 Platform read_platform(const Environment& environment) {
     utsname kernel{};
     uname(&kernel);
-    return {kernel.machine, read_cpu_vendor(), read_container(environment), is_virtual_machine(), kernel.release,
+    return {kernel.machine,
+            read_cpu_vendor(),
+            read_container(environment),
+            is_virtual_machine(),
+            kernel.release,
             read_attribute("/sys/class/dmi/id/product_name"),
             sformat("{:016x}", std::hash<std::string>()(read_attribute("/proc/sys/kernel/random/boot_id")))};
 }
@@ -80,11 +85,12 @@ SharedMemory read_shared_memory() {
 } // namespace
 
 System probe_system(const Environment& environment) {
-    return {.platform = read_platform(environment),
-            .limits = {read_resource_limits(), may_lock_memory(), cgroup_processes(), cgroup_memory(), cgroup_millicores()},
-            .shared_memory = read_shared_memory(),
-            .network = attempt(probe_network),
-            .cpus = attempt(read_cpus)};
+    return {
+        .platform = read_platform(environment),
+        .limits = {read_resource_limits(), may_lock_memory(), cgroup_processes(), cgroup_memory(), cgroup_millicores()},
+        .shared_memory = read_shared_memory(),
+        .network = attempt(probe_network),
+        .cpus = attempt(read_cpus)};
 }
 
 } // namespace preflight

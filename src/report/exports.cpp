@@ -5,9 +5,11 @@ namespace preflight {
 namespace {
 
 std::string ulimit_command(const std::string& name, std::uint64_t value) {
-    const std::map<std::string, char> letters = {{"as", 'v'}, {"memlock", 'l'}, {"nofile", 'n'}, {"nproc", 'u'}, {"stack", 's'}};
+    const std::map<std::string, char> letters = {
+        {"as", 'v'}, {"memlock", 'l'}, {"nofile", 'n'}, {"nproc", 'u'}, {"stack", 's'}};
     const std::uint64_t unit = is_one_of(name, {"as", "memlock", "stack"}) ? 1024 : 1;
-    return sformat("ulimit -S -{} {}", letters.at(name), value == unlimited ? "unlimited" : std::to_string(value / unit));
+    return sformat("ulimit -S -{} {}", letters.at(name),
+                   value == unlimited ? "unlimited" : std::to_string(value / unit));
 }
 
 /// After --apply the report is of the cured job, and the changes that cured it are the ones to hand on.
@@ -27,7 +29,8 @@ Strings remarks(const Report& report) {
         else
             withheld.unset.push_back(name);
     }
-    if (!withheld.empty()) lines.push_back("Do this for the whole job, not one node: " + join(shell_commands(withheld), "; "));
+    if (!withheld.empty())
+        lines.push_back("Do this for the whole job, not one node: " + join(shell_commands(withheld), "; "));
     return mapped(lines, printable);
 }
 
@@ -45,24 +48,27 @@ Strings shell_commands(const Cure& cure) {
 }
 
 std::string render_sh(const Report& report) {
-    return each_line("# ", remarks(report)) + each_line("", shell_commands(changes_in(report))) + (report.go ? "" : "false\n");
+    return each_line("# ", remarks(report)) + each_line("", shell_commands(changes_in(report))) +
+           (report.go ? "" : "false\n");
 }
 
 std::string render_dotenv(const Report& report) {
     const Cure changes = changes_in(report);
     std::string text = each_line("# ", remarks(report));
-    text += each_line("# This format cannot do it for you: ", shell_commands({.unset = changes.unset, .raise = changes.raise}));
+    text += each_line("# This format cannot do it for you: ",
+                      shell_commands({.unset = changes.unset, .raise = changes.raise}));
     for (const auto& [name, value] : changes.set) text += sformat("{}={}\n", name, shell_quoted(value));
     return text;
 }
 
 std::string render_slurm(const Report& report) {
     const Cure changes = changes_in(report);
-    Strings shown = report.verdict() == "pass" || report.shown_elsewhere ? Strings() : remarks(report);
+    Strings shown = report.verdict() == "pass" ? Strings() : remarks(report);
     if (!changes.empty() && !report.shown_elsewhere)
         shown.push_back(printable("ncclpreflight: " + join(shell_commands({changes.set, changes.unset}), "; ")));
     std::string text = each_line("print ", shown) + each_line("unset ", changes.unset);
-    for (const auto& [name, value] : changes.set) text += sformat("export {}={}\n", name, value); // Slurm takes it literally
+    for (const auto& [name, value] : changes.set)
+        text += sformat("export {}={}\n", name, value); // Slurm takes it literally
     return text;
 }
 

@@ -36,8 +36,9 @@ Json plan_json(const PlanSummary& plan) {
 }
 
 Json finding_json(const Finding& finding) {
-    Json json = {{"id", finding.id},           {"severity", name_of(finding.severity)}, {"owner", name_of(finding.owner)},
-                 {"message", finding.message}, {"evidence", finding.evidence},          {"fix", finding.fix}};
+    Json json = {
+        {"id", finding.id},           {"severity", name_of(finding.severity)}, {"owner", name_of(finding.owner)},
+        {"message", finding.message}, {"evidence", finding.evidence},          {"fix", finding.fix}};
     if (!finding.nodes.empty()) json["nodes"] = finding.nodes;
     return json;
 }
@@ -70,7 +71,8 @@ std::string render_json(const Report& report) {
         {"plan", plan_json(report.plan)},
         {"findings", mapped(report.findings, finding_json)},
         {"checks", mapped(report.checks, check_json)},
-        {"env", {{"set", advice.set}, {"unset", advice.unset}, {"job_wide", advice.job_wide}, {"withheld", advice.withheld}}},
+        {"env",
+         {{"set", advice.set}, {"unset", advice.unset}, {"job_wide", advice.job_wide}, {"withheld", advice.withheld}}},
         {"limits", limits_json(advice.raise)}};
     if (const Cure& applied = report.applied; !applied.empty())
         json["applied"] = {{"set", applied.set}, {"unset", applied.unset}, {"limits", limits_json(applied.raise)}};

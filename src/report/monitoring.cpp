@@ -44,13 +44,15 @@ std::string render_brief(const Report& report) {
 }
 
 std::string render_prometheus(const Report& report) {
-    const std::string run = sformat("host={},context={}", label_value(report.host), label_value(name_of(report.context)));
+    const std::string run =
+        sformat("host={},context={}", label_value(report.host), label_value(name_of(report.context)));
     std::map<std::string, std::size_t> findings;
     for (const Finding& finding : report.findings)
         ++findings[sformat("{},id={},severity={},owner={}", run, label_value(finding.id),
                            label_value(name_of(finding.severity)), label_value(name_of(finding.owner)))];
     std::map<std::string, std::size_t> checks;
-    for (const Status status : {Status::passed, Status::found, Status::not_applicable, Status::unknown, Status::disabled})
+    for (const Status status :
+         {Status::passed, Status::found, Status::not_applicable, Status::unknown, Status::disabled})
         checks[sformat("{},status={}", run, label_value(name_of(status)))] = report.count(status);
     const std::string plan = sformat("{},profile={},nccl={},transport={}", run, label_value(report.profile),
                                      label_value(report.plan.nccl_version), label_value(report.plan.transport));

@@ -43,7 +43,8 @@ std::string totals(const Report& report) {
 std::string headline(const Report& report, const Style& style, bool one_line) {
     const std::string decision = report.go ? "GO" : "NO-GO";
     const Colour colour = !report.go ? Colour::red : report.verdict() == "pass" ? Colour::green : Colour::yellow;
-    const std::string about = printable(trim(sformat("{}  profile {}  {}", report.host, report.profile, coverage(report))));
+    const std::string about =
+        printable(trim(sformat("{}  profile {}  {}", report.host, report.profile, coverage(report))));
     const std::string sums = totals(report);
     const bool fits = one_line || decision.size() + about.size() + sums.size() + 6 <= style.width;
     return sformat("{}  {}{}{}\n", painted(decision, colour, style), about,
@@ -51,15 +52,17 @@ std::string headline(const Report& report, const Style& style, bool one_line) {
 }
 
 std::string finding_text(const Finding& finding, const Style& style) {
-    std::string text = sformat("\n{} {} ({})\n", painted(upper(name_of(finding.severity)), colour_of(finding.severity), style),
-                               printable(finding.id), name_of(finding.owner));
+    std::string text =
+        sformat("\n{} {} ({})\n", painted(upper(name_of(finding.severity)), colour_of(finding.severity), style),
+                printable(finding.id), name_of(finding.owner));
     text += wrapped("  ", finding.message, style.width);
     if (finding.severity == Severity::info && !style.verbose) return text;
     constexpr std::size_t most_evidence = 6;
     const std::size_t shown = style.verbose ? SIZE_MAX : most_evidence;
     for (std::size_t i = 0; i < std::min(shown, finding.evidence.size()); ++i)
         text += wrapped("  - ", finding.evidence[i], style.width);
-    if (finding.evidence.size() > shown) text += sformat("  - and {} more (--verbose)\n", finding.evidence.size() - shown);
+    if (finding.evidence.size() > shown)
+        text += sformat("  - and {} more (--verbose)\n", finding.evidence.size() - shown);
     return text + wrapped("  fix: ", finding.fix, style.width);
 }
 
@@ -82,7 +85,8 @@ std::string advice_text(const Advice& advice) {
 std::string checks_text(const Report& report, const Style& style) {
     std::string text = "\n";
     for (const CheckResult& check : report.checks)
-        text += wrapped(sformat("{:<15} ", name_of(check.status)), check.id + (check.reason.empty() ? "" : ": " + check.reason), style.width);
+        text += wrapped(sformat("{:<15} ", name_of(check.status)),
+                        check.id + (check.reason.empty() ? "" : ": " + check.reason), style.width);
     return text;
 }
 
@@ -95,7 +99,8 @@ std::string render_text(const Report& report, const Style& style) {
     if (one_line) return text;
     if (!report.label.empty()) text += wrapped("", "(" + report.label + ")", style.width);
     text += "\n";
-    for (const auto& [heading, line] : report.plan.lines) text += wrapped(sformat("  {:<11}", heading), line, style.width);
+    for (const auto& [heading, line] : report.plan.lines)
+        text += wrapped(sformat("  {:<11}", heading), line, style.width);
     for (const Finding& finding : report.findings) text += finding_text(finding, style);
     if (style.verbose) text += checks_text(report, style);
     text += advice_text(report.advice);

@@ -40,7 +40,8 @@ int ncclGroupStart(void) { return joined = 0; }
 
 int ncclAllReduce(const void* from, void* to, size_t count, int type, int operation, void* communicator, void* stream) {
     enum { FLOAT = 7, SUM = 0, INVALID_ARGUMENT = 4 };
-    if (from != to || type != FLOAT || operation != SUM || communicator != &buffers[joined] || stream) return INVALID_ARGUMENT;
+    if (from != to || type != FLOAT || operation != SUM || communicator != &buffers[joined] || stream)
+        return INVALID_ARGUMENT;
     buffers[joined++] = to;
     length = count;
     return 0;

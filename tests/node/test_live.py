@@ -25,7 +25,9 @@ def live(node, tmp_path):
         (tmp_path / "trace").write_text("")
         (tmp_path / "small.toml").write_text(f'extends = "h200"\n[gpu]\nall_reduce_mib = 2\nbusbw_floor = {floor}\n')
         env = f'LD_LIBRARY_PATH = "{BUILD}/tests/fake_nccl"\nFAKE_NCCL = "{fault}"\nSIMNODE_TRACE = "{tmp_path}/trace"'
-        report = node(f'base = "h200"\n{lines}\n[env]\n{env}\n').report("--profile", tmp_path / "small.toml", *arguments)
+        report = node(f'base = "h200"\n{lines}\n[env]\n{env}\n').report(
+            "--profile", tmp_path / "small.toml", *arguments
+        )
         return report, Counter((tmp_path / "trace").read_text().split()[1::2])
 
     return judge
@@ -48,7 +50,7 @@ def test_a_healthy_node_passes_and_leaks_nothing(live):
     assert [status(report, f"live.{name}") for name in ("nvls-bind", "nvls-slots", "nccl-all-reduce")] == ["passed"] * 3
     assert calls["cuMulticastCreate"] == 20
     assert calls["cuMulticastBindMem"] == calls["cuMulticastUnbind"] == 160
-    assert calls["cuMemRelease"] == calls["cuMemCreate"] + calls["cuMulticastCreate"]
+    assert calls["cuMemRelease"] == calls["cuMulticastBindMem"] + calls["cuMulticastCreate"]
     assert_nothing_leaked(calls)
 
 
@@ -61,7 +63,7 @@ def test_busbw_is_algbw_scaled_as_in_nccl_tests(live):
 def test_a_failed_bind_leaks_nothing(live):
     report, calls = live("multicast.free_slots = 3", *ONE_NODE, "--communicators", "10")
     assert alarms(report) == {"live.nvls-slots": "fail"}
-    assert calls["cuMemRelease"] == calls["cuMemCreate"] + calls["cuMulticastCreate"]
+    assert calls["cuMemRelease"] == calls["cuMulticastBindMem"] + calls["cuMulticastCreate"]
     assert calls["cuMulticastUnbind"] == 3 * 8
 
 
@@ -72,7 +74,7 @@ def test_slots_are_not_counted_on_a_shared_board(live):
 
 
 def test_a_busy_gpu_is_left_alone(live):
-    _, calls = live('gpu.2.processes = [{ pid = 77 }]', *ONE_NODE, "--communicators", "10")
+    _, calls = live("gpu.2.processes = [{ pid = 77 }]", *ONE_NODE, "--communicators", "10")
     assert (calls["cuMulticastCreate"], calls["cuMulticastAddDevice"], calls["ncclCommInit"]) == (1, 7, 7)
 
 

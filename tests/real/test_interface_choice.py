@@ -3,12 +3,26 @@
 import random
 import re
 
-from support import assert_agreement, BUILD, preflight, report_of, run
+from support import BUILD, assert_agreement, preflight, report_of, run
 from support.namespaces import in_namespaces, private_etc
 
 ASK_NCCL = BUILD / "tests/ask_nccl"
 LAYOUTS, SETTINGS_EACH = 20, 15
-NAMES = ["eth0", "eth1", "eth10", "ib0", "ib1", "ibp5s0", "docker0", "virbr0", "lom1", "cni0", "br-12ab", "eno1", "bond0"]
+NAMES = [
+    "eth0",
+    "eth1",
+    "eth10",
+    "ib0",
+    "ib1",
+    "ibp5s0",
+    "docker0",
+    "virbr0",
+    "lom1",
+    "cni0",
+    "br-12ab",
+    "eno1",
+    "bond0",
+]
 
 
 def make_interfaces(rng):
@@ -34,7 +48,22 @@ def make_interfaces(rng):
 
 
 def random_filter(rng, names):
-    pool = [*names, *names, "eth", "ib", "lo", "docker", "e", "", "nothing", "ETH0", "eth*", " eth0", "^docker", "=eth0"]
+    pool = [
+        *names,
+        *names,
+        "eth",
+        "ib",
+        "lo",
+        "docker",
+        "e",
+        "",
+        "nothing",
+        "ETH0",
+        "eth*",
+        " eth0",
+        "^docker",
+        "=eth0",
+    ]
     entries = [rng.choice(pool) + rng.choice([""] * 8 + [":1", ":"]) for _ in range(rng.choice([1, 1, 2, 3]))]
     padding = ["none"] * rng.choice([0] * 12 + [14, 15, 16])
     return rng.choice(["", "", "", "^", "^", "=", "^=", "=^"]) + ",".join(padding + entries)
@@ -58,7 +87,16 @@ def random_variables(rng, names):
 
 
 def random_conf(rng, names):
-    shapes = ["{}={}"] * 8 + ["export {}={}", "{} = {}", " {}={}", "#{}={}", '{}="{}"', "{}={} # note", "{}={}\r", "{}={} "]
+    shapes = ["{}={}"] * 8 + [
+        "export {}={}",
+        "{} = {}",
+        " {}={}",
+        "#{}={}",
+        '{}="{}"',
+        "{}={} # note",
+        "{}={}\r",
+        "{}={} ",
+    ]
     settings = [item for _ in range(rng.randint(0, 2)) for item in random_variables(rng, names).items()]
     return "\n".join(rng.choice(shapes).format(*item) for item in settings) + rng.choice(["\n", ""])
 

@@ -58,7 +58,15 @@ def compare_on_one_layout(seed, root, parts):
         (root / name).mkdir(parents=True)
     framework, middle, program = root / "own/libframework.so", root / "own/libmiddle.so", root / "bin/program"
     link = ["cc", "-Wl,--no-as-needed", f"-Wl,-rpath-link,{parts}", "-o"]
-    run(*link, framework, "-shared", parts / "framework.o", parts / "libnccl.so.2", *search_options(rng, root), check=True)
+    run(
+        *link,
+        framework,
+        "-shared",
+        parts / "framework.o",
+        parts / "libnccl.so.2",
+        *search_options(rng, root),
+        check=True,
+    )
     run(*link, middle, "-shared", parts / "middle.o", framework, *search_options(rng, root), check=True)
     also = [parts / "libnccl.so.2"] * (rng.random() < 0.2)
     run(*link, program, parts / "main.o", middle, *also, *search_options(rng, root), check=True)

@@ -5,7 +5,7 @@ import random
 import re
 import shlex
 
-from support import assert_agreement, BUILD, run
+from support import BUILD, assert_agreement, run
 
 ASK_NCCL = BUILD / "tests/ask_nccl"
 LAYOUTS, SETTINGS_EACH = 12, 15

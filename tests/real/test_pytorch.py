@@ -43,7 +43,9 @@ def judged(env=None):
 
 
 def assert_same_library(env=None):
-    path, version, built_for = run(torch_bin() / "python", "-c", MAPPED, env=PLAIN_ENV | (env or {}), check=True).stdout.split()
+    path, version, built_for = run(
+        torch_bin() / "python", "-c", MAPPED, env=PLAIN_ENV | (env or {}), check=True
+    ).stdout.split()
     report = judged(env)
     nccl = report["plan"]["nccl"]
     assert (os.path.realpath(nccl["path"]), nccl["version"], nccl["built_for"]) == (path, version, built_for)
@@ -128,7 +130,7 @@ def test_the_real_torchrun_starts_under_the_wrapper_with_the_advice(tmp_path):
         torchrun = [torch_bin() / "torchrun", "--nproc-per-node", "2", tmp_path / "train.py"]
         return [run(BINARY, "--only", "socket,nccl", *apply, "--", *torchrun, env=env) for apply in ([], ["--apply"])]
 
-    (tmp_path / "train.py").write_text('import os\nos.write(1, f"{os.getenv(\'NCCL_SOCKET_IFNAME\')} ".encode())\n')
+    (tmp_path / "train.py").write_text("import os\nos.write(1, f\"{os.getenv('NCCL_SOCKET_IFNAME')} \".encode())\n")
     refused, cured = in_namespaces(launch)
     assert (refused.returncode, refused.stdout) == (1, "")
     assert (cured.returncode, cured.stdout) == (0, "None None "), cured.stderr

@@ -14,7 +14,7 @@ cp BINARY /mnt/ncclpreflight; cd /mnt
 # situation NAME PREFIX...: our report, then whether a ping-pong of 1 MiB works on the GID that we predict
 situation() {
   local name=$1; shift
-  local report=$("$@" ./ncclpreflight --format json --nnodes 2 --nproc-per-node 1 --live --only rdma,limits.memlock | tr -d ' \n')
+  local report=$("$@" ./ncclpreflight --format json --nnodes 2 --nproc-per-node 1 --live --only rdma,limits.memlock 2>/dev/null | tr -d ' \n')
   local gid=$(grep -o '"gids":{"rxe0:1":[0-9]*' <<<"$report" | grep -o '[0-9]*$')
   local try=("$@" timeout 20 ibv_rc_pingpong -d rxe0 -g "${gid:-1}" -s 1048576 -n 1 -p $((port += 1)))
   "${try[@]}" >/dev/null 2>&1 & local server=$!
@@ -41,7 +41,9 @@ situation cable-pulled env
 def situations(tmp_path_factory):
     script = tmp_path_factory.mktemp("guest") / "job"
     script.write_text(GUEST.replace("BINARY", str(BINARY)))
-    done = run(ROOT / "tests/real/softroce-vm.sh", script, env=os.environ | {"CACHE": str(BUILD / "full/vm")}, timeout=900)
+    done = run(
+        ROOT / "tests/real/softroce-vm.sh", script, env=os.environ | {"CACHE": str(BUILD / "full/vm")}, timeout=900
+    )
     rows = [line.split(" ", 3) for line in done.stdout.splitlines() if line.startswith("RESULT ")]
     assert len(rows) == 8, done.stdout + done.stderr
     return {name: (failed == "0", json.loads(report)) for _, name, failed, report in rows}

@@ -35,7 +35,9 @@ def cuda_home():
                 link.symlink_to(source.resolve())
         if not (home / "include/cuda_runtime.h").exists():
             # nccl.h wants the CUDA runtime's headers only for a stream's type.
-            (home / "include/cuda_runtime.h").write_text("typedef struct CUstream_st* cudaStream_t;\n#include <stddef.h>\n")
+            (home / "include/cuda_runtime.h").write_text(
+                "typedef struct CUstream_st* cudaStream_t;\n#include <stddef.h>\n"
+            )
             for name in ("cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h"):
                 (home / "include" / name).touch()
         run(ROOT / "scripts/fetch-nvidia", home, "nccl.h", "libnccl.so.2", check=True)

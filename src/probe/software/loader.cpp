@@ -98,7 +98,8 @@ std::vector<Loader::Candidate> Loader::candidates(const std::string& name, const
         for (const std::string& directory : directories)
             for (const std::string& inner : subdirectories)
                 found.push_back(
-                    {sformat("{}/{}{}", directory.empty() ? "." : expand_tokens(directory, owner), inner, name), route});
+                    {sformat("{}/{}{}", directory.empty() ? "." : expand_tokens(directory, owner), inner, name),
+                     route});
     };
     const auto search_list = [&](const std::optional<std::string>& list, const LoadedObject& owner, Route route) {
         if (list && !list->empty()) search(split(*list, route == Route::library_path ? ":;" : ":"), owner, route);

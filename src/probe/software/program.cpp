@@ -67,7 +67,9 @@ Program find_program(const ProbeRequest& request) {
     if (request.program.empty()) return python_on_path(environment, ProgramSource::assumed);
     const std::string path = find_executable(request.program, environment);
     const Strings head = script_head(path);
-    const std::string python = is_python_name(path) ? path : head.empty() ? "" : interpreter_of(path, head, environment);
+    const std::string python = is_python_name(path) ? path
+                               : head.empty()       ? ""
+                                                    : interpreter_of(path, head, environment);
     if (!python.empty()) return {.path = behind_shim(python), .source = ProgramSource::named, .python = true};
 
     const bool shell = is_one_of(base_name(path), {"sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "fish"});

@@ -39,8 +39,10 @@ Strings site_folders(const std::string& prefix, const std::string& name) {
     Strings folders;
     if (prefix == "/usr") // where Debian and Red Hat let pip install
         folders = {sformat("/usr/local/lib/{}/dist-packages", name), "/usr/lib/python3/dist-packages",
-                   sformat("/usr/local/lib64/{}/site-packages", name), sformat("/usr/local/lib/{}/site-packages", name)};
-    append(folders, {sformat("{}/lib/{}/site-packages", prefix, name), sformat("{}/lib64/{}/site-packages", prefix, name)});
+                   sformat("/usr/local/lib64/{}/site-packages", name),
+                   sformat("/usr/local/lib/{}/site-packages", name)};
+    append(folders,
+           {sformat("{}/lib/{}/site-packages", prefix, name), sformat("{}/lib64/{}/site-packages", prefix, name)});
     return folders;
 }
 

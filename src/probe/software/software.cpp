@@ -58,7 +58,8 @@ bool holds_only_nccl(const std::string& folder) {
 
 std::string without_folder(const std::string& library_path, const std::string& folder) {
     const std::string unwanted = real_path(folder);
-    return join(filtered(words(library_path, ":"), [&](const auto& entry) { return real_path(entry) != unwanted; }), ":");
+    return join(filtered(words(library_path, ":"), [&](const auto& entry) { return real_path(entry) != unwanted; }),
+                ":");
 }
 
 /// The settings that advice may want to try.
@@ -77,7 +78,8 @@ std::vector<LoaderVariables> alternatives(const Resolution& own, const std::vect
             if ((own.nccl && copy.path == own.nccl->path) || !holds_only_nccl(folder)) continue;
             add_once(settings, {now.ld_preload, join(words(sformat("{}:{}", folder, now.ld_library_path), ":"), ":")});
         }
-    if (const std::string folder = parent_path(own.cuda_driver); has_text(folder, "stubs") || has_text(folder, "compat"))
+    if (const std::string folder = parent_path(own.cuda_driver);
+        has_text(folder, "stubs") || has_text(folder, "compat"))
         add_once(settings, {now.ld_preload, without_folder(now.ld_library_path, folder)});
     settings.erase(settings.begin());
     return settings;

@@ -12,7 +12,7 @@ static char lines[1 << 18]; /* NUL-separated, ended by an empty line */
 static pthread_once_t loaded = PTHREAD_ONCE_INIT;
 
 static void load(void) {
-    FILE *file = fopen("/run/simnode/state", "re");
+    FILE* file = fopen("/run/simnode/state", "re");
     if (!file) return;
     size_t size = fread(lines, 1, sizeof lines - 2, file);
     fclose(file);
@@ -20,55 +20,55 @@ static void load(void) {
         if (lines[i] == '\n') lines[i] = '\0';
 }
 
-static const char *lookup(const char *format, va_list args) {
+static const char* lookup(const char* format, va_list args) {
     char key[160];
     size_t length = (size_t)vsnprintf(key, sizeof key, format, args);
     pthread_once(&loaded, load);
-    for (const char *line = lines; *line; line += strlen(line) + 1)
+    for (const char* line = lines; *line; line += strlen(line) + 1)
         if (strncmp(line, key, length) == 0 && line[length] == '=') return line + length + 1;
     return "";
 }
 
-const char *sim_text(const char *key, ...) {
+const char* sim_text(const char* key, ...) {
     va_list args;
     va_start(args, key);
-    const char *value = lookup(key, args);
+    const char* value = lookup(key, args);
     va_end(args);
     return value;
 }
 
-long long sim_int(const char *key, ...) {
+long long sim_int(const char* key, ...) {
     va_list args;
     va_start(args, key);
-    const char *value = lookup(key, args);
+    const char* value = lookup(key, args);
     va_end(args);
     return atoll(value);
 }
 
 /* SIMNODE_TRACE names a file that gets a line for each call. SIMNODE_START_MS and SIMNODE_CALL_MS slow them down. */
-static void observe(const char *scope, const char *function) {
+static void observe(const char* scope, const char* function) {
     if (strchr(scope, '.')) return; /* the same call again, for one device */
-    const char *delay = getenv(strcmp(function, "init") == 0 ? "SIMNODE_START_MS" : "SIMNODE_CALL_MS");
+    const char* delay = getenv(strcmp(function, "init") == 0 ? "SIMNODE_START_MS" : "SIMNODE_CALL_MS");
     if (delay) usleep(1000 * (useconds_t)atoi(delay));
-    const char *trace = getenv("SIMNODE_TRACE");
-    FILE *file = trace ? fopen(trace, "ae") : NULL;
+    const char* trace = getenv("SIMNODE_TRACE");
+    FILE* file = trace ? fopen(trace, "ae") : NULL;
     if (!file) return;
     fprintf(file, "%s %s\n", scope, function);
     fclose(file);
 }
 
-int sim_fault(const char *scope, const char *function) {
+int sim_fault(const char* scope, const char* function) {
     observe(scope, function);
     int length = (int)strlen(function);
     if (length > 3 && strncmp(function + length - 3, "_v", 2) == 0) length -= 3;
-    const char *fault = sim_text("%s.calls.%.*s", scope, length, function);
+    const char* fault = sim_text("%s.calls.%.*s", scope, length, function);
     if (strcmp(fault, "crash") == 0) raise(SIGSEGV);
     if (strcmp(fault, "hang") == 0)
         for (;;) pause();
     return atoi(fault);
 }
 
-static long long pci_number(const char *text) {
+static long long pci_number(const char* text) {
     unsigned domain = 0, bus, device, function = 0;
     if (sscanf(text, "%x:%x:%x.%x", &domain, &bus, &device, &function) < 3) {
         domain = 0;
@@ -77,11 +77,9 @@ static long long pci_number(const char *text) {
     return (long long)domain << 16 | bus << 8 | device << 3 | function;
 }
 
-bool sim_same_pci(const char *a, const char *b) {
-    return pci_number(a) >= 0 && pci_number(a) == pci_number(b);
-}
+bool sim_same_pci(const char* a, const char* b) { return pci_number(a) >= 0 && pci_number(a) == pci_number(b); }
 
-void sim_uuid_bytes(const char *text, unsigned char out[16]) {
+void sim_uuid_bytes(const char* text, unsigned char out[16]) {
     memset(out, 0, 16);
     if (strncmp(text, "GPU-", 4) == 0) text += 4;
     for (int i = 0; i < 16 && text[0] && text[1]; i++, text += 2) {

@@ -15,7 +15,7 @@ static struct ibv_device devices[MAX_DEVICES];
 
 __attribute__((constructor)) static void on_load(void) { sim_fault("verbs", "load"); }
 
-int ibv_read_sysfs_file(const char *directory, const char *name, char *buffer, size_t size) {
+int ibv_read_sysfs_file(const char* directory, const char* name, char* buffer, size_t size) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", directory, name);
     int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -27,9 +27,9 @@ int ibv_read_sysfs_file(const char *directory, const char *name, char *buffer, s
     return (int)length;
 }
 
-const char *ibv_get_sysfs_path(void) { return "/sys"; }
+const char* ibv_get_sysfs_path(void) { return "/sys"; }
 
-const char *verbs_attribute(struct ibv_device *device, const char *format, ...) {
+const char* verbs_attribute(struct ibv_device* device, const char* format, ...) {
     static __thread char value[128];
     char name[128];
     va_list args;
@@ -39,7 +39,7 @@ const char *verbs_attribute(struct ibv_device *device, const char *format, ...) 
     return ibv_read_sysfs_file(device->ibdev_path, name, value, sizeof value) < 0 ? "" : value;
 }
 
-int verbs_fault(struct ibv_device *device, const char *function) {
+int verbs_fault(struct ibv_device* device, const char* function) {
     char scope[80];
     snprintf(scope, sizeof scope, "hca.%s", device->name);
     int error = sim_fault("verbs", function);
@@ -50,35 +50,33 @@ int verbs_fault(struct ibv_device *device, const char *function) {
 
 static void describe_devices(void) {
     for (int i = 0; i < MAX_DEVICES; i++) {
-        struct ibv_device *device = &devices[i];
+        struct ibv_device* device = &devices[i];
         char name[IBV_SYSFS_NAME_MAX];
         snprintf(device->dev_name, sizeof device->dev_name, "uverbs%d", i);
-        snprintf(device->dev_path, sizeof device->dev_path, "/sys/class/infiniband_verbs/uverbs%d",
-                 i);
+        snprintf(device->dev_path, sizeof device->dev_path, "/sys/class/infiniband_verbs/uverbs%d", i);
         if (ibv_read_sysfs_file(device->dev_path, "ibdev", name, sizeof name) <= 0) continue;
         strcpy(device->name, name);
         snprintf(device->ibdev_path, sizeof device->ibdev_path, "/sys/class/infiniband/%s", name);
         device->node_type = atoi(verbs_attribute(device, "node_type"));
-        device->transport_type =
-            device->node_type == IBV_NODE_CA ? IBV_TRANSPORT_IB : IBV_TRANSPORT_UNSPECIFIED;
+        device->transport_type = device->node_type == IBV_NODE_CA ? IBV_TRANSPORT_IB : IBV_TRANSPORT_UNSPECIFIED;
     }
 }
 
-static int open_node(struct ibv_device *device) {
+static int open_node(struct ibv_device* device) {
     char path[128];
     snprintf(path, sizeof path, "/dev/infiniband/%s", device->dev_name);
     return open(path, O_RDWR | O_CLOEXEC);
 }
 
 /* Like the real library, lists only the devices whose node in /dev exists. */
-struct ibv_device **ibv_get_device_list(int *count) {
+struct ibv_device** ibv_get_device_list(int* count) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (count) *count = 0;
     int error = sim_fault("verbs", "init");
     if (error) FAIL_WITH(error, NULL);
     if (access("/sys/class/infiniband_verbs", F_OK) != 0) FAIL_WITH(ENOSYS, NULL);
     pthread_once(&once, describe_devices);
-    struct ibv_device **list = calloc(MAX_DEVICES + 1, sizeof *list);
+    struct ibv_device** list = calloc(MAX_DEVICES + 1, sizeof *list);
     int found = 0;
     for (int i = 0; list && i < MAX_DEVICES; i++) {
         int node = devices[i].name[0] ? open_node(&devices[i]) : -1;
@@ -90,20 +88,20 @@ struct ibv_device **ibv_get_device_list(int *count) {
     return list;
 }
 
-void ibv_free_device_list(struct ibv_device **list) { free(list); }
-const char *ibv_get_device_name(struct ibv_device *device) { return device->name; }
-int ibv_get_device_index(struct ibv_device *device) { return (int)(device - devices); }
+void ibv_free_device_list(struct ibv_device** list) { free(list); }
+const char* ibv_get_device_name(struct ibv_device* device) { return device->name; }
+int ibv_get_device_index(struct ibv_device* device) { return (int)(device - devices); }
 int ibv_fork_init(void) { return 0; }
 enum ibv_fork_status ibv_is_fork_initialized(void) { return IBV_FORK_UNNEEDED; }
 
-__be64 ibv_get_device_guid(struct ibv_device *device) {
+__be64 ibv_get_device_guid(struct ibv_device* device) {
     unsigned long a = 0, b = 0, c = 0, d = 0;
     sscanf(verbs_attribute(device, "node_guid"), "%lx:%lx:%lx:%lx", &a, &b, &c, &d);
     return htobe64(a << 48 | b << 32 | c << 16 | d);
 }
 
-int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *out) {
-    struct ibv_device *device = context->device;
+int ibv_query_device(struct ibv_context* context, struct ibv_device_attr* out) {
+    struct ibv_device* device = context->device;
     if (verbs_fault(device, __func__)) return errno;
     *out = (struct ibv_device_attr){
         .node_guid = ibv_get_device_guid(device),
@@ -130,8 +128,8 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *out) {
     return 0;
 }
 
-static int query_device_ex(struct ibv_context *context, const struct ibv_query_device_ex_input *in,
-                           struct ibv_device_attr_ex *out, size_t size) {
+static int query_device_ex(struct ibv_context* context, const struct ibv_query_device_ex_input* in,
+                           struct ibv_device_attr_ex* out, size_t size) {
     struct ibv_device_attr_ex all = {0};
     int error = ibv_query_device(context, &all.orig_attr);
     all.phys_port_cnt_ex = all.orig_attr.phys_port_cnt;
@@ -140,10 +138,10 @@ static int query_device_ex(struct ibv_context *context, const struct ibv_query_d
     return error;
 }
 
-struct ibv_context *ibv_open_device(struct ibv_device *device) {
+struct ibv_context* ibv_open_device(struct ibv_device* device) {
     if (verbs_fault(device, __func__)) return NULL;
     int node = open_node(device);
-    struct verbs_context *extended = node < 0 ? NULL : calloc(1, sizeof *extended);
+    struct verbs_context* extended = node < 0 ? NULL : calloc(1, sizeof *extended);
     if (!extended) return NULL;
     extended->sz = sizeof *extended;
     extended->query_port = verbs_query_port;
@@ -157,17 +155,17 @@ struct ibv_context *ibv_open_device(struct ibv_device *device) {
 }
 
 /* No event ever comes. NCCL waits for one in a thread of its own. */
-int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event) {
+int ibv_get_async_event(struct ibv_context* context, struct ibv_async_event* event) {
     for (;;) pause();
 }
 
-int ibv_close_device(struct ibv_context *context) {
+int ibv_close_device(struct ibv_context* context) {
     verbs_fault(context->device, __func__);
     close(context->cmd_fd);
     free(verbs_get_ctx(context));
     return 0;
 }
 
-const char *ibv_node_type_str(enum ibv_node_type type) {
+const char* ibv_node_type_str(enum ibv_node_type type) {
     return type == IBV_NODE_CA ? "InfiniBand channel adapter" : "unspecified";
 }
