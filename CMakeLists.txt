@@ -38,7 +38,7 @@ set_target_properties(preflight PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
 foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
-    if(NOT source MATCHES "/(format|toml|json|snapshot|xml_files|arguments|site_program)\\.cpp$") # these have heavy headers
+    if(NOT source MATCHES "/(format|toml|json|snapshot|xml_files|arguments|site_program|messages|tcp)\\.cpp$") # these have heavy headers
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()
 endforeach()

@@ -10,4 +10,6 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+inline constexpr int bad_input_status = 2;
+
 } // namespace preflight

@@ -7,7 +7,7 @@
 
 namespace preflight {
 
-Json parse_json(const std::string& text, const std::string& source) {
+Json parse_json(const std::string& text, const std::string& source, int first_line) {
     constexpr int deepest = 64;
     const auto limit_depth = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
         if (depth > deepest) throw InputError(sformat("{}: nested more than {} deep", source, deepest));
@@ -18,7 +18,8 @@ Json parse_json(const std::string& text, const std::string& source) {
         return Json::parse(text, limit_depth);
     } catch (const Json::parse_error& error) {
         const std::string_view before = std::string_view(text).substr(0, error.byte - 1);
-        const auto line = 1 + std::count(before.begin(), before.end(), '\n');
+        const std::string_view lines = before.substr(0, text.find_last_not_of(" \r\n"));
+        const auto line = first_line + std::count(lines.begin(), lines.end(), '\n');
         if (error.byte > text.find_last_not_of(" \r\n") + 1)
             throw InputError(sformat("{}:{}: the JSON is cut short after {} bytes", source, line, text.size()));
         const std::size_t column = before.size() - before.rfind('\n');

@@ -1,87 +1,98 @@
-#include <unistd.h>
-
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/exec.h"
 #include "cli/io.h"
+#include "cli/presenting.h"
 #include "cli/probing.h"
 #include "cli/setup.h"
 #include "cli/site_checks.h"
+#include "cli/snapshot_input.h"
+#include "cluster/comparison.h"
+#include "cluster/session.h"
 #include "probe/node.h"
 
 namespace preflight {
 namespace {
 
-void print_report(const Report& report, const Options& options) {
-    const int descriptor = options.starts_command() ? STDERR_FILENO : STDOUT_FILENO;
-    Style style = style_for(descriptor);
-    style.verbose = options.verbose;
-    style.brief_pass = options.starts_command();
-    if (options.quiet && report.verdict() == "pass" && report.applied.empty()) return;
-    print(descriptor, render(report, options.format, style));
+/// With the profile that the snapshot recorded, unless the options name one.
+Report judge_snapshot(Facts& facts, Catalogue& catalogue, Standard standard, const Options& options) {
+    if (facts.profile && options.profile.empty()) standard.profile = choose_profile(options, catalogue, facts.profile);
+    ask_site_programs(catalogue, facts, options, Seconds(options.timeout));
+    const Report report = judge(facts, standard);
+    if (!options.apply) return report;
+    Report cured = judge_with_advice(facts, standard, report);
+    facts = with_cure(facts, cured.applied);
+    return cured;
 }
 
-/// For people, each finding is shown once a node, however many ranks have it.
-void show(const Report& report, const Options& options, const LaunchShare& share) {
-    if (!is_one_of(options.format, {"text", "slurm"})) return print_report(report, options);
-    Strings items = mapped(report.findings, [](const Finding& finding) { return finding.id + finding.message; });
-    items.push_back(report.verdict());
-    share.show_once(items, [&](const std::vector<bool>& is_new) {
-        Report own = report;
-        own.findings.clear();
-        for (std::size_t i = 0; i < report.findings.size(); ++i)
-            if (is_new[i]) own.findings.push_back(report.findings[i]);
-        own.shown_elsewhere = !is_new.back() && own.verdict() == "pass";
-        if (!own.shown_elsewhere || options.format == "slurm") print_report(own, options);
-    });
-}
-
-/// Tries every file, and returns whether all were written.
-bool write_files(const Report& report, const Options& options) {
-    bool written = true;
-    for (const OutputFile& file : options.outputs) {
-        try {
-            write_output(file.path, render(report, file.format, {.verbose = options.verbose}));
-        } catch (const InputError& error) {
-            complain(error.what());
-            written = false;
+/// One snapshot is judged alone. Of several, only their digests are kept.
+Report judge_snapshots(Catalogue& catalogue, const Standard& standard, const Options& options) {
+    std::optional<Facts> alone;
+    std::optional<Report> first_report;
+    Comparison comparison;
+    int count = 0;
+    const auto compare = [&](Facts& facts) {
+        const Shape shape = plan_shape(facts.job, job_environment(facts));
+        if (!shape.nodes) facts.job.nnodes = 2; // several, at any rate
+        Report report = judge_snapshot(facts, catalogue, standard, options);
+        if (!shape.nodes) report.plan.nodes.reset();
+        const Digest digest = make_digest(as_seen_from(standard.context, facts), report, true, shape.local_rank.has_value());
+        comparison.add(digest, digest.rank >= 0 ? sformat("rank {}", digest.rank) : sformat("local rank {}", shape.local_rank.value_or(Count{}).value));
+        if (!first_report) first_report = std::move(report);
+    };
+    each_snapshot(options, [&](Facts facts) {
+        if (++count == 1) {
+            alone = std::move(facts);
+            return;
         }
+        if (count == 2) compare(*alone);
+        compare(facts);
+        if (count % 100 == 0) show_progress(sformat("{} snapshots read", count));
+    });
+    if (count >= 100) show_progress("");
+    return count == 1 ? judge_snapshot(*alone, catalogue, standard, options) : comparison.conclude(*first_report, standard);
+}
+
+/// In a child, so that PMIx, the listeners and their threads are all gone before COMMAND starts.
+ClusterDecision decide_with_peers(ExchangeKind kind, const ClusterRequest& request, const Publisher& publish) {
+    const auto work = [&] {
+        return write_message(check_cluster(kind, process_environment(), request, publish));
+    };
+    const ChildResult result = run_children({{"cluster", work, true}}, Seconds(request.timeout + 1)).front();
+    if (result.failure) return {publish(report_without_peers(request, sformat("{}: {}", result.failure->step, result.failure->detail)))};
+    return read_message<ClusterDecision>(result.output);
+}
+
+int check_this_node(Catalogue& catalogue, const Standard& standard, const Options& options) {
+    const Environment environment = process_environment();
+    const auto exchange = options.cluster ? std::optional(choose_exchange(environment)) : std::nullopt;
+    const LaunchShare share(environment, options.request);
+    const Deadline probes_end = deadline_in(options.timeout);
+    const Facts facts = probe_as_asked(options, standard.profile, &share);
+    const Seconds left = options.live ? Seconds(options.timeout) : probes_end - std::chrono::steady_clock::now();
+    ask_site_programs(catalogue, facts, options, std::max(left, Seconds(1)));
+
+    const Report report = judge(facts, standard);
+    const Publisher publish = [&](const Report& final_report) { return present(final_report, options, share); };
+    ClusterDecision decision;
+    if (exchange) {
+        const Shape shape = plan_shape({}, environment);
+        const bool leads_node = !shape.local_rank || shape.local_rank->value == 0;
+        decision = decide_with_peers(*exchange, {facts, standard, report, leads_node, options.apply, options.live, options.cluster_timeout, deadline_in(0)}, publish);
+    } else {
+        const Report final_report = options.apply ? judge_with_advice(facts, standard, report) : report;
+        decision = {publish(final_report), final_report.applied};
     }
-    return written;
-}
-
-int no_go_status(const Report& report, const Standard& standard, const Options& options) {
-    // With faults of both kinds the job's code wins, since another node would fail too.
-    const bool job_at_fault =
-        any(blockers(report.findings, standard), [](const Finding& f) { return f.owner == Owner::job; });
-    return job_at_fault ? options.job_fault_exit : options.node_fault_exit;
-}
-
-int conclude(const Report& report, const Standard& standard, const Options& options, const LaunchShare& share) {
-    const bool written = write_files(report, options);
-    show(report, options, share);
-    if (!report.go) return no_go_status(report, standard, options);
-    if (!written) throw InputError("a report could not be written");
-    return options.starts_command() ? exec_command(options.command, report.applied) : 0;
+    return decision.status == 0 && options.starts_command() ? exec_command(options.command, decision.applied) : decision.status;
 }
 
 } // namespace
 
 int run_check(const Options& options) {
-    const auto start = std::chrono::steady_clock::now();
     Catalogue catalogue = load_catalogue(options);
-    Standard standard = make_standard(options, catalogue, choose_profile(options, catalogue));
-    if (options.snapshots.size() > 1) throw InputError("--from takes one snapshot");
-    const LaunchShare share(options.snapshots.empty() ? process_environment() : Environment(), options.request);
-    const Facts facts = options.snapshots.empty() ? probe_as_asked(options, standard.profile, &share)
-                                                  : load_snapshot(options.snapshots[0], options);
-    if (facts.profile) standard.profile = choose_profile(options, catalogue, facts.profile);
-    const Seconds left =
-        Seconds(options.timeout) - (options.live ? Seconds() : Seconds(std::chrono::steady_clock::now() - start));
-    ask_site_programs(catalogue, facts, options, std::max(left, Seconds(1)));
-    Report report = judge(facts, standard);
-    if (options.apply) report = judge_with_advice(facts, standard, report);
-    return conclude(report, standard, options, share);
+    const Standard standard = make_standard(options, catalogue, choose_profile(options, catalogue));
+    if (options.snapshots.empty()) return check_this_node(catalogue, standard, options);
+    return present(judge_snapshots(catalogue, standard, options), options, LaunchShare({}, ""));
 }
 
 } // namespace preflight

@@ -12,7 +12,7 @@
 namespace preflight {
 namespace {
 
-constexpr int bad_input_status = 2;
+
 
 int run(const Strings& line, const Environment& environment, bool prolog) {
     Arguments arguments = parse_arguments(line);

@@ -28,8 +28,10 @@ const std::vector<OptionSpec>& option_table() {
         {"quiet", "", "print nothing on a pass"},
         {"verbose", "", "list every check"},
         {"live", "", "also try the hardware: a multicast bind, an all-reduce and RDMA writes"},
+        {"cluster", "", "also compare with the job's other nodes and try the paths to them"},
         {"checks-dir", "DIR", "a site's own rules and executables", true},
         {"timeout", "S", "seconds for the probes, and for each live trial (default: 30)"},
+        {"cluster-timeout", "S", "seconds for the other ranks and the paths to them (default: 120)"},
         {"from", "FILE...", "judge snapshots in place of this node; - is stdin", true, false},
         {"help", "", "show this text", false, false},
         {"version", "", "show the version", false, false},
@@ -44,7 +46,8 @@ whether that will work, whose fault it is if not, and which variables to set.
 Usage:
   ncclpreflight [OPTIONS]                  check this node
   ncclpreflight [OPTIONS] -- COMMAND...    check, then run COMMAND on a go
-  ncclpreflight [OPTIONS] --from FILE...   judge snapshots
+  ncclpreflight [OPTIONS] --from FILE...   judge snapshots; several as one job
+  ncclpreflight triage LOG...              why did that job fail?
   ncclpreflight snapshot [OPTIONS]         print this node's facts as JSON
   ncclpreflight list | explain ID          the checks, and what one means
   ncclpreflight profile list | profile show NAME | profile learn

@@ -26,8 +26,10 @@ struct Options {
     int node_fault_exit = 1;
     int job_fault_exit = 1;
     double timeout = 30;
+    double cluster_timeout = 120;
     bool apply = false;
     bool live = false;
+    bool cluster = false;
     bool dry_run = false;
     bool quiet = false;
     bool verbose = false;

@@ -21,7 +21,7 @@ Strings unneeded_probes(const Options& options) {
                                                    {"env", {"log"}}};
     const Standard& standard = options.standard;
     Strings unneeded;
-    if (!standard.only.empty() && options.operands.empty()) {
+    if (!standard.only.empty() && options.operands.empty() && !options.cluster) {
         unneeded = {"NVML", "CUDA", "verbs", "log", "host name"};
         Strings names = standard.only;
         append(names, standard.require);

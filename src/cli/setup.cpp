@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/toml.h"
 #include "cli/io.h"
-#include "facts/snapshot.h"
+#include "cli/snapshot_input.h"
 
 namespace preflight {
 
@@ -37,15 +37,13 @@ Standard make_standard(const Options& options, const Catalogue& catalogue, const
 }
 
 Facts load_snapshot(const std::string& path, const Options& options) {
-    Facts facts = read_snapshot(read_input(path, largest_snapshot), path == "-" ? "stdin" : path);
-    const Job& given = options.job;
-    for (const auto field : {&Job::nnodes, &Job::nproc_per_node, &Job::node_rank})
-        if (given.*field) facts.job.*field = given.*field;
-    if (given.communicators || !given.meshes.empty()) {
-        facts.job.communicators = given.communicators;
-        facts.job.meshes = given.meshes;
-    }
-    return facts;
+    Options one = options;
+    one.snapshots = {path};
+    std::optional<Facts> first_read;
+    each_snapshot(one, [&](Facts facts) {
+        if (!first_read) first_read = std::move(facts);
+    });
+    return *first_read;
 }
 
 } // namespace preflight

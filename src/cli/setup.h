@@ -14,7 +14,7 @@ Standard make_standard(const Options& options, const Catalogue& catalogue, const
 /// A profile, rule or settings file. In a prolog it must be one that no other user can write.
 std::string read_settings_file(const std::string& path, Context context);
 
-/// With the job's shape from the options, where they give one.
+/// The first in the file.
 Facts load_snapshot(const std::string& path, const Options& options);
 
 } // namespace preflight

@@ -11,6 +11,7 @@
 namespace preflight {
 
 struct Rule;
+struct ClusterFacts;
 
 enum class Status { passed, found, not_applicable, unknown, disabled };
 
@@ -34,6 +35,7 @@ struct Input {
     const Plan& plan;
     const Profile& profile;
     const std::vector<Rule>& rules;
+    const ClusterFacts* cluster = nullptr; ///< only when the nodes of a job are judged together
 
     const Setting* setting(const std::string& name) const { return plan.settings.find(name); }
     /// Whether the job is known to send nothing over the network.

@@ -43,7 +43,7 @@ Report judge(const Facts& all_facts, Standard standard) {
                   .go = blockers(result.findings, standard).empty()};
     if (!report.go && plan.shape.spans_nodes && facts.environment.contains("SLURM_STEP_ID"))
         report.hints.emplace_back(
-            "The other nodes will wait for this one. With `srun -K`, one no-go ends the whole job.");
+            "The other nodes will wait for this one. With `srun -K`, one no-go ends the whole job; with --cluster, all nodes decide together.");
     return report;
 }
 

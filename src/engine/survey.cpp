@@ -17,7 +17,9 @@ Outcome run_check(const Check& check, const Input& in, const Standard& standard)
         std::erase_if(findings, [](const Finding& finding) { return finding.owner == Owner::job; });
     if (findings.empty()) return not_applicable("what it found depends on the job");
     for (Finding& finding : findings) {
-        if (finding.id.empty()) finding.id = check.id;
+        finding.id = check.id;
+        std::sort(finding.nodes.begin(), finding.nodes.end());
+        finding.nodes.erase(std::unique(finding.nodes.begin(), finding.nodes.end()), finding.nodes.end());
         for (const Severity level : {Severity::info, Severity::warn, Severity::fail})
             if (severity != nullptr && *severity == name_of(level)) finding.severity = level;
         for (const Rule* rule : rules_reported_by(check.id, in))
@@ -33,8 +35,24 @@ Finding could_not_look(const CheckResult& result) {
             .id = result.id};
 }
 
+Survey run_checks(const Input& in, const Standard& standard) {
+    Survey result;
+    for (const Check& check : standard.catalogue->checks()) {
+        if (in.cluster != nullptr && family_of(check.id) != "cluster") continue;
+        const Outcome outcome = run_check(check, in, standard);
+        result.checks.push_back({check.id, outcome.status, outcome.reason});
+        append(result.findings, outcome.findings);
+        if (outcome.status == Status::unknown && is_named(check.id, standard.require))
+            result.findings.push_back(could_not_look(result.checks.back()));
+    }
+    return result;
+}
+
 bool explains(const Finding& cause, const Finding& finding, const Catalogue& catalogue) {
     if (cause.id == finding.id || cause.severity < finding.severity) return false;
+    // Among several nodes, a cause explains only what is found on its own.
+    const auto has_cause = [&](const std::string& host) { return std::binary_search(cause.nodes.begin(), cause.nodes.end(), host); };
+    if (!all(finding.nodes, has_cause)) return false;
     const Check* check = catalogue.find(finding.id);
     if (check != nullptr && is_named(cause.id, check->superseded_by)) return true;
     // What is odd about a variable is evidence for the harm that it does.
@@ -53,16 +71,11 @@ std::string name_of(Status status) {
 }
 
 Survey survey(const Facts& facts, const Plan& plan, const Standard& standard) {
-    const Input in{facts, plan, standard.profile, standard.catalogue->rules()};
-    Survey result;
-    for (const Check& check : standard.catalogue->checks()) {
-        const Outcome outcome = run_check(check, in, standard);
-        result.checks.push_back({check.id, outcome.status, outcome.reason});
-        append(result.findings, outcome.findings);
-        if (outcome.status == Status::unknown && is_named(check.id, standard.require))
-            result.findings.push_back(could_not_look(result.checks.back()));
-    }
-    return result;
+    return run_checks({facts, plan, standard.profile, standard.catalogue->rules()}, standard);
+}
+
+Survey survey_cluster(const ClusterFacts& cluster, const Standard& standard) {
+    return run_checks({Facts(), Plan(), standard.profile, standard.catalogue->rules(), &cluster}, standard);
 }
 
 void merge_consequences(Survey& result, const Catalogue& catalogue) {

@@ -32,6 +32,8 @@ struct Survey {
 };
 
 Survey survey(const Facts& facts, const Plan& plan, const Standard& standard);
+/// The cluster family alone.
+Survey survey_cluster(const ClusterFacts& cluster, const Standard& standard);
 
 /// One finding for each cause, the worst first. A check whose finding goes is marked with the cause.
 void merge_consequences(Survey& result, const Catalogue& catalogue);

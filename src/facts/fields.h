@@ -1,20 +1,10 @@
 // The stored names of every fact. They are a promise to users: add fields and values, never rename or remove one.
 #pragma once
 
-#include <array>
-
-#include "base/json.h"
+#include "facts/codec.h"
 #include "facts/facts.h"
 
 namespace preflight {
-
-#define FIELD(name) visit(#name, value.name);
-#define FIELDS(Type, ...)                                                                                              \
-    template <class Value, class Visitor>                                                                              \
-    requires std::is_same_v<std::remove_const_t<Value>, Type>                                                          \
-    void each_field(Value& value, Visitor visit) { NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(FIELD, __VA_ARGS__)) }
-#define VALUES(Type, ...)                                                                                              \
-    inline Strings stored_names(Type) { return {__VA_ARGS__}; }
 
 FIELDS(VendorError, call, code, text)
 FIELDS(VendorLibrary, path, load_error, start_error)
@@ -86,9 +76,5 @@ FIELDS(ProbeFailure, probe, step, in_driver, hung, detail)
 FIELDS(RecordedProfile, name, text)
 FIELDS(Facts, host, label, profile, job, environment, system, devices, nvml, cuda, verbs, software, config_files,
        lookups, logs, trials, probe_failures)
-
-#undef VALUES
-#undef FIELDS
-#undef FIELD
 
 } // namespace preflight

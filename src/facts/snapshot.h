@@ -10,7 +10,7 @@ inline constexpr std::size_t largest_snapshot = 16 << 20;
 
 /// One line, without the newline.
 std::string write_snapshot(const Facts& facts);
-/// Throws InputError, which names `source` and the place.
-Facts read_snapshot(const std::string& text, const std::string& source);
+/// Throws InputError, which names the file and the place. The text starts at that line of it.
+Facts read_snapshot(const std::string& text, const std::string& file, int line = 1);
 
 } // namespace preflight

@@ -62,10 +62,10 @@ void note(std::string_view step, bool in_driver) {
 }
 
 /// Leaves /dev/null on the standard descriptors and the pipe, whose new number it returns.
-int drop_callers_descriptors(int pipe) {
+int drop_callers_descriptors(int pipe, bool keep_standard) {
     const int kept = fcntl(pipe, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     const int null = open("/dev/null", O_RDWR);
-    for (int standard = 0; standard <= STDERR_FILENO; ++standard)
+    for (int standard = 0; standard <= STDERR_FILENO && !keep_standard; ++standard)
         if (dup2(null, standard) < 0) close(standard);
     const Strings listed = list_directory("/proc/self/fd");
     constexpr int guess_without_proc = 1024;
@@ -79,10 +79,10 @@ int drop_callers_descriptors(int pipe) {
     own_progress = progress;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(EXIT_FAILURE);
-    setpgid(0, 0);
+    if (!task.prints) setpgid(0, 0);
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
-    pipe = drop_callers_descriptors(pipe);
+    pipe = drop_callers_descriptors(pipe, task.prints);
     try {
         const std::string output = task.work();
         note_step("its answer");

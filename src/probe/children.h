@@ -11,6 +11,7 @@ namespace preflight {
 struct ChildTask {
     std::string name;
     std::function<std::string()> work;
+    bool prints = false; ///< it keeps the standard descriptors, and the process group that may write to a terminal
 };
 
 struct ChildResult {

@@ -39,7 +39,7 @@ Json finding_json(const Finding& finding) {
     Json json = {
         {"id", finding.id},           {"severity", name_of(finding.severity)}, {"owner", name_of(finding.owner)},
         {"message", finding.message}, {"evidence", finding.evidence},          {"fix", finding.fix}};
-    if (!finding.nodes.empty()) json["nodes"] = finding.nodes;
+    if (!finding.nodes.empty() || family_of(finding.id) == "cluster") json["nodes"] = finding.nodes;
     return json;
 }
 

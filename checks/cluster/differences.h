@@ -1,0 +1,51 @@
+#pragma once
+
+#include "engine/check.h"
+#include "engine/cluster_facts.h"
+
+namespace preflight {
+
+inline Outcome without_cluster() { return {Status::disabled, "it needs --cluster or several snapshots"}; }
+
+struct Difference {
+    std::string trait;
+    std::string what; ///< "the NCCL release"
+    Severity severity = Severity::warn;
+    Owner owner = Owner::node;
+    std::string harm;
+    std::string fix;
+};
+
+/// Against the majority, whose nodes are not named. With no majority each group is listed, and all are named.
+inline Finding describe_difference(const Groups& groups, const Difference& difference) {
+    std::size_t total = 0;
+    for (const auto& [value, hosts] : groups) total += hosts.size();
+    const auto* majority = first(groups, [&](const auto& group) { return 2 * group.second.size() > total; });
+    const auto shown = [](const std::string& value) { return value.empty() ? "unset" : value; };
+    Finding finding{.severity = difference.severity, .owner = difference.owner, .fix = difference.fix};
+    Strings odd;
+    for (const auto& group : groups) {
+        if (&group == majority) continue;
+        odd.push_back(sformat("{} on {}", shown(group.first), host_list(group.second)));
+        append(finding.nodes, group.second);
+    }
+    finding.message = sformat("The nodes differ in {}: {}{}. {}", difference.what, prose_list(odd),
+                              majority != nullptr ? sformat(", against {} on the other {}", shown(majority->first), majority->second.size()) : "",
+                              difference.harm);
+    return finding;
+}
+
+inline Outcome judge_differences(const Input& in, const std::vector<Difference>& differences) {
+    if (in.cluster == nullptr) return without_cluster();
+    std::vector<Finding> findings;
+    bool compared = false;
+    for (const Difference& difference : differences) {
+        const Groups* groups = lookup(in.cluster->traits, difference.trait);
+        if (groups == nullptr) continue;
+        compared |= groups->size() > 1 || groups->begin()->second.size() > 1;
+        if (groups->size() > 1) findings.push_back(describe_difference(*groups, difference));
+    }
+    return compared ? findings : not_applicable("fewer than two nodes have " + differences.front().what);
+}
+
+} // namespace preflight

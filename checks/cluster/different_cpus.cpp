@@ -1,0 +1,23 @@
+#include "cluster/differences.h"
+#include "engine/check.h"
+
+namespace preflight::cluster_different_cpus {
+
+Outcome run(const Input& in) {
+    const char* harm = "Ranks may choose different algorithms, and hang.";
+    const char* fix = "run on like nodes, or use NCCL 2.26.2 or later";
+    Outcome outcome = judge_differences(in, {{"architecture", "the CPU architecture", Severity::warn, Owner::node, harm, fix},
+                                             {"cpu_vendor", "the CPU vendor", Severity::warn, Owner::node, harm, fix}});
+    if (outcome.findings.size() > 1) outcome.findings.pop_back(); // the vendor follows from the architecture
+    return outcome;
+}
+
+const Registration registration({
+    .id = "cluster.different-cpus",
+    .summary = "The nodes have different CPU architectures or vendors",
+    .explanation = "Ranks then tune themselves differently, which hung releases before 2.26.2.",
+    .scope = Scope::node,
+    .run = run,
+});
+
+} // namespace preflight::cluster_different_cpus

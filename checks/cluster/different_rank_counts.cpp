@@ -1,0 +1,19 @@
+#include "cluster/differences.h"
+#include "engine/check.h"
+
+namespace preflight::cluster_different_rank_counts {
+
+Outcome run(const Input& in) {
+    return judge_differences(in, {{"local_ranks", "their number of ranks", Severity::warn, Owner::job, "NCCL will be slower, and the program may assume otherwise.",
+                                   "ask for a number on each node, as with --ntasks-per-node"}});
+}
+
+const Registration registration({
+    .id = "cluster.different-rank-counts",
+    .summary = "The nodes get different numbers of ranks",
+    .explanation = "NCCL allows it, but is slower, and many programs assume equal nodes.",
+    .scope = Scope::node,
+    .run = run,
+});
+
+} // namespace preflight::cluster_different_rank_counts

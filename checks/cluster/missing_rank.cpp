@@ -1,0 +1,26 @@
+#include "cluster/differences.h"
+#include "engine/check.h"
+
+namespace preflight::cluster_missing_rank {
+
+Outcome run(const Input& in) {
+    if (in.cluster == nullptr) return without_cluster();
+    if (!in.cluster->exchanged) return not_applicable("these are snapshots");
+    if (in.cluster->missing_ranks.empty()) return passed();
+    const Strings ranks = mapped(in.cluster->missing_ranks, [](int rank) { return sformat("rank {}", rank); });
+    return Finding{.severity = Severity::fail,
+                   .message = sformat("Nothing was heard in time from {}. The job would wait for it too.", prose_list(ranks)),
+                   .fix = "read that rank's own output; if it was only slow to start, raise --cluster-timeout",
+                   .nodes = ranks};
+}
+
+const Registration registration({
+    .id = "cluster.missing-rank",
+    .summary = "A rank never came, or stopped answering",
+    .explanation = "It was killed, is late, or was started without --cluster. Ranks may start up to six tenths of "
+                   "--cluster-timeout apart.",
+    .scope = Scope::node,
+    .run = run,
+});
+
+} // namespace preflight::cluster_missing_rank

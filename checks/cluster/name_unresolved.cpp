@@ -1,0 +1,34 @@
+#include "cluster/differences.h"
+#include "engine/check.h"
+
+namespace preflight::cluster_name_unresolved {
+
+Outcome run(const Input& in) {
+    if (in.cluster == nullptr) return without_cluster();
+    if (in.cluster->names.empty()) return not_applicable("no name was looked up on another node");
+    std::map<std::string, bool> resolves_anywhere;
+    for (const NameTrial& trial : in.cluster->names) resolves_anywhere[trial.name] |= trial.resolves;
+    Strings nodes;
+    Strings evidence;
+    for (const NameTrial& trial : in.cluster->names) {
+        if (trial.resolves) continue;
+        nodes.push_back(resolves_anywhere[trial.name] ? trial.from : trial.name);
+        if (evidence.size() < 32) evidence.push_back(sformat("{} does not resolve on {}", trial.name, trial.from));
+    }
+    if (nodes.empty()) return passed();
+    return Finding{any(in.cluster->names, &NameTrial::resolves) ? Severity::warn : Severity::info, Owner::node,
+                   "A node's name does not resolve on another node, or only to loopback. A launcher that hands that name round will hang.",
+                   evidence, "add the name to DNS or every /etc/hosts; in Kubernetes, use a headless Service with publishNotReadyAddresses: true",
+                   {}, "", "", nodes};
+}
+
+const Registration registration({
+    .id = "cluster.name-unresolved",
+    .summary = "A node's name does not resolve on the other nodes",
+    .explanation = "NCCL uses addresses, but torchrun's c10d back end and Gloo hand names round. If no node's name "
+                   "resolves anywhere, that is taken for the site's way, and is only a note.",
+    .scope = Scope::node,
+    .run = run,
+});
+
+} // namespace preflight::cluster_name_unresolved

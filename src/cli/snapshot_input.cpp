@@ -1,0 +1,85 @@
+#include "cli/snapshot_input.h"
+
+#include <cerrno>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "facts/snapshot.h"
+#include "probe/files.h"
+
+namespace preflight {
+namespace {
+
+class SnapshotFile {
+public:
+    explicit SnapshotFile(const std::string& path)
+        : name(path == "-" ? "stdin" : path), file_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+        if (!file_.is_open()) refuse(system_error_text());
+    }
+
+    /// With its newline; empty at the end. `held` bytes of the same snapshot have been read already.
+    std::string next_line(std::size_t held = 0) {
+        std::size_t end = buffer_.find('\n', start_);
+        while (end == std::string::npos) {
+            constexpr std::size_t block = 64 << 10;
+            buffer_.erase(0, std::exchange(start_, 0));
+            const std::size_t before = buffer_.size();
+            if (held + before > largest_snapshot) refuse("larger than the limit of " + size_text(largest_snapshot));
+            buffer_.resize(before + block);
+            const ssize_t count = read(file_.get(), &buffer_[before], block);
+            if (count < 0 && errno != EINTR) refuse(system_error_text());
+            buffer_.resize(before + static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+            if (count == 0) return std::exchange(buffer_, "");
+            end = buffer_.find('\n', before);
+        }
+        const std::size_t begin = std::exchange(start_, end + 1);
+        return buffer_.substr(begin, start_ - begin);
+    }
+
+    const std::string name;
+
+private:
+    [[noreturn]] void refuse(const std::string& why) const { throw InputError(sformat("{}: {}", name, why)); }
+
+    Descriptor file_;
+    std::string buffer_;
+    std::size_t start_ = 0;
+};
+
+void read_snapshot_file(const std::string& path, const std::function<void(Facts)>& take) {
+    SnapshotFile file(path);
+    std::string other; // the lines that are no snapshot by themselves
+    bool found = false;
+    int number = 0;
+    for (std::string line; !(line = file.next_line(other.size())).empty();) {
+        ++number;
+        const std::size_t start = line.find("{\"schema\":");
+        if (start == std::string::npos) {
+            if (!found) other += line;
+            continue;
+        }
+        take(read_snapshot(line.substr(start), file.name, number));
+        found = true;
+    }
+    if (!found) take(read_snapshot(other, file.name));
+}
+
+} // namespace
+
+void each_snapshot(const Options& options, const std::function<void(Facts)>& take) {
+    const Job& given = options.job;
+    for (const std::string& path : options.snapshots)
+        read_snapshot_file(path, [&](Facts facts) {
+            for (const auto field : {&Job::nnodes, &Job::nproc_per_node, &Job::node_rank})
+                if (given.*field) facts.job.*field = given.*field;
+            if (given.communicators || !given.meshes.empty()) {
+                facts.job.communicators = given.communicators;
+                facts.job.meshes = given.meshes;
+            }
+            take(std::move(facts));
+        });
+}
+
+} // namespace preflight

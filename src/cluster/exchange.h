@@ -1,0 +1,51 @@
+// Values that ranks leave for each other with the launcher. We run no service of our own.
+#pragma once
+
+#include <functional>
+
+#include "cluster/tcp.h"
+#include "facts/fact.h"
+#include "facts/job.h"
+
+namespace preflight {
+
+/// Every method throws Unknown if the launcher's service fails.
+class Exchange {
+public:
+    using Receiver = std::function<void(int rank, const std::string& value)>;
+
+    Exchange() = default;
+    Exchange(const Exchange&) = delete;
+    Exchange& operator=(const Exchange&) = delete;
+    virtual ~Exchange() = default;
+
+    int rank() const { return rank_; }
+    int size() const { return size_; }
+
+    virtual void put(const std::string& key, const std::string& value) = 0;
+    /// Hands over the value of each rank that puts one in time. One that is too large is cut just above the limit.
+    virtual void gather(const std::vector<int>& ranks, const std::string& key, Deadline deadline, const Receiver& receive) = 0;
+    /// Rank 0 calls it once it waits for no more ranks. Returns those that more than one process claimed.
+    virtual std::vector<int> close_membership() = 0;
+    /// Keeps rank 0's values within reach until these ranks have read them.
+    virtual void leave(const std::vector<int>& ranks, Deadline deadline) = 0;
+
+    std::optional<std::string> get(int from, const std::string& key, Deadline deadline) {
+        std::optional<std::string> found;
+        gather({from}, key, deadline, [&](int /*rank*/, const std::string& value) { found = value; });
+        return found;
+    }
+
+protected:
+    int rank_ = 0;
+    int size_ = 1;
+};
+
+enum class ExchangeKind { torch_store, pmix };
+
+/// Throws InputError, with the ways to launch, if this process has neither.
+ExchangeKind choose_exchange(const Environment& environment);
+std::unique_ptr<Exchange> open_torch_store(const Environment& environment, Deadline deadline);
+std::unique_ptr<Exchange> open_pmix();
+
+} // namespace preflight

@@ -1,0 +1,64 @@
+#include "cluster/member.h"
+
+#include <random>
+
+#include "base/error.h"
+#include "cluster/paths.h"
+
+namespace preflight {
+
+Member::Member(Exchange& exchange, const ClusterRequest& request)
+    : exchange_(&exchange), request_(&request), facts_(request.facts), report_(request.report) {
+    describe_self();
+    exchange.put(hello_key, write_message(digest_));
+}
+
+void Member::describe_self() {
+    const Facts seen = as_seen_from(request_->standard.context, facts_);
+    digest_ = make_digest(seen, report_, request_->leads_node || exchange_->rank() == 0, true);
+    if (!digest_.leads_node || exchange_->size() == 1) return;
+    std::random_device random;
+    digest_.token = sformat("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+    digest_.doors = doors_for(seen);
+    open_doors(digest_.doors, digest_.token);
+}
+
+void Member::apply(const Cure& agreed) {
+    Cure changes{report_.advice.set, report_.advice.unset, report_.advice.raise};
+    std::erase_if(changes.set, [](const auto& entry) { return is_job_wide(entry.first); });
+    std::erase_if(changes.unset, is_job_wide);
+    changes.set.insert(agreed.set.begin(), agreed.set.end());
+    append(changes.unset, agreed.unset);
+    if (changes.empty()) return;
+    facts_ = with_cure(facts_, changes);
+    report_ = judge(facts_, request_->standard);
+    report_.applied = changes;
+    describe_self();
+}
+
+/// Both neighbours on the ring, and the next beyond each, which tells whose end of a broken path is at fault.
+TrialResults Member::try_neighbours(const Order& order) {
+    const std::vector<int> ring = ranks_in(order.ring, exchange_->size());
+    const auto place = std::find(ring.begin(), ring.end(), exchange_->rank()) - ring.begin();
+    if (place == std::ssize(ring)) return {};
+    const auto at = [&](int offset) { return ring[static_cast<std::size_t>((place + offset + 2 * std::ssize(ring)) % std::ssize(ring))]; };
+    std::vector<int> partners;
+    for (const int offset : {1, -1, 2, -2})
+        if (at(offset) != exchange_->rank()) add_once(partners, at(offset));
+    if (order.kind == Order::Kind::rdma) partners = {at(1)};
+
+    std::vector<Digest> peers;
+    const double seconds = request_->trial_seconds();
+    exchange_->gather(partners, order.digest_key, deadline_in(seconds), [&](int /*rank*/, const std::string& text) {
+        peers.push_back(read_message<Digest>(text));
+    });
+    if (order.kind != Order::Kind::rdma) return try_paths(digest_, peers, order.interfaces, deadline_in(seconds));
+    return rdma_.run(*exchange_, facts_, {at(-1), at(1), digest_.host, peers.empty() ? "" : peers.front().host}, deadline_in(2 * seconds));
+}
+
+void Member::obey(const Order& order, int round) {
+    if (order.kind == Order::Kind::apply) apply(order.changes);
+    exchange_->put(answer_key(round), order.kind == Order::Kind::apply ? write_message(digest_) : write_message(try_neighbours(order)));
+}
+
+} // namespace preflight

@@ -1,0 +1,51 @@
+// One rank's part in checking the whole job. Every rank sends its digest, and then does what rank 0 orders until the
+// order is the verdict.
+#pragma once
+
+#include "cluster/rdma_ring.h"
+
+namespace preflight {
+
+struct ClusterRequest {
+    const Facts& facts;
+    const Standard& standard;
+    Report report; ///< this rank's own
+    bool leads_node = false;
+    bool apply = false;
+    bool live = false;
+    double timeout = 0;
+    Deadline start;
+
+    /// When this share of the timeout will have passed.
+    Deadline at(double share) const { return start + (deadline_in(share * timeout) - std::chrono::steady_clock::now()); }
+    double trial_seconds() const { return std::min(3.0, timeout / 20); }
+};
+
+class Member {
+public:
+    Member(Exchange& exchange, const ClusterRequest& request);
+
+    /// Carries out an order other than the verdict, and puts the answer under `answer_key(round)`.
+    void obey(const Order& order, int round);
+
+    const Digest& digest() const { return digest_; }
+    const Report& report() const { return report_; }
+
+private:
+    void describe_self();
+    void apply(const Cure& agreed);
+    TrialResults try_neighbours(const Order& order);
+
+    Exchange* exchange_;
+    const ClusterRequest* request_;
+    Facts facts_;
+    Report report_;
+    Digest digest_;
+    RdmaRing rdma_;
+};
+
+inline constexpr const char* hello_key = "hello";
+inline std::string order_key(int round) { return sformat("order-{}", round); }
+inline std::string answer_key(int round) { return sformat("answer-{}", round); }
+
+} // namespace preflight

@@ -1,0 +1,61 @@
+// What ranks send each other through the launcher. Everything that is read is a peer's, and may be rubbish.
+#pragma once
+
+#include "cluster/digest.h"
+#include "engine/cluster_facts.h"
+#include "live/rdma_endpoint.h"
+
+namespace preflight {
+
+inline constexpr std::size_t largest_message = 16 << 20;
+
+/// `count` ranks from `first`, `step` apart. The leaders of like nodes make one run, however many they are.
+struct RankRun {
+    int first = 0;
+    int step = 1;
+    int count = 0;
+};
+
+/// From rank 0 to all: the next thing to do.
+struct Order {
+    enum class Kind { apply, paths, other_paths, rdma, verdict };
+
+    Kind kind = Kind::verdict;
+    Cure changes;               ///< for apply
+    std::vector<RankRun> ring;  ///< the nodes' leaders, for the trials
+    std::string digest_key;     ///< under which their doors are
+    Strings interfaces;         ///< for other_paths
+    int status = 0;             ///< for the verdict: the exit status, 0 for go
+};
+
+/// From the child that took part to its parent.
+struct ClusterDecision {
+    int status = 0; ///< the same on every rank; 0 is go
+    Cure applied;
+};
+
+/// A leader's answer to an order for trials.
+struct TrialResults {
+    std::vector<PathTrial> paths;
+    std::vector<NameTrial> names;
+};
+
+/// One rail's ends: to be written to by the previous node, and to write to the next.
+struct RailEnds {
+    std::string port;
+    RdmaAddress inward;
+    RdmaRegion target;
+    RdmaAddress outward;
+};
+
+std::vector<RankRun> as_runs(const std::vector<int>& ranks);
+/// Throws InputError for a rank outside the job.
+std::vector<int> ranks_in(const std::vector<RankRun>& runs, int job_size);
+
+/// For Digest, Order, ClusterDecision, TrialResults and a list of RailEnds. Reading throws InputError.
+template <class Message>
+std::string write_message(const Message& message);
+template <class Message>
+Message read_message(const std::string& text);
+
+} // namespace preflight

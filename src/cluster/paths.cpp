@@ -1,0 +1,129 @@
+#include "cluster/paths.h"
+
+#include <atomic>
+#include <cerrno>
+#include <future>
+#include <thread>
+
+namespace preflight {
+namespace {
+
+constexpr std::size_t transfer_bytes = 256 << 10; // many full packets at any MTU
+
+void answer_caller(TcpStream& caller, const std::string& token) {
+    const Deadline deadline = deadline_in(10);
+    if (caller.receive(token.size(), deadline_in(3)) != token) return;
+    caller.send("+", deadline);
+    caller.send(caller.receive(transfer_bytes, deadline), deadline);
+}
+
+void serve(const std::shared_ptr<TcpListener>& listener, const std::string& token) {
+    constexpr int most_callers = 64;
+    static std::atomic<int> callers = 0;
+    const auto guarded = [](const auto& step) {
+        try {
+            step();
+        } catch (const TcpError&) { // a caller's trouble is the caller's to report
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        }
+    };
+    for (;;)
+        guarded([&] {
+            const auto caller = std::make_shared<TcpStream>(listener->accept());
+            if (callers >= most_callers) return;
+            ++callers;
+            std::thread([=] {
+                guarded([&] { answer_caller(*caller, token); });
+                --callers;
+            }).detach();
+        });
+}
+
+std::string with_scope(const std::string& address, const std::string& interface) {
+    return address.starts_with("fe80:") ? address + "%" + interface : address;
+}
+
+PathResult result_of_connect(int error) {
+    if (error == ETIMEDOUT) return PathResult::dropped;
+    return error == ECONNREFUSED || error == EPERM || error == EACCES ? PathResult::refused : PathResult::unroutable;
+}
+
+PathTrial try_door(const Digest& self, const Digest& peer, const Door& door, const std::string& own_interface, Deadline deadline) {
+    PathTrial trial{self.host, peer.host, door.interface, door.address, PathResult::wrong_peer};
+    if (any(self.doors, [&](const Door& own) { return own.address == door.address; })) {
+        trial.detail = "both nodes have this address";
+        return trial;
+    }
+    if (door.port == 0) return {self.host, peer.host, door.interface, door.address, PathResult::refused, "it could not listen there"};
+    TcpStream stream;
+    try {
+        trial.result = PathResult::dropped;
+        stream.connect(with_scope(door.address, own_interface), door.port, deadline);
+        trial.result = PathResult::wrong_peer;
+        stream.send(peer.token, deadline);
+        if (stream.receive(1, deadline) != "+") return trial;
+        trial.result = PathResult::stalls;
+        const std::string payload(transfer_bytes, 'x');
+        stream.send(payload, deadline);
+        if (stream.receive(transfer_bytes, deadline) == payload) trial.result = PathResult::works;
+    } catch (const TcpError& error) {
+        if (trial.result == PathResult::dropped) trial.result = result_of_connect(error.code);
+        trial.detail = error.text();
+    }
+    return trial;
+}
+
+NameTrial try_name(const Digest& self, const Digest& peer, Deadline deadline) {
+    const auto is_real = [](const std::string& text) { return !Address::parse(text).value_or(Address{}).is_loopback(); };
+    return {self.host, peer.host, any(addresses_of(peer.host, deadline), is_real)};
+}
+
+} // namespace
+
+void open_doors(std::vector<Door>& doors, const std::string& token) {
+    for (Door& door : doors) {
+        try {
+            const auto listener = std::make_shared<TcpListener>(with_scope(door.address, door.interface));
+            door.port = listener->port();
+            std::thread(serve, listener, token).detach();
+        } catch (const TcpError&) {
+            door.port = 0;
+        }
+    }
+}
+
+std::vector<Door> doors_for(const Facts& facts) {
+    constexpr std::size_t most_doors = 6;
+    const Plan plan = make_plan(facts);
+    if (!plan.sockets.known() || !plan.sockets->bootstrap) return {};
+    std::vector<Door> doors = {{plan.sockets->bootstrap->interface.name, plan.sockets->bootstrap->address.text()}};
+    const Network& network = *facts.system->network;
+    for (const bool default_route : {true, false})
+        for (const Interface& interface : network.interfaces) {
+            if (doors.size() == most_doors || !interface.running || interface.default_route != default_route) continue;
+            const InterfaceAddress* entry = first(network.addresses, [&](const InterfaceAddress& a) { return a.interface == interface.name; });
+            if (entry != nullptr && !entry->address.is_loopback() && !entry->address.is_link_local() && interface.name != doors.front().interface)
+                doors.push_back({interface.name, entry->address.text()});
+        }
+    return doors;
+}
+
+TrialResults try_paths(const Digest& self, const std::vector<Digest>& peers, const Strings& interfaces, Deadline deadline) {
+    std::vector<std::future<PathTrial>> paths;
+    std::vector<std::future<NameTrial>> names;
+    for (const Digest& peer : peers) {
+        if (interfaces.empty() && peer.host != self.host) names.push_back(std::async(std::launch::async, try_name, self, peer, deadline));
+        for (const Door& door : peer.doors) {
+            const bool wanted = interfaces.empty() ? &door == peer.doors.data() : contains(interfaces, door.interface);
+            if (!wanted || self.doors.empty()) continue;
+            const std::string own_interface = interfaces.empty() ? self.doors.front().interface : door.interface;
+            paths.push_back(std::async(std::launch::async, try_door, self, peer, door, own_interface, deadline));
+        }
+    }
+    TrialResults results;
+    for (std::future<PathTrial>& path : paths) results.paths.push_back(path.get());
+    for (std::future<NameTrial>& name : names) results.names.push_back(name.get());
+    return results;
+}
+
+} // namespace preflight

@@ -1,0 +1,139 @@
+// Values are fetched on demand from the rank that put them. A fence would send every digest to every node, and would
+// never say which rank it was waiting for.
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include <pmix.h>
+
+#include "base/lists.h"
+#include "cluster/exchange.h"
+#include "cluster/messages.h"
+#include "probe/vendor_library.h"
+
+namespace preflight {
+namespace {
+
+/// One call that PMIx answers on its own thread. It is never freed, since that may be after we stopped waiting.
+struct PmixCall {
+    pmix_proc_t peer{};
+    pmix_key_t key{};
+    pmix_info_t option{};
+    std::mutex mutex;
+    std::condition_variable changed;
+    bool answered = false;
+    std::optional<std::string> value;
+
+    void answer(std::optional<std::string> found) {
+        const std::lock_guard lock(mutex);
+        value = std::move(found);
+        answered = true;
+        changed.notify_all();
+    }
+
+    bool wait(Deadline deadline) {
+        std::unique_lock lock(mutex);
+        return changed.wait_until(lock, deadline, [&] { return answered; });
+    }
+};
+
+void on_value(pmix_status_t status, pmix_value_t* value, void* call) {
+    std::optional<std::string> text;
+    if (status == PMIX_SUCCESS && value != nullptr && value->type == PMIX_BYTE_OBJECT)
+        text.emplace(value->data.bo.bytes, std::min(value->data.bo.size, largest_message + 1));
+    static_cast<PmixCall*>(call)->answer(text);
+}
+
+class Pmix : public Exchange {
+public:
+    Pmix() {
+        if (!library_.description().loaded()) throw Unknown{library_.description().load_error};
+        require("PMIx_Init", VENDOR_FUNCTION(library_, PMIx_Init)(&self_, nullptr, 0));
+        pmix_proc_t job = self_;
+        job.rank = PMIX_RANK_WILDCARD;
+        pmix_value_t* size = nullptr;
+        pmix_key_t key = PMIX_JOB_SIZE;
+        require("PMIx_Get", VENDOR_FUNCTION(library_, PMIx_Get)(&job, key, nullptr, 0, &size));
+        rank_ = static_cast<int>(self_.rank);
+        size_ = static_cast<int>(size->data.uint32);
+    }
+
+    void put(const std::string& key, const std::string& value) override {
+        own_[key] = value;
+        pmix_value_t bytes{.type = PMIX_BYTE_OBJECT};
+        bytes.data.bo = {own_[key].data(), value.size()};
+        pmix_key_t name{};
+        full_key(key).copy(name, PMIX_MAX_KEYLEN);
+        require("PMIx_Put", VENDOR_FUNCTION(library_, PMIx_Put)(PMIX_GLOBAL, name, &bytes));
+        require("PMIx_Commit", VENDOR_FUNCTION(library_, PMIx_Commit)());
+    }
+
+    void gather(const std::vector<int>& ranks, const std::string& key, Deadline deadline, const Receiver& receive) override {
+        std::map<int, PmixCall*> pending;
+        for (const int rank : ranks) {
+            if (rank != rank_) pending[rank] = nullptr;
+            if (rank == rank_ && own_.contains(key)) receive(rank, own_.at(key));
+        }
+        // A node answers with what its rank has put so far, so a later key has to be asked for again.
+        for (double pause = 0.002; !pending.empty(); pause = std::min(pause * 1.3, 0.5)) {
+            for (auto& [rank, call] : pending)
+                if (call == nullptr) call = ask(rank, key);
+            const Deadline next = std::min(deadline, deadline_in(pause));
+            for (auto entry = pending.begin(); entry != pending.end();) {
+                PmixCall* call = entry->second;
+                if (call->wait(next)) entry->second = nullptr;
+                const bool found = entry->second == nullptr && call->value;
+                if (found) receive(entry->first, *std::exchange(call->value, std::nullopt));
+                entry = found ? pending.erase(entry) : std::next(entry);
+            }
+            if (has_passed(deadline)) return;
+            if (!pending.empty()) std::this_thread::sleep_until(next);
+        }
+    }
+
+    std::vector<int> close_membership() override { return {}; }
+
+    void leave(const std::vector<int>& /*ranks*/, Deadline deadline) override {
+        PmixCall& fence = calls_.emplace_back();
+        const auto on_done = [](pmix_status_t /*status*/, void* call) { static_cast<PmixCall*>(call)->answer(""); };
+        if (VENDOR_FUNCTION(library_, PMIx_Fence_nb)(nullptr, 0, nullptr, 0, on_done, &fence) == PMIX_SUCCESS) fence.wait(deadline);
+        // The program that comes next can start PMIx again only after this, and it too may block.
+        PmixCall& finished = calls_.emplace_back();
+        std::thread([finalize = VENDOR_FUNCTION(library_, PMIx_Finalize), &finished] {
+            finalize(nullptr, 0);
+            finished.answer("");
+        }).detach();
+        finished.wait(deadline_in(0.5));
+    }
+
+private:
+    static std::string full_key(const std::string& key) { return "ncclpreflight." + key; }
+
+    void require(const char* call, pmix_status_t status) const {
+        if (status != PMIX_SUCCESS) throw Unknown{sformat("{} returned {}", call, VENDOR_FUNCTION(library_, PMIx_Error_string)(status))};
+    }
+
+    PmixCall* ask(int rank, const std::string& key) {
+        PmixCall& call = calls_.emplace_back();
+        call.peer = self_;
+        call.peer.rank = static_cast<pmix_rank_t>(rank);
+        full_key(key).copy(call.key, PMIX_MAX_KEYLEN);
+        std::string_view(PMIX_GET_REFRESH_CACHE).copy(call.option.key, PMIX_MAX_KEYLEN);
+        call.option.value.type = PMIX_BOOL;
+        call.option.value.data.flag = true;
+        if (VENDOR_FUNCTION(library_, PMIx_Get_nb)(&call.peer, call.key, &call.option, 1, on_value, &call) != PMIX_SUCCESS) call.answer(std::nullopt);
+        return &call;
+    }
+
+    OpenLibrary library_{{"libpmix.so.2", "libpmix.so"}};
+    pmix_proc_t self_{};
+    Environment own_;
+    std::deque<PmixCall>& calls_ = *new std::deque<PmixCall>;
+};
+
+} // namespace
+
+std::unique_ptr<Exchange> open_pmix() { return std::make_unique<Pmix>(); }
+
+} // namespace preflight

@@ -1,0 +1,182 @@
+// The shares of the timeout are such that a rank which hears the first order also hears the verdict: rank 0 waits for
+// digests until 0.6, the others for the first order until 0.7, and all that follows that order takes at most 0.25.
+#include "cluster/session.h"
+
+#include <numeric>
+
+#include "base/error.h"
+#include "cluster/comparison.h"
+
+namespace preflight {
+namespace {
+
+constexpr double digests_by = 0.6;
+constexpr double first_order_by = 0.7;
+constexpr double rounds_take = 0.25;
+constexpr double leaving_takes = 0.04;
+
+class Leader {
+public:
+    Leader(Exchange& exchange, Member& member, const ClusterRequest& request)
+        : exchange_(&exchange), member_(&member), request_(&request), present_(static_cast<std::size_t>(exchange.size())) {
+        std::iota(present_.begin(), present_.end(), 0);
+    }
+
+    ClusterDecision run(const Publisher& publish) {
+        collect_digests(hello_key, request_->at(digests_by));
+        for (const int rank : exchange_->close_membership())
+            comparison_.facts().rank_claims[sformat("rank {}", rank)].push_back(sformat("rank {}", rank));
+        rounds_end_ = deadline_in(rounds_take * request_->timeout);
+        if (request_->apply && is_whole()) collect_digests(give({.kind = Order::Kind::apply, .changes = comparison_.agreed_changes()}), rounds_end_);
+        // Even with no path to try, one round shows that no rank has given up waiting.
+        if (is_whole()) try_all_paths();
+
+        const Report report = comparison_.conclude(member_->report(), request_->standard);
+        const int status = publish(report);
+        exchange_->put(order_key(round_), write_message(Order{.status = status}));
+        return {status, member_->report().applied};
+    }
+
+    const std::vector<int>& present() const { return present_; }
+
+private:
+    bool is_whole() const { return std::ssize(present_) == exchange_->size(); }
+
+    /// Returns the key of the answers.
+    std::string give(const Order& order) {
+        exchange_->put(order_key(round_), write_message(order));
+        member_->obey(order, round_);
+        return answer_key(round_++);
+    }
+
+    template <class Message, class Take>
+    void collect(const std::string& key, Deadline deadline, Take take) {
+        ClusterFacts& facts = comparison_.facts();
+        std::set<int> heard;
+        exchange_->gather(present_, key, deadline, [&](int rank, const std::string& text) {
+            try {
+                take(rank, read_message<Message>(text));
+                heard.insert(rank);
+            } catch (const InputError& error) {
+                facts.garbled[rank] = error.what();
+            }
+        });
+        for (const int rank : present_)
+            if (!heard.contains(rank) && !facts.garbled.contains(rank)) facts.missing_ranks.push_back(rank);
+        present_.assign(heard.begin(), heard.end());
+    }
+
+    void collect_digests(const std::string& key, Deadline deadline) {
+        comparison_ = Comparison();
+        comparison_.facts().exchanged = true;
+        digest_key_ = key;
+        ring_.clear();
+        nodes_with_interface_.clear();
+        collect<Digest>(key, deadline, [&](int rank, const Digest& digest) {
+            if (!comparison_.add(digest, sformat("rank {}", rank))) return;
+            ring_.push_back(rank);
+            for (const Door& door : digest.doors) ++nodes_with_interface_[door.interface];
+        });
+        std::sort(ring_.begin(), ring_.end());
+    }
+
+    TrialResults trials(Order::Kind kind, const Strings& interfaces = {}) {
+        const std::string key = give({.kind = kind, .ring = as_runs(ring_), .digest_key = digest_key_, .interfaces = interfaces});
+        TrialResults results;
+        collect<TrialResults>(key, rounds_end_, [&](int /*rank*/, const TrialResults& own) {
+            append(results.paths, own.paths);
+            append(results.names, own.names);
+        });
+        return results;
+    }
+
+    void try_all_paths() {
+        const auto works = [](const PathTrial& trial) { return trial.result == PathResult::works; };
+        const auto has_time = [&](double seconds) { return is_whole() && deadline_in(seconds) < rounds_end_; };
+        ClusterFacts& facts = comparison_.facts();
+        TrialResults usual = trials(Order::Kind::paths);
+        facts.paths = std::move(usual.paths);
+        facts.names = std::move(usual.names);
+
+        Strings common;
+        for (const auto& [name, nodes] : nodes_with_interface_)
+            if (nodes == ring_.size() && name == printable(name)) common.push_back(name);
+        if (!all(facts.paths, works) && !common.empty() && has_time(2 * request_->trial_seconds())) {
+            const std::vector<PathTrial> others = trials(Order::Kind::other_paths, common).paths;
+            const std::string* good = first(common, [&](const std::string& name) {
+                const auto own = filtered(others, [&](const PathTrial& trial) { return trial.via == name; });
+                return is_whole() && own.size() >= facts.paths.size() && all(own, works);
+            });
+            if (good != nullptr) facts.working_interface = *good;
+        }
+        if (request_->live && ring_.size() > 1 && request_->standard.selects("cluster.rdma-path-broken") && has_time(3 * request_->trial_seconds()))
+            facts.rdma_paths = trials(Order::Kind::rdma).paths;
+    }
+
+    Exchange* exchange_;
+    Member* member_;
+    const ClusterRequest* request_;
+    std::vector<int> present_;
+    Comparison comparison_;
+    std::vector<int> ring_;
+    std::map<std::string, std::size_t> nodes_with_interface_;
+    std::string digest_key_;
+    Deadline rounds_end_;
+    int round_ = 0;
+};
+
+ClusterDecision follow(Exchange& exchange, Member& member, const ClusterRequest& request, const Publisher& publish) {
+    constexpr int most_rounds = 8;
+    for (int round = 0; round < most_rounds; ++round) {
+        const auto text = exchange.get(0, order_key(round), request.at(round == 0 ? first_order_by : 1 - leaving_takes));
+        if (!text) break;
+        const auto order = read_message<Order>(*text);
+        if (order.kind == Order::Kind::verdict) return {order.status, member.report().applied};
+        member.obey(order, round);
+    }
+    return {publish(report_without_peers(request, "", {0}))};
+}
+
+} // namespace
+
+Report report_without_peers(const ClusterRequest& request, const std::string& exchange_error, const std::vector<int>& missing) {
+    Comparison comparison;
+    comparison.add(make_digest(request.facts, request.report, true, false), "");
+    comparison.facts().exchanged = true;
+    comparison.facts().exchange_error = exchange_error;
+    comparison.facts().missing_ranks = missing;
+    Report report = comparison.conclude(request.report, request.standard);
+    report.advice = request.report.advice; // nothing was agreed
+    return report;
+}
+
+ClusterDecision check_cluster(ExchangeKind kind, const Environment& environment, const ClusterRequest& request, const Publisher& publish) {
+    std::optional<int> published;
+    const Publisher publish_once = [&](const Report& report) { return *(published = published ? *published : publish(report)); };
+    std::unique_ptr<Exchange> exchange;
+    std::vector<int> present;
+    ClusterDecision decision;
+    try {
+        exchange = kind == ExchangeKind::pmix ? open_pmix() : open_torch_store(environment, request.at(1));
+        Member member(*exchange, request);
+        if (exchange->rank() == 0) {
+            Leader leader(*exchange, member, request);
+            decision = leader.run(publish_once);
+            present = leader.present();
+        } else {
+            decision = follow(*exchange, member, request, publish_once);
+        }
+    } catch (const Unknown& failure) {
+        decision = {publish_once(report_without_peers(request, failure.reason))};
+    } catch (const InputError& error) {
+        decision = {publish_once(report_without_peers(request, sformat("a peer sent rubbish: {}", error.what())))};
+    }
+    if (exchange)
+        attempt([&] {
+            exchange->leave(present, deadline_in(std::min(3.0, leaving_takes * request.timeout)));
+            return true;
+        });
+    return decision;
+}
+
+} // namespace preflight

@@ -1,0 +1,52 @@
+// What is known of a job's nodes together. It is all that a cluster check may read.
+#pragma once
+
+#include <map>
+
+#include "base/text.h"
+
+namespace preflight {
+
+/// The nodes that have each value.
+using Groups = std::map<std::string, Strings>;
+
+enum class PathResult { works, refused, dropped, unroutable, stalls, wrong_peer };
+
+/// One attempt from one node to another.
+struct PathTrial {
+    std::string from;
+    std::string to;
+    std::string via; ///< an interface, or for RDMA a port
+    std::string address;
+    PathResult result = PathResult::works;
+    std::string detail;
+};
+
+struct NameTrial {
+    std::string from;
+    std::string name;
+    bool resolves = false;
+};
+
+struct ClusterFacts {
+    std::size_t nodes = 0;
+    std::map<std::string, Groups> traits; ///< a node that could not tell is in no group
+    std::map<std::string, Groups> variables; ///< those that must agree; a node that leaves one unset is under ""
+    Groups gpu_claims;   ///< by "host: UUID", the ranks that take it, where there are several
+    Groups rank_claims;  ///< by "rank 3" or "node rank 1", the hosts that claim it, where there are several
+    Groups identities;   ///< by NCCL's host identity, the machines that have it, where there are several
+
+    bool exchanged = false; ///< through a launcher; otherwise these are snapshots, and nothing below is known
+    std::string exchange_error;
+    std::vector<int> missing_ranks;
+    std::map<int, std::string> garbled; ///< by rank, what was wrong with its message
+    std::vector<PathTrial> paths;
+    std::string working_interface; ///< another one, on which every path works
+    std::vector<NameTrial> names;
+    std::vector<PathTrial> rdma_paths;
+};
+
+/// "node[01-03,07],login1", as Slurm's --exclude takes it.
+std::string host_list(Strings hosts);
+
+} // namespace preflight
