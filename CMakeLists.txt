@@ -3,6 +3,7 @@ project(ncclpreflight VERSION 0.1.0 LANGUAGES CXX)
 
 option(PREFLIGHT_TESTS "Build the tests and register them with CTest" OFF)
 option(PREFLIGHT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(PREFLIGHT_FUZZ "With clang and the sanitizers: build the fuzzer" OFF)
 option(PREFLIGHT_WERROR "Treat warnings as errors" ${PREFLIGHT_TESTS})
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -24,6 +25,10 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>) # it mis
 if(PREFLIGHT_SANITIZE)
     add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
     add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(PREFLIGHT_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 # An object library, because nothing refers to a check: it registers itself.

@@ -29,9 +29,11 @@ inline Finding describe_difference(const Groups& groups, const Difference& diffe
         odd.push_back(sformat("{} on {}", shown(group.first), host_list(group.second)));
         append(finding.nodes, group.second);
     }
-    finding.message = sformat("The nodes differ in {}: {}{}. {}", difference.what, prose_list(odd),
-                              majority != nullptr ? sformat(", against {} on the other {}", shown(majority->first), majority->second.size()) : "",
-                              difference.harm);
+    finding.message = sformat(
+        "The nodes differ in {}: {}{}. {}", difference.what, prose_list(odd),
+        majority != nullptr ? sformat(", against {} on the other {}", shown(majority->first), majority->second.size())
+                            : "",
+        difference.harm);
     return finding;
 }
 

@@ -6,8 +6,9 @@ namespace preflight::cluster_different_cpus {
 Outcome run(const Input& in) {
     const char* harm = "Ranks may choose different algorithms, and hang.";
     const char* fix = "run on like nodes, or use NCCL 2.26.2 or later";
-    Outcome outcome = judge_differences(in, {{"architecture", "the CPU architecture", Severity::warn, Owner::node, harm, fix},
-                                             {"cpu_vendor", "the CPU vendor", Severity::warn, Owner::node, harm, fix}});
+    Outcome outcome =
+        judge_differences(in, {{"architecture", "the CPU architecture", Severity::warn, Owner::node, harm, fix},
+                               {"cpu_vendor", "the CPU vendor", Severity::warn, Owner::node, harm, fix}});
     if (outcome.findings.size() > 1) outcome.findings.pop_back(); // the vendor follows from the architecture
     return outcome;
 }

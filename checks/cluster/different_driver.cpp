@@ -4,8 +4,9 @@
 namespace preflight::cluster_different_driver {
 
 Outcome run(const Input& in) {
-    return judge_differences(in, {{"driver", "the driver", Severity::warn, Owner::node, "NCCL may use different features on them.",
-                                   "install the same driver on every node"}});
+    return judge_differences(in,
+                             {{"driver", "the driver", Severity::warn, Owner::node,
+                               "NCCL may use different features on them.", "install the same driver on every node"}});
 }
 
 const Registration registration({

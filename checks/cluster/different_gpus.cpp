@@ -4,9 +4,10 @@
 namespace preflight::cluster_different_gpus {
 
 Outcome run(const Input& in) {
-    return judge_differences(in, {{"gpu_model", "the GPU model", Severity::warn, Owner::node, "The job will run at the speed of the slowest.", "run on like nodes"},
-                                  {"gpu_count", "the number of GPUs", Severity::warn, Owner::node, "A node may have lost one.",
-                                   "run on like nodes, or power-cycle the odd one"}});
+    return judge_differences(in, {{"gpu_model", "the GPU model", Severity::warn, Owner::node,
+                                   "The job will run at the speed of the slowest.", "run on like nodes"},
+                                  {"gpu_count", "the number of GPUs", Severity::warn, Owner::node,
+                                   "A node may have lost one.", "run on like nodes, or power-cycle the odd one"}});
 }
 
 const Registration registration({

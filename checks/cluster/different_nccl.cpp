@@ -4,8 +4,9 @@
 namespace preflight::cluster_different_nccl {
 
 Outcome run(const Input& in) {
-    return judge_differences(in, {{"nccl", "the NCCL release", Severity::fail, Owner::job, "NCCL will refuse to start, or hang.",
-                                   "use the same environment or image on every node"}});
+    return judge_differences(
+        in, {{"nccl", "the NCCL release", Severity::fail, Owner::job, "NCCL will refuse to start, or hang.",
+              "use the same environment or image on every node"}});
 }
 
 const Registration registration({

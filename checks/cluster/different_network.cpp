@@ -5,10 +5,14 @@ namespace preflight::cluster_different_network {
 
 Outcome run(const Input& in) {
     const char* harm = "Their connections will fail or hang.";
-    return judge_differences(in, {{"transport", "the transport", Severity::fail, Owner::node, harm, "see to the odd node's own findings, or leave it out"},
-                                  {"link_layer", "the link layer", Severity::fail, Owner::node, harm, "choose ports of one kind with NCCL_IB_HCA, or run on like nodes"},
-                                  {"gid_kind", "the kind of GID", Severity::fail, Owner::node, harm, "give every rail an address of the same family, and leave NCCL_IB_GID_INDEX unset"},
-                                  {"address_family", "the bootstrap address's family", Severity::fail, Owner::node, harm, "set NCCL_SOCKET_FAMILY or NCCL_SOCKET_IFNAME for the whole job"}});
+    return judge_differences(in, {{"transport", "the transport", Severity::fail, Owner::node, harm,
+                                   "see to the odd node's own findings, or leave it out"},
+                                  {"link_layer", "the link layer", Severity::fail, Owner::node, harm,
+                                   "choose ports of one kind with NCCL_IB_HCA, or run on like nodes"},
+                                  {"gid_kind", "the kind of GID", Severity::fail, Owner::node, harm,
+                                   "give every rail an address of the same family, and leave NCCL_IB_GID_INDEX unset"},
+                                  {"address_family", "the bootstrap address's family", Severity::fail, Owner::node,
+                                   harm, "set NCCL_SOCKET_FAMILY or NCCL_SOCKET_IFNAME for the whole job"}});
 }
 
 const Registration registration({

@@ -4,7 +4,8 @@
 namespace preflight::cluster_different_rank_counts {
 
 Outcome run(const Input& in) {
-    return judge_differences(in, {{"local_ranks", "their number of ranks", Severity::warn, Owner::job, "NCCL will be slower, and the program may assume otherwise.",
+    return judge_differences(in, {{"local_ranks", "their number of ranks", Severity::warn, Owner::job,
+                                   "NCCL will be slower, and the program may assume otherwise.",
                                    "ask for a number on each node, as with --ntasks-per-node"}});
 }
 

@@ -8,11 +8,13 @@ Outcome run(const Input& in) {
     std::vector<Finding> findings;
     for (const auto& [name, groups] : in.cluster->variables) {
         if (groups.size() < 2) continue;
-        const bool fatal = is_one_of(name, {"NCCL_NVLS_ENABLE", "NCCL_ALGO", "NCCL_PROTO", "NCCL_BUFFSIZE", "NCCL_IB_DISABLE",
-                                            "NCCL_IB_QPS_PER_CONNECTION", "NCCL_COMM_ID", "NCCL_RUNTIME_CONNECT"});
-        findings.push_back(describe_difference(groups, {name, name, fatal ? Severity::fail : Severity::warn, Owner::job,
-                                                        fatal ? "The ranks will hang or fail." : "The ranks may hang.",
-                                                        "give it one value on every node, and look for it in each node's nccl.conf"}));
+        const bool fatal =
+            is_one_of(name, {"NCCL_NVLS_ENABLE", "NCCL_ALGO", "NCCL_PROTO", "NCCL_BUFFSIZE", "NCCL_IB_DISABLE",
+                             "NCCL_IB_QPS_PER_CONNECTION", "NCCL_COMM_ID", "NCCL_RUNTIME_CONNECT"});
+        findings.push_back(
+            describe_difference(groups, {name, name, fatal ? Severity::fail : Severity::warn, Owner::job,
+                                         fatal ? "The ranks will hang or fail." : "The ranks may hang.",
+                                         "give it one value on every node, and look for it in each node's nccl.conf"}));
     }
     return findings;
 }

@@ -7,7 +7,10 @@ Outcome run(const Input& in) {
     if (in.cluster == nullptr) return without_cluster();
     if (!in.cluster->exchanged) return not_applicable("these are snapshots");
     if (in.cluster->exchange_error.empty()) return passed();
-    return Finding{Severity::fail, Owner::job, sformat("The exchange with the other ranks failed: {}.", in.cluster->exchange_error), {},
+    return Finding{Severity::fail,
+                   Owner::job,
+                   sformat("The exchange with the other ranks failed: {}.", in.cluster->exchange_error),
+                   {},
                    "see whether another rank ended the launch; under srun, use --mpi=pmix and have libpmix installed"};
 }
 

@@ -9,7 +9,8 @@ Outcome run(const Input& in) {
     if (in.cluster->missing_ranks.empty()) return passed();
     const Strings ranks = mapped(in.cluster->missing_ranks, [](int rank) { return sformat("rank {}", rank); });
     return Finding{.severity = Severity::fail,
-                   .message = sformat("Nothing was heard in time from {}. The job would wait for it too.", prose_list(ranks)),
+                   .message =
+                       sformat("Nothing was heard in time from {}. The job would wait for it too.", prose_list(ranks)),
                    .fix = "read that rank's own output; if it was only slow to start, raise --cluster-timeout",
                    .nodes = ranks};
 }

@@ -16,10 +16,17 @@ Outcome run(const Input& in) {
         if (evidence.size() < 32) evidence.push_back(sformat("{} does not resolve on {}", trial.name, trial.from));
     }
     if (nodes.empty()) return passed();
-    return Finding{any(in.cluster->names, &NameTrial::resolves) ? Severity::warn : Severity::info, Owner::node,
-                   "A node's name does not resolve on another node, or only to loopback. A launcher that hands that name round will hang.",
-                   evidence, "add the name to DNS or every /etc/hosts; in Kubernetes, use a headless Service with publishNotReadyAddresses: true",
-                   {}, "", "", nodes};
+    return Finding{any(in.cluster->names, &NameTrial::resolves) ? Severity::warn : Severity::info,
+                   Owner::node,
+                   "A node's name does not resolve on another node, or only to loopback. A launcher that hands that "
+                   "name round will hang.",
+                   evidence,
+                   "add the name to DNS or every /etc/hosts; in Kubernetes, use a headless Service with "
+                   "publishNotReadyAddresses: true",
+                   {},
+                   "",
+                   "",
+                   nodes};
 }
 
 const Registration registration({

@@ -6,10 +6,14 @@ namespace preflight::cluster_path_broken {
 
 std::pair<const char*, const char*> meaning_and_fix(PathResult result) {
     switch (result) {
-    case PathResult::refused: return {"refused", "open the ephemeral ports (ip_local_port_range) between the nodes in the firewall"};
-    case PathResult::dropped: return {"dropped without an answer", "open the ephemeral ports (ip_local_port_range) in the firewall or security group"};
+    case PathResult::refused:
+        return {"refused", "open the ephemeral ports (ip_local_port_range) between the nodes in the firewall"};
+    case PathResult::dropped:
+        return {"dropped without an answer",
+                "open the ephemeral ports (ip_local_port_range) in the firewall or security group"};
     case PathResult::unroutable: return {"unroutable", "check the interface's address, its routes and its link"};
-    case PathResult::stalls: return {"made, but large packets are lost", "make the MTU of the switches as large as the nodes'"};
+    case PathResult::stalls:
+        return {"made, but large packets are lost", "make the MTU of the switches as large as the nodes'"};
     case PathResult::wrong_peer:
     case PathResult::works: break;
     }
@@ -27,15 +31,18 @@ Outcome run(const Input& in) {
     const auto [meaning, fix] = meaning_and_fix(failed.front().result);
     const Strings nodes = nodes_at_fault(cluster.paths);
     const bool avoidable = !cluster.working_interface.empty();
-    Finding finding{.severity = Severity::fail,
-                    .owner = nodes.size() < cluster.nodes || !avoidable ? Owner::node : Owner::job,
-                    .message = sformat("{} of {} trial connections failed: on {} they are {}. NCCL will hang or fail at its start.", failed.size(),
-                                       cluster.paths.size(), failed.front().via, meaning),
-                    .fix = avoidable ? sformat("use {}, which works between all nodes, or {}", cluster.working_interface, fix) : fix,
-                    .nodes = nodes};
+    Finding finding{
+        .severity = Severity::fail,
+        .owner = nodes.size() < cluster.nodes || !avoidable ? Owner::node : Owner::job,
+        .message = sformat("{} of {} trial connections failed: on {} they are {}. NCCL will hang or fail at its start.",
+                           failed.size(), cluster.paths.size(), failed.front().via, meaning),
+        .fix =
+            avoidable ? sformat("use {}, which works between all nodes, or {}", cluster.working_interface, fix) : fix,
+        .nodes = nodes};
     for (const PathTrial& trial : failed)
         if (finding.evidence.size() < most_paths_shown)
-            finding.evidence.push_back(sformat("{} to {} at {}: {}{}", trial.from, trial.to, trial.address, meaning_and_fix(trial.result).first,
+            finding.evidence.push_back(sformat("{} to {} at {}: {}{}", trial.from, trial.to, trial.address,
+                                               meaning_and_fix(trial.result).first,
                                                trial.detail.empty() ? "" : " (" + trial.detail + ")"));
     return finding;
 }

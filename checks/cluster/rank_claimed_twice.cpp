@@ -6,13 +6,15 @@ namespace preflight::cluster_rank_claimed_twice {
 Outcome run(const Input& in) {
     if (in.cluster == nullptr) return without_cluster();
     if (in.cluster->rank_claims.empty()) return passed();
-    Finding finding{.severity = Severity::fail, .fix = "derive each number on its own node, from the launcher's variables"};
+    Finding finding{.severity = Severity::fail,
+                    .fix = "derive each number on its own node, from the launcher's variables"};
     Strings numbers;
     for (const auto& [number, hosts] : in.cluster->rank_claims) {
         numbers.push_back(number);
         append(finding.nodes, hosts);
     }
-    finding.message = sformat("More than one process claims {}, so the job will wait for a rank that never comes.", prose_list(numbers));
+    finding.message = sformat("More than one process claims {}, so the job will wait for a rank that never comes.",
+                              prose_list(numbers));
     return finding;
 }
 

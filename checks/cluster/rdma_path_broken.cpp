@@ -6,7 +6,8 @@ namespace preflight::cluster_rdma_path_broken {
 
 Outcome run(const Input& in) {
     if (in.cluster == nullptr) return without_cluster();
-    if (in.cluster->rdma_paths.empty()) return not_applicable("no write was tried; it needs --live, and like rails on both nodes");
+    if (in.cluster->rdma_paths.empty())
+        return not_applicable("no write was tried; it needs --live, and like rails on both nodes");
     const std::vector<PathTrial> failed = broken(in.cluster->rdma_paths);
     if (failed.empty()) return passed();
     // A node whose own write fails too, as well as the one to it, is the end at fault.
@@ -16,15 +17,19 @@ Outcome run(const Input& in) {
         senders.insert(trial.from);
         receivers.insert(trial.to);
     }
-    Finding finding{.severity = Severity::fail, .owner = Owner::node,
-                    .message = sformat("{} of {} RDMA writes between nodes failed. NCCL's first traffic there will fail with error 12.",
-                                       failed.size(), in.cluster->rdma_paths.size()),
-                    .fix = "check that rail's address, routes and switch port; on InfiniBand, its partition key"};
+    Finding finding{
+        .severity = Severity::fail,
+        .owner = Owner::node,
+        .message =
+            sformat("{} of {} RDMA writes between nodes failed. NCCL's first traffic there will fail with error 12.",
+                    failed.size(), in.cluster->rdma_paths.size()),
+        .fix = "check that rail's address, routes and switch port; on InfiniBand, its partition key"};
     for (const PathTrial& trial : failed) {
         if (receivers.contains(trial.from) || !senders.contains(trial.to)) finding.nodes.push_back(trial.from);
         if (senders.contains(trial.to) || !receivers.contains(trial.from)) finding.nodes.push_back(trial.to);
         if (finding.evidence.size() < most_paths_shown)
-            finding.evidence.push_back(sformat("{} {} to {} {}: {}", trial.from, trial.via, trial.to, trial.address, trial.detail));
+            finding.evidence.push_back(
+                sformat("{} {} to {} {}: {}", trial.from, trial.via, trial.to, trial.address, trial.detail));
     }
     return finding;
 }

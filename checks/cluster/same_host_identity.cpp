@@ -7,7 +7,8 @@ Outcome run(const Input& in) {
     if (in.cluster == nullptr) return without_cluster();
     return mapped(in.cluster->identities, [](const auto& identity) {
         return Finding{.severity = Severity::fail,
-                       .message = sformat("{} machines have {}. NCCL will take them for one, and fail to connect them.", identity.second.size(), identity.first),
+                       .message = sformat("{} machines have {}. NCCL will take them for one, and fail to connect them.",
+                                          identity.second.size(), identity.first),
                        .fix = "unset NCCL_HOSTID, or give each machine its own",
                        .nodes = identity.second};
     });

@@ -6,12 +6,16 @@ namespace preflight::cluster_shared_gpu {
 Outcome run(const Input& in) {
     if (in.cluster == nullptr) return without_cluster();
     if (in.cluster->gpu_claims.empty()) return passed();
-    Finding finding{.severity = Severity::fail, .fix = "give each rank of a node its own GPU: check CUDA_VISIBLE_DEVICES and the launcher's binding"};
+    Finding finding{.severity = Severity::fail,
+                    .fix =
+                        "give each rank of a node its own GPU: check CUDA_VISIBLE_DEVICES and the launcher's binding"};
     for (const auto& [gpu, ranks] : in.cluster->gpu_claims) {
         finding.nodes.push_back(split(gpu, ":").front());
-        if (finding.evidence.size() < 32) finding.evidence.push_back(sformat("{} is taken by {}", gpu, prose_list(ranks)));
+        if (finding.evidence.size() < 32)
+            finding.evidence.push_back(sformat("{} is taken by {}", gpu, prose_list(ranks)));
     }
-    finding.message = sformat("{} will take the same GPU. NCCL will stop with \"Duplicate GPU detected\".", prose_list(in.cluster->gpu_claims.begin()->second));
+    finding.message = sformat("{} will take the same GPU. NCCL will stop with \"Duplicate GPU detected\".",
+                              prose_list(in.cluster->gpu_claims.begin()->second));
     return finding;
 }
 

@@ -11,7 +11,9 @@ Outcome run(const Input& in) {
         for (const JobGpu& gpu : in.plan.gpus->granted)
             if (!has_text(lower(gpu.name), lower(profile.gpu_model))) add_once(others, gpu.name);
     } else {
-        if (in.facts.devices->gpus.empty()) throw Unknown{"the PCI bus shows no GPU"};
+        if (in.facts.devices->gpus.empty() ||
+            any(in.facts.devices->gpus, [](const PciDevice& pci) { return pci.device_id == 0; }))
+            throw Unknown{"the PCI bus does not show which GPUs there are"};
         // A small display card beside a full set of the right GPUs is no fault.
         const auto right = filtered(in.facts.devices->gpus, [&](const PciDevice& pci) {
             return contains(profile.gpu_device_ids, pci.device_id);

@@ -13,6 +13,8 @@ Outcome run(const Input& in) {
         for (const Port& port : group.ports) wanted = std::max<std::int64_t>(wanted, port.link.rate);
     const auto slow = lost_rails(in.plan.networked_gpus(), active,
                                  [&](const Port& port) { return port.link.rate >= wanted || port.link.rate == 0; });
+    if (slow.empty() && any(active, [](const Port& port) { return port.link.rate == 0; }))
+        throw Unknown{"a port's rate cannot be read"};
     if (slow.empty()) return passed();
     return Finding{in.if_networked(Severity::warn),
                    Owner::node,

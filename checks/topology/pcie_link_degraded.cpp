@@ -18,7 +18,7 @@ Outcome run(const Input& in) {
     bool looked = false;
     const auto judge_links = [&](const std::string& name, const PciDevice& pci, bool judge_speed) {
         for (const PciLink& link : pci.links) {
-            looked |= link.width > 0;
+            looked |= link.width > 0 && link.best_width > 0;
             const std::string text = shortfall(link, judge_speed && !in.facts.system->platform.virtual_machine);
             if (text.empty()) continue;
             add_once(devices, name);

@@ -30,7 +30,7 @@ Json parse_json(const std::string& text, const std::string& source, int first_li
 }
 
 std::string json_text(const Json& value, int indent) {
-    return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+    return value.dump(indent, ' ', true, Json::error_handler_t::replace);
 }
 
 } // namespace preflight

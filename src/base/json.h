@@ -9,7 +9,8 @@ using Json = nlohmann::ordered_json;
 
 /// Throws InputError with `source` and the line, also for absurd nesting.
 Json parse_json(const std::string& text, const std::string& source, int first_line = 1);
-/// Bytes that are not UTF-8 become U+FFFD. A negative indent gives one line.
+/// In ASCII, so that no control character reaches a terminal. Bytes that are not UTF-8 become U+FFFD.
+/// A negative indent gives one line.
 std::string json_text(const Json& value, int indent = -1);
 
 } // namespace preflight

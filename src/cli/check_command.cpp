@@ -36,8 +36,10 @@ Report judge_snapshots(Catalogue& catalogue, const Standard& standard, const Opt
         if (!shape.nodes) facts.job.nnodes = 2; // several, at any rate
         Report report = judge_snapshot(facts, catalogue, standard, options);
         if (!shape.nodes) report.plan.nodes.reset();
-        const Digest digest = make_digest(as_seen_from(standard.context, facts), report, true, shape.local_rank.has_value());
-        comparison.add(digest, digest.rank >= 0 ? sformat("rank {}", digest.rank) : sformat("local rank {}", shape.local_rank.value_or(Count{}).value));
+        const Digest digest =
+            make_digest(as_seen_from(standard.context, facts), report, true, shape.local_rank.has_value());
+        comparison.add(digest, digest.rank >= 0 ? sformat("rank {}", digest.rank)
+                                                : sformat("local rank {}", shape.local_rank.value_or(Count{}).value));
         if (!first_report) first_report = std::move(report);
     };
     each_snapshot(options, [&](Facts facts) {
@@ -50,16 +52,17 @@ Report judge_snapshots(Catalogue& catalogue, const Standard& standard, const Opt
         if (count % 100 == 0) show_progress(sformat("{} snapshots read", count));
     });
     if (count >= 100) show_progress("");
-    return count == 1 ? judge_snapshot(*alone, catalogue, standard, options) : comparison.conclude(*first_report, standard);
+    return count == 1 ? judge_snapshot(*alone, catalogue, standard, options)
+                      : comparison.conclude(*first_report, standard);
 }
 
 /// In a child, so that PMIx, the listeners and their threads are all gone before COMMAND starts.
 ClusterDecision decide_with_peers(ExchangeKind kind, const ClusterRequest& request, const Publisher& publish) {
-    const auto work = [&] {
-        return write_message(check_cluster(kind, process_environment(), request, publish));
-    };
+    const auto work = [&] { return write_message(check_cluster(kind, process_environment(), request, publish)); };
     const ChildResult result = run_children({{"cluster", work, true}}, Seconds(request.timeout + 1)).front();
-    if (result.failure) return {publish(report_without_peers(request, sformat("{}: {}", result.failure->step, result.failure->detail)))};
+    if (result.failure)
+        return {
+            publish(report_without_peers(request, sformat("{}: {}", result.failure->step, result.failure->detail)))};
     return read_message<ClusterDecision>(result.output);
 }
 
@@ -78,12 +81,16 @@ int check_this_node(Catalogue& catalogue, const Standard& standard, const Option
     if (exchange) {
         const Shape shape = plan_shape({}, environment);
         const bool leads_node = !shape.local_rank || shape.local_rank->value == 0;
-        decision = decide_with_peers(*exchange, {facts, standard, report, leads_node, options.apply, options.live, options.cluster_timeout, deadline_in(0)}, publish);
+        decision = decide_with_peers(
+            *exchange,
+            {facts, standard, report, leads_node, options.apply, options.live, options.cluster_timeout, deadline_in(0)},
+            publish);
     } else {
         const Report final_report = options.apply ? judge_with_advice(facts, standard, report) : report;
         decision = {publish(final_report), final_report.applied};
     }
-    return decision.status == 0 && options.starts_command() ? exec_command(options.command, decision.applied) : decision.status;
+    return decision.status == 0 && options.starts_command() ? exec_command(options.command, decision.applied)
+                                                            : decision.status;
 }
 
 } // namespace

@@ -12,8 +12,6 @@
 namespace preflight {
 namespace {
 
-
-
 int run(const Strings& line, const Environment& environment, bool prolog) {
     Arguments arguments = parse_arguments(line);
     if (arguments.options.contains("help") || arguments.options.contains("version")) {

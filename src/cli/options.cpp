@@ -119,8 +119,10 @@ void refuse_contradictions(const Arguments& arguments, const Options& options) {
     for (const char* name : {"program", "live"})
         if (!options.snapshots.empty() && typed(name))
             throw InputError(sformat("--{} has no effect on a snapshot; give it to `snapshot`", name));
-    if (typed("cluster") && (!options.snapshots.empty() || options.standard.context == Context::prolog || options.standard.context == Context::task_prolog))
-        throw InputError("--cluster is for the job's own ranks; snapshots are compared without it, and Slurm's hooks do not run together");
+    if (typed("cluster") && (!options.snapshots.empty() || options.standard.context == Context::prolog ||
+                             options.standard.context == Context::task_prolog))
+        throw InputError("--cluster is for the job's own ranks; snapshots are compared without it, and Slurm's hooks "
+                         "do not run together");
     const bool exports = exports_advice(options.format) ||
                          any(options.outputs, [](const OutputFile& file) { return exports_advice(file.format); });
     if (typed("apply") && options.command.empty() && !exports)
@@ -140,7 +142,7 @@ Options read_options(const Arguments& arguments) {
                     .standard = read_standard(arguments),
                     .apply = Reader(arguments, "apply").flag(),
                     .live = Reader(arguments, "live").flag(),
-.cluster = Reader(arguments, "cluster").flag(),
+                    .cluster = Reader(arguments, "cluster").flag(),
                     .dry_run = Reader(arguments, "dry-run").flag(),
                     .quiet = Reader(arguments, "quiet").flag(),
                     .verbose = Reader(arguments, "verbose").flag()};
@@ -151,7 +153,8 @@ Options read_options(const Arguments& arguments) {
         if (name != "output") options.request += sformat("\n{}={}", name, join(given.values));
     read_reporting(arguments, options);
     refuse_contradictions(arguments, options);
-    if (options.standard.context == Context::prolog || options.standard.context == Context::task_prolog) options.cluster = false;
+    if (options.standard.context == Context::prolog || options.standard.context == Context::task_prolog)
+        options.cluster = false;
     // What was typed beats a default that says the opposite.
     const auto source = [&](const char* name) { return arguments.options.at(name).source; };
     if (options.standard.strict && options.standard.report_only && source("strict") == "--strict")

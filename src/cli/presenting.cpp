@@ -48,7 +48,8 @@ bool write_files(const Report& report, const Options& options) {
 
 int no_go_status(const Report& report, const Options& options) {
     // With faults of both kinds the job's code wins, since another node would fail too.
-    const bool job_at_fault = any(blockers(report.findings, options.standard), [](const Finding& f) { return f.owner == Owner::job; });
+    const bool job_at_fault =
+        any(blockers(report.findings, options.standard), [](const Finding& f) { return f.owner == Owner::job; });
     return job_at_fault ? options.job_fault_exit : options.node_fault_exit;
 }
 

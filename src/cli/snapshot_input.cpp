@@ -15,7 +15,8 @@ namespace {
 class SnapshotFile {
 public:
     explicit SnapshotFile(const std::string& path)
-        : name(path == "-" ? "stdin" : path), file_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+        : name(path == "-" ? "stdin" : path),
+          file_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
         if (!file_.is_open()) refuse(system_error_text());
     }
 

@@ -25,7 +25,8 @@ bool Comparison::add(const Digest& digest, const std::string& who) {
         const std::string key = join({finding.id, name_of(finding.severity), name_of(finding.owner), finding.variable});
         Merged& merged = findings_.try_emplace(key, Merged{finding, digest.host}).first->second;
         merged.hosts.insert(digest.host);
-        merged.messages_differ |= merged.finding.message != finding.message || merged.finding.evidence != finding.evidence;
+        merged.messages_differ |=
+            merged.finding.message != finding.message || merged.finding.evidence != finding.evidence;
     }
     for (const std::string& uuid : digest.gpus) facts_.gpu_claims[sformat("{}: {}", digest.host, uuid)].push_back(who);
     if (digest.rank >= 0) facts_.rank_claims[sformat("rank {}", digest.rank)].push_back(digest.host);
@@ -45,7 +46,8 @@ void Comparison::add_advice(const Digest& digest) {
     ++voters_;
     for (const auto& [name, value] : digest.advice.set) ++votes_[name][value];
     for (const std::string& name : digest.advice.unset) ++votes_[name][std::nullopt];
-    for (const auto& [name, value] : digest.advice.raise) limits_[name] = std::min(value, limits_.try_emplace(name, value).first->second);
+    for (const auto& [name, value] : digest.advice.raise)
+        limits_[name] = std::min(value, limits_.try_emplace(name, value).first->second);
 }
 
 Advice Comparison::merged_advice() const {
@@ -86,7 +88,8 @@ Report Comparison::conclude(Report first, const Standard& standard) const {
     for (const auto& [key, merged] : findings_) {
         Finding finding = merged.finding;
         finding.nodes.assign(merged.hosts.begin(), merged.hosts.end());
-        if (merged.messages_differ && merged.hosts.size() > 1) finding.evidence.push_back("these details are from " + merged.first_host);
+        if (merged.messages_differ && merged.hosts.size() > 1)
+            finding.evidence.push_back("these details are from " + merged.first_host);
         result.findings.push_back(finding);
     }
     const std::vector<CheckResult> cluster_checks = std::move(result.checks);

@@ -18,7 +18,11 @@ std::string kinds_of(const Items& items, Describe describe) {
 std::string gid_kind(const Port& port) {
     if (!port.gid) throw Unknown{"it is not RoCE"};
     const Gid& gid = port.gid->gid;
-    return sformat("{} RoCE v{}", !is_routable(gid) ? "link-local" : gid.address.is_ipv4() ? "IPv4" : "IPv6", gid.roce_version);
+    return sformat("{} RoCE v{}",
+                   !is_routable(gid)       ? "link-local"
+                   : gid.address.is_ipv4() ? "IPv4"
+                                           : "IPv6",
+                   gid.roce_version);
 }
 
 std::string link_layer_of(const Port& port) {
@@ -44,9 +48,12 @@ std::map<std::string, std::string> traits_of(const Facts& facts, const Plan& pla
     add("gpu_count", [&] { return std::to_string(facts.devices->gpus.size()); });
     add("transport", [&] { return std::string(transport_name(plan.network->transport)); });
     add("link_layer", [&] { return kinds_of(rails(), link_layer_of); });
-    add("adapter_count", [&] { return rails().empty() ? throw Unknown{"there is none"} : std::to_string(rails().size()); });
-    add("adapter_rate", [&] { return kinds_of(rails(), [](const Port& port) { return sformat("{} Gb/s", port.link.rate); }); });
-    add("rdma_mtu", [&] { return kinds_of(rails(), [](const Port& port) { return std::to_string(port.verbs->mtu); }); });
+    add("adapter_count",
+        [&] { return rails().empty() ? throw Unknown{"there is none"} : std::to_string(rails().size()); });
+    add("adapter_rate",
+        [&] { return kinds_of(rails(), [](const Port& port) { return sformat("{} Gb/s", port.link.rate); }); });
+    add("rdma_mtu",
+        [&] { return kinds_of(rails(), [](const Port& port) { return std::to_string(port.verbs->mtu); }); });
     add("gid_kind", [&] { return kinds_of(rails(), gid_kind); });
     add("address_family", [&] { return bootstrap().address.is_ipv4() ? "IPv4" : "IPv6"; });
     if (attempt([&] { return bootstrap().interface.mtu > 0 && !bootstrap().address.is_loopback(); }).value_or(false))
@@ -59,10 +66,13 @@ std::map<std::string, std::string> traits_of(const Facts& facts, const Plan& pla
 Environment agreed_variables(const Plan& plan) {
     Environment variables;
     for (const auto& [name, setting] : plan.settings.in_force) {
-        if (!name.starts_with("NCCL_") || !is_variable_name(name) || !is_job_wide(name) || setting.value.empty()) continue;
-        const bool numeric = setting.number && setting.value.find_first_not_of(" 0123456789abcdefxX") == std::string::npos;
+        if (!name.starts_with("NCCL_") || !is_variable_name(name) || !is_job_wide(name) || setting.value.empty())
+            continue;
+        const bool numeric =
+            setting.number && setting.value.find_first_not_of(" 0123456789abcdefxX") == std::string::npos;
         const std::string value = numeric ? std::to_string(*setting.number) : lower(setting.value);
-        const bool usual = (name.ends_with("_DISABLE") && setting.number == 0) || (name == "NCCL_NVLS_ENABLE" && value == "2");
+        const bool usual =
+            (name.ends_with("_DISABLE") && setting.number == 0) || (name == "NCCL_NVLS_ENABLE" && value == "2");
         if (!usual) variables[name] = value;
     }
     return variables;
@@ -73,7 +83,8 @@ Strings gpus_taken(const Facts& facts, const Plan& plan) {
     if (plan.rules.can_share_gpu && plan.settings.number("NCCL_MULTI_RANK_GPU_ENABLE", 0) == 1) return {};
     const std::vector<JobGpu>& visible = plan.gpus->visible;
     if (!facts.job.launch.empty()) return mapped(plan.gpus->used, &JobGpu::uuid);
-    const auto own = static_cast<std::size_t>(visible.size() > 1 && plan.shape.local_rank ? plan.shape.local_rank->value : 0);
+    const auto own =
+        static_cast<std::size_t>(visible.size() > 1 && plan.shape.local_rank ? plan.shape.local_rank->value : 0);
     return own < visible.size() ? Strings{visible[own].uuid} : Strings();
 }
 
@@ -83,13 +94,15 @@ Digest make_digest(const Facts& facts, const Report& report, bool leads_node, bo
     const Plan plan = make_plan(facts);
     Digest digest{.host = facts.host,
                   .boot = facts.system.known() ? facts.system->platform.boot : "",
-                  .findings = filtered(report.findings, [&](const Finding& f) { return leads_node || f.severity != Severity::info; }),
+                  .findings = filtered(report.findings,
+                                       [&](const Finding& f) { return leads_node || f.severity != Severity::info; }),
                   .advice = {report.advice.set, report.advice.unset, report.advice.raise},
                   .leads_node = leads_node};
     if (const Setting* id = plan.settings.find("NCCL_HOSTID")) digest.nccl_host_id = id->text();
     if (is_rank) digest.gpus = filtered(gpus_taken(facts, plan), [](const std::string& uuid) { return !uuid.empty(); });
     if (facts.job.launch.empty())
-        digest.rank = static_cast<int>(std::clamp<std::int64_t>(parse_integer(plan.settings.text("RANK")).value_or(-1), -1, INT32_MAX));
+        digest.rank = static_cast<int>(
+            std::clamp<std::int64_t>(parse_integer(plan.settings.text("RANK")).value_or(-1), -1, INT32_MAX));
     // With c10d the nodes draw their numbers, and torchrun's default of 0 means nothing.
     const bool drawn = plan.rendezvous && plan.rendezvous->uses_own_name;
     if (const std::optional<Count>& number = plan.shape.node_rank; number && !drawn) digest.node_rank = number->value;

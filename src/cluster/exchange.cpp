@@ -7,8 +7,9 @@ namespace preflight {
 ExchangeKind choose_exchange(const Environment& environment) {
     if (environment.contains("TORCHELASTIC_USE_AGENT_STORE")) {
         if (environment.at("TORCHELASTIC_USE_AGENT_STORE") == "True") return ExchangeKind::torch_store;
-        throw InputError("--cluster needs the store of torchrun's agent, and this agent does not serve it to its workers. "
-                         "Use --rdzv-backend static, or torch 2.5 or later without TORCH_DISABLE_SHARE_RDZV_TCP_STORE.");
+        throw InputError(
+            "--cluster needs the store of torchrun's agent, and this agent does not serve it to its workers. "
+            "Use --rdzv-backend static, or torch 2.5 or later without TORCH_DISABLE_SHARE_RDZV_TCP_STORE.");
     }
     if (environment.contains("PMIX_RANK")) return ExchangeKind::pmix;
     throw InputError("--cluster needs a launcher that carries the exchange. Use one of:\n"

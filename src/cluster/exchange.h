@@ -24,7 +24,8 @@ public:
 
     virtual void put(const std::string& key, const std::string& value) = 0;
     /// Hands over the value of each rank that puts one in time. One that is too large is cut just above the limit.
-    virtual void gather(const std::vector<int>& ranks, const std::string& key, Deadline deadline, const Receiver& receive) = 0;
+    virtual void gather(const std::vector<int>& ranks, const std::string& key, Deadline deadline,
+                        const Receiver& receive) = 0;
     /// Rank 0 calls it once it waits for no more ranks. Returns those that more than one process claimed.
     virtual std::vector<int> close_membership() = 0;
     /// Keeps rank 0's values within reach until these ranks have read them.

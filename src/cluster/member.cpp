@@ -41,7 +41,9 @@ TrialResults Member::try_neighbours(const Order& order) {
     const std::vector<int> ring = ranks_in(order.ring, exchange_->size());
     const auto place = std::find(ring.begin(), ring.end(), exchange_->rank()) - ring.begin();
     if (place == std::ssize(ring)) return {};
-    const auto at = [&](int offset) { return ring[static_cast<std::size_t>((place + offset + 2 * std::ssize(ring)) % std::ssize(ring))]; };
+    const auto at = [&](int offset) {
+        return ring[static_cast<std::size_t>((place + offset + 2 * std::ssize(ring)) % std::ssize(ring))];
+    };
     std::vector<int> partners;
     for (const int offset : {1, -1, 2, -2})
         if (at(offset) != exchange_->rank()) add_once(partners, at(offset));
@@ -49,16 +51,17 @@ TrialResults Member::try_neighbours(const Order& order) {
 
     std::vector<Digest> peers;
     const double seconds = request_->trial_seconds();
-    exchange_->gather(partners, order.digest_key, deadline_in(seconds), [&](int /*rank*/, const std::string& text) {
-        peers.push_back(read_message<Digest>(text));
-    });
+    exchange_->gather(partners, order.digest_key, deadline_in(seconds),
+                      [&](int /*rank*/, const std::string& text) { peers.push_back(read_message<Digest>(text)); });
     if (order.kind != Order::Kind::rdma) return try_paths(digest_, peers, order.interfaces, deadline_in(seconds));
-    return rdma_.run(*exchange_, facts_, {at(-1), at(1), digest_.host, peers.empty() ? "" : peers.front().host}, deadline_in(2 * seconds));
+    return rdma_.run(*exchange_, facts_, {at(-1), at(1), digest_.host, peers.empty() ? "" : peers.front().host},
+                     deadline_in(2 * seconds));
 }
 
 void Member::obey(const Order& order, int round) {
     if (order.kind == Order::Kind::apply) apply(order.changes);
-    exchange_->put(answer_key(round), order.kind == Order::Kind::apply ? write_message(digest_) : write_message(try_neighbours(order)));
+    exchange_->put(answer_key(round),
+                   order.kind == Order::Kind::apply ? write_message(digest_) : write_message(try_neighbours(order)));
 }
 
 } // namespace preflight

@@ -17,7 +17,9 @@ struct ClusterRequest {
     Deadline start;
 
     /// When this share of the timeout will have passed.
-    Deadline at(double share) const { return start + (deadline_in(share * timeout) - std::chrono::steady_clock::now()); }
+    Deadline at(double share) const {
+        return start + (deadline_in(share * timeout) - std::chrono::steady_clock::now());
+    }
     double trial_seconds() const { return std::min(3.0, timeout / 20); }
 };
 

@@ -12,7 +12,8 @@ VALUES(Order::Kind, "apply", "paths", "other_paths", "rdma", "verdict")
 FIELDS(Cure, set, unset, raise)
 FIELDS(Finding, id, severity, owner, message, evidence, fix, variable)
 FIELDS(Door, interface, address, port)
-FIELDS(Digest, host, boot, nccl_host_id, rank, node_rank, gpus, findings, advice, leads_node, traits, variables, doors, token)
+FIELDS(Digest, host, boot, nccl_host_id, rank, node_rank, gpus, findings, advice, leads_node, traits, variables, doors,
+       token)
 FIELDS(RankRun, first, step, count)
 FIELDS(Order, kind, changes, ring, digest_key, interfaces, status)
 FIELDS(ClusterDecision, status, applied)
@@ -29,14 +30,20 @@ constexpr int protocol = 1;
 
 void require_plain_cure(const Cure& cure) {
     const auto is_ours = [](const std::string& name) { return is_variable_name(name); };
-    const bool plain = all(cure.unset, is_ours) && all(cure.set, [&](const auto& entry) { return is_ours(entry.first) && entry.second == printable(entry.second); }) &&
-                       all(cure.raise, [](const auto& limit) { return is_one_of(limit.first, {"as", "memlock", "nofile", "nproc", "stack"}); });
+    const bool plain =
+        all(cure.unset, is_ours) &&
+        all(cure.set,
+            [&](const auto& entry) { return is_ours(entry.first) && entry.second == printable(entry.second); }) &&
+        all(cure.raise, [](const auto& limit) {
+            return is_one_of(limit.first, {"as", "memlock", "nofile", "nproc", "stack"});
+        });
     if (!plain) throw InputError("its advice is malformed");
 }
 
 void validate(const Digest& digest) {
     if (digest.host.empty()) throw InputError("it names no host");
-    if (!all(digest.findings, [](const Finding& finding) { return is_check_id(finding.id); })) throw InputError("a finding has a malformed id");
+    if (!all(digest.findings, [](const Finding& finding) { return is_check_id(finding.id); }))
+        throw InputError("a finding has a malformed id");
     require_plain_cure(digest.advice);
 }
 
@@ -44,8 +51,9 @@ void validate(const Digest& digest) {
 void validate(const Order& order) {
     require_plain_cure(order.changes);
     const auto is_agreed = [](const std::string& name) { return name.starts_with("NCCL_") && is_job_wide(name); };
-    if (!all(order.changes.unset, is_agreed) || !all(order.changes.set, [&](const auto& entry) { return is_agreed(entry.first); }) ||
-        order.status < 0 || order.status > UINT8_MAX)
+    if (!all(order.changes.unset, is_agreed) ||
+        !all(order.changes.set, [&](const auto& entry) { return is_agreed(entry.first); }) || order.status < 0 ||
+        order.status > UINT8_MAX)
         throw InputError("it orders what it may not");
 }
 
@@ -69,7 +77,8 @@ std::vector<int> ranks_in(const std::vector<RankRun>& runs, int job_size) {
     for (const RankRun& run : runs)
         for (std::int64_t i = 0; i < run.count; ++i) {
             const std::int64_t rank = run.first + i * run.step;
-            if (rank < 0 || rank >= job_size || std::ssize(ranks) == job_size) throw InputError("it names ranks outside the job");
+            if (rank < 0 || rank >= job_size || std::ssize(ranks) == job_size)
+                throw InputError("it names ranks outside the job");
             ranks.push_back(static_cast<int>(rank));
         }
     return ranks;

@@ -21,11 +21,11 @@ struct Order {
     enum class Kind { apply, paths, other_paths, rdma, verdict };
 
     Kind kind = Kind::verdict;
-    Cure changes;               ///< for apply
-    std::vector<RankRun> ring;  ///< the nodes' leaders, for the trials
-    std::string digest_key;     ///< under which their doors are
-    Strings interfaces;         ///< for other_paths
-    int status = 0;             ///< for the verdict: the exit status, 0 for go
+    Cure changes;              ///< for apply
+    std::vector<RankRun> ring; ///< the nodes' leaders, for the trials
+    std::string digest_key;    ///< under which their doors are
+    Strings interfaces;        ///< for other_paths
+    int status = 0;            ///< for the verdict: the exit status, 0 for go
 };
 
 /// From the child that took part to its parent.

@@ -48,13 +48,15 @@ PathResult result_of_connect(int error) {
     return error == ECONNREFUSED || error == EPERM || error == EACCES ? PathResult::refused : PathResult::unroutable;
 }
 
-PathTrial try_door(const Digest& self, const Digest& peer, const Door& door, const std::string& own_interface, Deadline deadline) {
+PathTrial try_door(const Digest& self, const Digest& peer, const Door& door, const std::string& own_interface,
+                   Deadline deadline) {
     PathTrial trial{self.host, peer.host, door.interface, door.address, PathResult::wrong_peer};
     if (any(self.doors, [&](const Door& own) { return own.address == door.address; })) {
         trial.detail = "both nodes have this address";
         return trial;
     }
-    if (door.port == 0) return {self.host, peer.host, door.interface, door.address, PathResult::refused, "it could not listen there"};
+    if (door.port == 0)
+        return {self.host, peer.host, door.interface, door.address, PathResult::refused, "it could not listen there"};
     TcpStream stream;
     try {
         trial.result = PathResult::dropped;
@@ -74,7 +76,9 @@ PathTrial try_door(const Digest& self, const Digest& peer, const Door& door, con
 }
 
 NameTrial try_name(const Digest& self, const Digest& peer, Deadline deadline) {
-    const auto is_real = [](const std::string& text) { return !Address::parse(text).value_or(Address{}).is_loopback(); };
+    const auto is_real = [](const std::string& text) {
+        return !Address::parse(text).value_or(Address{}).is_loopback();
+    };
     return {self.host, peer.host, any(addresses_of(peer.host, deadline), is_real)};
 }
 
@@ -101,18 +105,22 @@ std::vector<Door> doors_for(const Facts& facts) {
     for (const bool default_route : {true, false})
         for (const Interface& interface : network.interfaces) {
             if (doors.size() == most_doors || !interface.running || interface.default_route != default_route) continue;
-            const InterfaceAddress* entry = first(network.addresses, [&](const InterfaceAddress& a) { return a.interface == interface.name; });
-            if (entry != nullptr && !entry->address.is_loopback() && !entry->address.is_link_local() && interface.name != doors.front().interface)
+            const InterfaceAddress* entry =
+                first(network.addresses, [&](const InterfaceAddress& a) { return a.interface == interface.name; });
+            if (entry != nullptr && !entry->address.is_loopback() && !entry->address.is_link_local() &&
+                interface.name != doors.front().interface)
                 doors.push_back({interface.name, entry->address.text()});
         }
     return doors;
 }
 
-TrialResults try_paths(const Digest& self, const std::vector<Digest>& peers, const Strings& interfaces, Deadline deadline) {
+TrialResults try_paths(const Digest& self, const std::vector<Digest>& peers, const Strings& interfaces,
+                       Deadline deadline) {
     std::vector<std::future<PathTrial>> paths;
     std::vector<std::future<NameTrial>> names;
     for (const Digest& peer : peers) {
-        if (interfaces.empty() && peer.host != self.host) names.push_back(std::async(std::launch::async, try_name, self, peer, deadline));
+        if (interfaces.empty() && peer.host != self.host)
+            names.push_back(std::async(std::launch::async, try_name, self, peer, deadline));
         for (const Door& door : peer.doors) {
             const bool wanted = interfaces.empty() ? &door == peer.doors.data() : contains(interfaces, door.interface);
             if (!wanted || self.doors.empty()) continue;

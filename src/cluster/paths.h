@@ -15,6 +15,7 @@ std::vector<Door> doors_for(const Facts& facts);
 
 /// From this node to each peer, side by side: on the bootstrap interface with a look-up of the peer's name, or on each
 /// of `interfaces` if some are given.
-TrialResults try_paths(const Digest& self, const std::vector<Digest>& peers, const Strings& interfaces, Deadline deadline);
+TrialResults try_paths(const Digest& self, const std::vector<Digest>& peers, const Strings& interfaces,
+                       Deadline deadline);
 
 } // namespace preflight

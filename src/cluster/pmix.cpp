@@ -5,11 +5,13 @@
 #include <mutex>
 #include <thread>
 
+#include <fcntl.h>
 #include <pmix.h>
 
 #include "base/lists.h"
 #include "cluster/exchange.h"
 #include "cluster/messages.h"
+#include "probe/files.h"
 #include "probe/vendor_library.h"
 
 namespace preflight {
@@ -57,6 +59,7 @@ public:
         require("PMIx_Get", VENDOR_FUNCTION(library_, PMIx_Get)(&job, key, nullptr, 0, &size));
         rank_ = static_cast<int>(self_.rank);
         size_ = static_cast<int>(size->data.uint32);
+        take_run_number();
     }
 
     void put(const std::string& key, const std::string& value) override {
@@ -69,7 +72,8 @@ public:
         require("PMIx_Commit", VENDOR_FUNCTION(library_, PMIx_Commit)());
     }
 
-    void gather(const std::vector<int>& ranks, const std::string& key, Deadline deadline, const Receiver& receive) override {
+    void gather(const std::vector<int>& ranks, const std::string& key, Deadline deadline,
+                const Receiver& receive) override {
         std::map<int, PmixCall*> pending;
         for (const int rank : ranks) {
             if (rank != rank_) pending[rank] = nullptr;
@@ -97,7 +101,8 @@ public:
     void leave(const std::vector<int>& /*ranks*/, Deadline deadline) override {
         PmixCall& fence = calls_.emplace_back();
         const auto on_done = [](pmix_status_t /*status*/, void* call) { static_cast<PmixCall*>(call)->answer(""); };
-        if (VENDOR_FUNCTION(library_, PMIx_Fence_nb)(nullptr, 0, nullptr, 0, on_done, &fence) == PMIX_SUCCESS) fence.wait(deadline);
+        if (VENDOR_FUNCTION(library_, PMIx_Fence_nb)(nullptr, 0, nullptr, 0, on_done, &fence) == PMIX_SUCCESS)
+            fence.wait(deadline);
         // The program that comes next can start PMIx again only after this, and it too may block.
         PmixCall& finished = calls_.emplace_back();
         std::thread([finalize = VENDOR_FUNCTION(library_, PMIx_Finalize), &finished] {
@@ -108,10 +113,24 @@ public:
     }
 
 private:
-    static std::string full_key(const std::string& key) { return "ncclpreflight." + key; }
+    std::string full_key(const std::string& key) const { return sformat("ncclpreflight.{}.{}", run_, key); }
+
+    /// PMIx keeps the keys of an earlier check in the same task, and does not show a rank its own. So each run takes
+    /// the first number that has no mark in the launcher's folder for this job, which the launcher removes.
+    void take_run_number() {
+        const char* folder = std::getenv("PMIX_SERVER_TMPDIR");
+        for (; folder != nullptr; ++run_) {
+            const std::string mark = sformat("{}/ncclpreflight.{:x}.{}.{}", folder,
+                                             std::hash<std::string_view>()(self_.nspace), rank_, run_);
+            if (Descriptor(open(mark.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR)).is_open() ||
+                errno != EEXIST)
+                return;
+        }
+    }
 
     void require(const char* call, pmix_status_t status) const {
-        if (status != PMIX_SUCCESS) throw Unknown{sformat("{} returned {}", call, VENDOR_FUNCTION(library_, PMIx_Error_string)(status))};
+        if (status != PMIX_SUCCESS)
+            throw Unknown{sformat("{} returned {}", call, VENDOR_FUNCTION(library_, PMIx_Error_string)(status))};
     }
 
     PmixCall* ask(int rank, const std::string& key) {
@@ -122,12 +141,15 @@ private:
         std::string_view(PMIX_GET_REFRESH_CACHE).copy(call.option.key, PMIX_MAX_KEYLEN);
         call.option.value.type = PMIX_BOOL;
         call.option.value.data.flag = true;
-        if (VENDOR_FUNCTION(library_, PMIx_Get_nb)(&call.peer, call.key, &call.option, 1, on_value, &call) != PMIX_SUCCESS) call.answer(std::nullopt);
+        if (VENDOR_FUNCTION(library_, PMIx_Get_nb)(&call.peer, call.key, &call.option, 1, on_value, &call) !=
+            PMIX_SUCCESS)
+            call.answer(std::nullopt);
         return &call;
     }
 
     OpenLibrary library_{{"libpmix.so.2", "libpmix.so"}};
     pmix_proc_t self_{};
+    int run_ = 0;
     Environment own_;
     std::deque<PmixCall>& calls_ = *new std::deque<PmixCall>;
 };

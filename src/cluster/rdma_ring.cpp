@@ -12,7 +12,8 @@ std::vector<RailEnds> RdmaRing::open_rails(const Facts& facts) {
             RdmaEndpoint& out = outward_.emplace_back(port);
             const RdmaRegion target = in.register_memory(buffer_.data(), buffer_.size());
             sources_.push_back(out.register_memory(buffer_.data(), buffer_.size()));
-            rails.push_back({sformat("{}:{}", port.adapter, port.port), in.create_queue_pair(), target, out.create_queue_pair()});
+            rails.push_back(
+                {sformat("{}:{}", port.adapter, port.port), in.create_queue_pair(), target, out.create_queue_pair()});
         }
     } catch (const VendorError&) { // the node's own trial has reported it
         rails.clear();

@@ -18,7 +18,8 @@ constexpr double leaving_takes = 0.04;
 class Leader {
 public:
     Leader(Exchange& exchange, Member& member, const ClusterRequest& request)
-        : exchange_(&exchange), member_(&member), request_(&request), present_(static_cast<std::size_t>(exchange.size())) {
+        : exchange_(&exchange), member_(&member), request_(&request),
+          present_(static_cast<std::size_t>(exchange.size())) {
         std::iota(present_.begin(), present_.end(), 0);
     }
 
@@ -27,7 +28,8 @@ public:
         for (const int rank : exchange_->close_membership())
             comparison_.facts().rank_claims[sformat("rank {}", rank)].push_back(sformat("rank {}", rank));
         rounds_end_ = deadline_in(rounds_take * request_->timeout);
-        if (request_->apply && is_whole()) collect_digests(give({.kind = Order::Kind::apply, .changes = comparison_.agreed_changes()}), rounds_end_);
+        if (request_->apply && is_whole())
+            collect_digests(give({.kind = Order::Kind::apply, .changes = comparison_.agreed_changes()}), rounds_end_);
         // Even with no path to try, one round shows that no rank has given up waiting.
         if (is_whole()) try_all_paths();
 
@@ -81,7 +83,8 @@ private:
     }
 
     TrialResults trials(Order::Kind kind, const Strings& interfaces = {}) {
-        const std::string key = give({.kind = kind, .ring = as_runs(ring_), .digest_key = digest_key_, .interfaces = interfaces});
+        const std::string key =
+            give({.kind = kind, .ring = as_runs(ring_), .digest_key = digest_key_, .interfaces = interfaces});
         TrialResults results;
         collect<TrialResults>(key, rounds_end_, [&](int /*rank*/, const TrialResults& own) {
             append(results.paths, own.paths);
@@ -109,7 +112,8 @@ private:
             });
             if (good != nullptr) facts.working_interface = *good;
         }
-        if (request_->live && ring_.size() > 1 && request_->standard.selects("cluster.rdma-path-broken") && has_time(3 * request_->trial_seconds()))
+        if (request_->live && ring_.size() > 1 && request_->standard.selects("cluster.rdma-path-broken") &&
+            has_time(3 * request_->trial_seconds()))
             facts.rdma_paths = trials(Order::Kind::rdma).paths;
     }
 
@@ -128,7 +132,8 @@ private:
 ClusterDecision follow(Exchange& exchange, Member& member, const ClusterRequest& request, const Publisher& publish) {
     constexpr int most_rounds = 8;
     for (int round = 0; round < most_rounds; ++round) {
-        const auto text = exchange.get(0, order_key(round), request.at(round == 0 ? first_order_by : 1 - leaving_takes));
+        const auto text =
+            exchange.get(0, order_key(round), request.at(round == 0 ? first_order_by : 1 - leaving_takes));
         if (!text) break;
         const auto order = read_message<Order>(*text);
         if (order.kind == Order::Kind::verdict) return {order.status, member.report().applied};
@@ -139,7 +144,8 @@ ClusterDecision follow(Exchange& exchange, Member& member, const ClusterRequest&
 
 } // namespace
 
-Report report_without_peers(const ClusterRequest& request, const std::string& exchange_error, const std::vector<int>& missing) {
+Report report_without_peers(const ClusterRequest& request, const std::string& exchange_error,
+                            const std::vector<int>& missing) {
     Comparison comparison;
     comparison.add(make_digest(request.facts, request.report, true, false), "");
     comparison.facts().exchanged = true;
@@ -150,9 +156,12 @@ Report report_without_peers(const ClusterRequest& request, const std::string& ex
     return report;
 }
 
-ClusterDecision check_cluster(ExchangeKind kind, const Environment& environment, const ClusterRequest& request, const Publisher& publish) {
+ClusterDecision check_cluster(ExchangeKind kind, const Environment& environment, const ClusterRequest& request,
+                              const Publisher& publish) {
     std::optional<int> published;
-    const Publisher publish_once = [&](const Report& report) { return *(published = published ? *published : publish(report)); };
+    const Publisher publish_once = [&](const Report& report) {
+        return *(published = published ? *published : publish(report));
+    };
     std::unique_ptr<Exchange> exchange;
     std::vector<int> present;
     ClusterDecision decision;

@@ -4,16 +4,17 @@
 
 namespace preflight {
 
-
-
 /// Prints a report on the whole job, and returns the exit status that goes with it.
 using Publisher = std::function<int(const Report&)>;
 
 /// Takes part as whichever rank this is. Rank 0 publishes before any other hears the verdict, because a launcher kills
-/// all ranks when one fails. If rank 0 is not heard from, each rank publishes that. Call it in a child: it leaves threads.
-ClusterDecision check_cluster(ExchangeKind kind, const Environment& environment, const ClusterRequest& request, const Publisher& publish);
+/// all ranks when one fails. If rank 0 is not heard from, each rank publishes that. Call it in a child: it leaves
+/// threads.
+ClusterDecision check_cluster(ExchangeKind kind, const Environment& environment, const ClusterRequest& request,
+                              const Publisher& publish);
 
 /// This rank's own report, as that of a job whose exchange broke down.
-Report report_without_peers(const ClusterRequest& request, const std::string& exchange_error, const std::vector<int>& missing = {});
+Report report_without_peers(const ClusterRequest& request, const std::string& exchange_error,
+                            const std::vector<int>& missing = {});
 
 } // namespace preflight

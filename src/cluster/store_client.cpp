@@ -6,7 +6,16 @@
 namespace preflight {
 namespace {
 
-enum Opcode : char { greet = 0, set_key = 1, add_to = 4, check_keys = 5, wait_for = 6, append_to = 9, get_keys = 10, cancel_wait = 12 };
+enum Opcode : char {
+    greet = 0,
+    set_key = 1,
+    add_to = 4,
+    check_keys = 5,
+    wait_for = 6,
+    append_to = 9,
+    get_keys = 10,
+    cancel_wait = 12
+};
 
 template <class Number>
 std::string raw(Number number) {
@@ -31,7 +40,9 @@ StoreClient::StoreClient(const std::string& host, int port, Deadline limit) : li
     for (const std::string& address : addresses) {
         try {
             stream_ = TcpStream();
-            stream_.connect(address, port, &address == &addresses.back() ? limit : std::min(limit, deadline_in(seconds_for_one_of_several)));
+            stream_.connect(address, port,
+                            &address == &addresses.back() ? limit
+                                                          : std::min(limit, deadline_in(seconds_for_one_of_several)));
             stream_.send(static_cast<char>(greet) + raw(magic), limit); // in one write, or the server drops us
             return;
         } catch (const TcpError& failure) {
@@ -74,12 +85,14 @@ bool StoreClient::wait(const Strings& keys, Deadline deadline) {
     return present;
 }
 
-void StoreClient::get(const Strings& keys, std::size_t most, const std::function<void(std::size_t, const std::string&)>& receive) {
+void StoreClient::get(const Strings& keys, std::size_t most,
+                      const std::function<void(std::size_t, const std::string&)>& receive) {
     stream_.send(static_cast<char>(get_keys) + framed(keys), limit_);
     for (std::size_t i = 0; i < keys.size(); ++i) {
         std::uint64_t left = receive_number();
         const std::string value = stream_.receive(std::min<std::uint64_t>(left, most + 1), limit_);
-        for (left -= value.size(); left > 0;) left -= stream_.receive(std::min<std::uint64_t>(left, most), limit_).size();
+        for (left -= value.size(); left > 0;)
+            left -= stream_.receive(std::min<std::uint64_t>(left, most), limit_).size();
         receive(i, value);
     }
 }

@@ -19,7 +19,8 @@ public:
     bool has(const std::string& key);
     bool wait(const Strings& keys, Deadline deadline);
     /// All of the keys must be there. A value of more than `most` bytes is cut to one more than that.
-    void get(const Strings& keys, std::size_t most, const std::function<void(std::size_t index, const std::string&)>& receive);
+    void get(const Strings& keys, std::size_t most,
+             const std::function<void(std::size_t index, const std::string&)>& receive);
 
 private:
     std::uint64_t receive_number();

@@ -62,18 +62,22 @@ TcpStream& TcpStream::operator=(TcpStream&&) noexcept = default;
 TcpStream::~TcpStream() = default;
 
 void TcpStream::connect(const std::string& address, int port, Deadline deadline) {
-    require_success(state_->finish(deadline, [&](auto done) { state_->socket.async_connect(endpoint_at(address, port), done); }));
+    require_success(
+        state_->finish(deadline, [&](auto done) { state_->socket.async_connect(endpoint_at(address, port), done); }));
     error_code ignored;
     state_->socket.set_option(tcp::no_delay(true), ignored);
 }
 
 void TcpStream::send(std::string_view bytes, Deadline deadline) {
-    require_success(state_->finish(deadline, [&](auto done) { asio::async_write(state_->socket, asio::buffer(bytes.data(), bytes.size()), done); }));
+    require_success(state_->finish(deadline, [&](auto done) {
+        asio::async_write(state_->socket, asio::buffer(bytes.data(), bytes.size()), done);
+    }));
 }
 
 std::string TcpStream::receive(std::size_t size, Deadline deadline) {
     std::string bytes(size, '\0');
-    require_success(state_->finish(deadline, [&](auto done) { asio::async_read(state_->socket, asio::buffer(bytes), done); }));
+    require_success(
+        state_->finish(deadline, [&](auto done) { asio::async_read(state_->socket, asio::buffer(bytes), done); }));
     return bytes;
 }
 

@@ -12,7 +12,8 @@ namespace preflight {
 using Deadline = std::chrono::steady_clock::time_point;
 
 inline Deadline deadline_in(double seconds) {
-    return std::chrono::steady_clock::now() + std::chrono::duration_cast<Deadline::duration>(std::chrono::duration<double>(seconds));
+    return std::chrono::steady_clock::now() +
+           std::chrono::duration_cast<Deadline::duration>(std::chrono::duration<double>(seconds));
 }
 inline bool has_passed(Deadline deadline) { return std::chrono::steady_clock::now() >= deadline; }
 

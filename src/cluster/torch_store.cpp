@@ -30,7 +30,8 @@ auto with_store(Call call) {
 class TorchStore : public Exchange {
 public:
     TorchStore(const Environment& environment, Deadline limit)
-        : store_(environment.contains("MASTER_ADDR") ? environment.at("MASTER_ADDR") : "", number_variable(environment, "MASTER_PORT"), limit) {
+        : store_(environment.contains("MASTER_ADDR") ? environment.at("MASTER_ADDR") : "",
+                 number_variable(environment, "MASTER_PORT"), limit) {
         rank_ = number_variable(environment, "RANK");
         size_ = number_variable(environment, "WORLD_SIZE");
         if (rank_ >= size_) throw Unknown{"RANK lies outside WORLD_SIZE"};
@@ -43,16 +44,21 @@ public:
         if (epoch_ > 0 && !duplicate_) with_store([&] { store_.set(key_of(rank_, key), value); });
     }
 
-    void gather(const std::vector<int>& ranks, const std::string& key, Deadline deadline, const Receiver& receive) override {
+    void gather(const std::vector<int>& ranks, const std::string& key, Deadline deadline,
+                const Receiver& receive) override {
         constexpr std::size_t batch = 512;
         with_store([&] {
             if (!settled_ && !settle(key, deadline)) return;
             for (std::size_t start = 0; start < ranks.size(); start += batch) {
                 std::vector<int> some(ranks.begin() + static_cast<std::ptrdiff_t>(start),
-                                      ranks.begin() + static_cast<std::ptrdiff_t>(std::min(start + batch, ranks.size())));
+                                      ranks.begin() +
+                                          static_cast<std::ptrdiff_t>(std::min(start + batch, ranks.size())));
                 const auto keys = [&] { return mapped(some, [&](int rank) { return key_of(rank, key); }); };
-                if (!store_.wait(keys(), deadline)) std::erase_if(some, [&](int rank) { return !store_.has(key_of(rank, key)); });
-                if (!some.empty()) store_.get(keys(), largest_message, [&](std::size_t i, const std::string& value) { receive(some[i], value); });
+                if (!store_.wait(keys(), deadline))
+                    std::erase_if(some, [&](int rank) { return !store_.has(key_of(rank, key)); });
+                if (!some.empty())
+                    store_.get(keys(), largest_message,
+                               [&](std::size_t i, const std::string& value) { receive(some[i], value); });
             }
         });
     }
@@ -63,7 +69,8 @@ public:
             store_.set(key_of(0, "closed"), "");
             if (!store_.has(key_of(0, "twice"))) return;
             store_.get({key_of(0, "twice")}, largest_message, [&](std::size_t /*index*/, const std::string& list) {
-                for (const std::string& word : words(list)) twice.push_back(static_cast<int>(parse_integer(word).value_or(0)));
+                for (const std::string& word : words(list))
+                    twice.push_back(static_cast<int>(parse_integer(word).value_or(0)));
             });
         });
         return twice;
@@ -78,7 +85,9 @@ public:
     }
 
 private:
-    std::string key_of(int rank, const std::string& key) const { return sformat("/ncclpreflight/{}/{}/{}", epoch_, rank, key); }
+    std::string key_of(int rank, const std::string& key) const {
+        return sformat("/ncclpreflight/{}/{}/{}", epoch_, rank, key);
+    }
 
     void join_newest_epoch() {
         const std::int64_t newest = store_.add(epoch_key, 0);

@@ -28,6 +28,7 @@ bool is_dead_end(const std::string& name, const std::string& value, const Plan& 
 }
 
 bool conflicts(const Cure& cure, const Advice& advice) {
+    if (any(cure.raise, [&](const auto& limit) { return advice.raise.contains(limit.first); })) return true;
     const auto taken = [&](const std::string& name) {
         return advice.set.contains(name) || contains(advice.unset, name);
     };
@@ -121,19 +122,27 @@ Advice prove_advice(const Facts& facts, const std::vector<Finding>& findings, co
     const Plan plan = make_plan(facts);
     Facts current = facts;
     Survey before = survey(facts, plan, everything);
-    for (const Finding& finding : filtered(findings, curable))
-        for (const Cure& cure : finding.cures) {
-            if (!alarms_in(before).contains({finding.id, finding.variable})) break;
-            if (conflicts(cure, advice) || !all(cure.unset, is_variable_name) ||
-                any(cure.set, [&](const auto& entry) { return is_dead_end(entry.first, entry.second, plan); }))
-                continue;
-            Facts cured = with_cure(current, cure);
-            Survey after = survey(cured, make_plan(cured), everything);
-            if (!is_improvement(before, after, finding)) continue;
-            record(advice, cure, plan);
-            current = std::move(cured);
-            before = std::move(after);
-        }
+    const auto try_cure = [&](const Finding& finding, const Cure& cure) {
+        if (conflicts(cure, advice) || !all(cure.unset, is_variable_name) ||
+            any(cure.set, [&](const auto& entry) { return is_dead_end(entry.first, entry.second, plan); }))
+            return false;
+        Facts cured = with_cure(current, cure);
+        Survey after = survey(cured, make_plan(cured), everything);
+        if (!is_improvement(before, after, finding)) return false;
+        record(advice, cure, plan);
+        current = std::move(cured);
+        before = std::move(after);
+        return true;
+    };
+    // One cure can uncover a finding, or make another's cure hold, so start again after each. Each removes an alarm.
+    for (bool progress = true; progress;) {
+        Survey shown = before;
+        std::erase_if(shown.findings, [&](const Finding& finding) { return !standard.selects(finding.id); });
+        merge_consequences(shown, *standard.catalogue);
+        progress = any(filtered(shown.findings, curable), [&](const Finding& finding) {
+            return any(finding.cures, [&](const Cure& cure) { return try_cure(finding, cure); });
+        });
+    }
     return advice;
 }
 

@@ -24,7 +24,9 @@ std::string host_list(Strings hosts) {
     }
     Strings parts;
     for (const auto& [key, numbers] : numbered) {
-        const auto text = [width = std::max<std::size_t>(key.second, 1)](std::int64_t n) { return sformat("{:0{}}", n, width); };
+        const auto text = [width = std::max<std::size_t>(key.second, 1)](std::int64_t n) {
+            return sformat("{:0{}}", n, width);
+        };
         Strings ranges;
         for (const std::int64_t number : numbers) {
             if (!numbers.contains(number - 1))

@@ -30,11 +30,11 @@ struct NameTrial {
 
 struct ClusterFacts {
     std::size_t nodes = 0;
-    std::map<std::string, Groups> traits; ///< a node that could not tell is in no group
+    std::map<std::string, Groups> traits;    ///< a node that could not tell is in no group
     std::map<std::string, Groups> variables; ///< those that must agree; a node that leaves one unset is under ""
-    Groups gpu_claims;   ///< by "host: UUID", the ranks that take it, where there are several
-    Groups rank_claims;  ///< by "rank 3" or "node rank 1", the hosts that claim it, where there are several
-    Groups identities;   ///< by NCCL's host identity, the machines that have it, where there are several
+    Groups gpu_claims;                       ///< by "host: UUID", the ranks that take it, where there are several
+    Groups rank_claims; ///< by "rank 3" or "node rank 1", the hosts that claim it, where there are several
+    Groups identities;  ///< by NCCL's host identity, the machines that have it, where there are several
 
     bool exchanged = false; ///< through a launcher; otherwise these are snapshots, and nothing below is known
     std::string exchange_error;

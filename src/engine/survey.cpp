@@ -51,7 +51,9 @@ Survey run_checks(const Input& in, const Standard& standard) {
 bool explains(const Finding& cause, const Finding& finding, const Catalogue& catalogue) {
     if (cause.id == finding.id || cause.severity < finding.severity) return false;
     // Among several nodes, a cause explains only what is found on its own.
-    const auto has_cause = [&](const std::string& host) { return std::binary_search(cause.nodes.begin(), cause.nodes.end(), host); };
+    const auto has_cause = [&](const std::string& host) {
+        return std::binary_search(cause.nodes.begin(), cause.nodes.end(), host);
+    };
     if (!all(finding.nodes, has_cause)) return false;
     const Check* check = catalogue.find(finding.id);
     if (check != nullptr && is_named(cause.id, check->superseded_by)) return true;

@@ -94,7 +94,8 @@ T decode_scalar(const Json& json) {
     } else if constexpr (std::is_unsigned_v<T>) {
         expect(json.is_number() && json.get<double>() >= 0, "a size");
         // Tools such as jq turn "unlimited", which is 2^64 - 1, into a floating-point number.
-        return static_cast<T>(json.is_number_unsigned() || json.get<double>() < 0x1p63 ? json.get<std::uint64_t>() : UINT64_MAX);
+        return static_cast<T>(json.is_number_unsigned() || json.get<double>() < 0x1p63 ? json.get<std::uint64_t>()
+                                                                                       : UINT64_MAX);
     } else if constexpr (std::is_enum_v<T>) {
         const Strings names = stored_names(T{});
         const auto name = std::find(names.begin(), names.end(), decode_text(json));

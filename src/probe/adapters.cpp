@@ -17,12 +17,15 @@ std::string read_state_name(const std::string& path) { return trim(split(read_at
 AdapterPort read_adapter_port(const std::string& path) {
     AdapterPort port{.number = static_cast<int>(parse_integer(base_name(path)).value_or(0))};
     const std::string state = read_state_name(path + "/state");
-    if (state.empty()) throw Unknown{sformat("{}/state cannot be read", path)};
+    if (!is_one_of(state, {"NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "ACTIVE_DEFER"}))
+        throw Unknown{sformat("{}/state cannot be read", path)};
     if (state == "INIT") port.state = PortState::init;
     if (state == "ARMED") port.state = PortState::armed;
     if (state == "ACTIVE") port.state = PortState::active;
     port.physical_state = read_state_name(path + "/phys_state");
     const std::string link_layer = read_attribute(path + "/link_layer");
+    if (!is_one_of(link_layer, {"InfiniBand", "Ethernet", "Unknown", "Unspecified"}))
+        throw Unknown{sformat("{}/link_layer cannot be read", path)};
     if (link_layer == "InfiniBand") port.link_layer = LinkLayer::infiniband;
     if (link_layer == "Ethernet") port.link_layer = LinkLayer::ethernet;
     port.rate = static_cast<int>(parse_integer(split(read_attribute(path + "/rate"), " .").front()).value_or(0));

@@ -20,17 +20,7 @@ bool is_recorded_line(const std::string& name) {
 ConfFile read_conf_file(const std::string& path) {
     note_step(path);
     const Fact<std::string> text = read_file(path);
-    if (!text.known()) return {.error = text.reason()};
-    ConfFile file;
-    int number = 0;
-    for (std::string line : split(*text, "\n")) {
-        ++number;
-        line.resize(std::min(line.size(), line.find('\0')));
-        const std::size_t equals = line.find('=');
-        if (equals != std::string::npos && is_recorded_line(line.substr(0, equals)))
-            file.lines.push_back({number, line.substr(0, equals), line.substr(equals + 1)});
-    }
-    return file;
+    return text.known() ? parse_conf_file(*text) : ConfFile{.error = text.reason()};
 }
 
 ConfigFiles read_conf_files(const Environment& environment) {
@@ -60,6 +50,19 @@ Strings values_in(const std::string& name, const Environment& environment, const
 }
 
 } // namespace
+
+ConfFile parse_conf_file(const std::string& text) {
+    ConfFile file;
+    int number = 0;
+    for (std::string line : split(text, "\n")) {
+        ++number;
+        line.resize(std::min(line.size(), line.find('\0')));
+        const std::size_t equals = line.find('=');
+        if (equals != std::string::npos && is_recorded_line(line.substr(0, equals)))
+            file.lines.push_back({number, line.substr(0, equals), line.substr(equals + 1)});
+    }
+    return file;
+}
 
 Strings possible_values(const std::string& name, const Environment& environment) {
     return values_in(name, environment, read_conf_files(environment));

@@ -17,6 +17,7 @@ Software probe_software(const ProbeRequest& request);
 ConfigFiles probe_config_files(const Environment& environment);
 Lookups probe_lookups(const ProbeRequest& request, const std::string& host);
 
+ConfFile parse_conf_file(const std::string& text);
 /// Every value that a variable has in the environment or in a file. Which of them counts depends on the release.
 Strings possible_values(const std::string& name, const Environment& environment);
 

@@ -56,7 +56,9 @@ std::string finding_text(const Finding& finding, const Style& style) {
     std::string text =
         sformat("\n{} {} ({})\n", painted(upper(name_of(finding.severity)), colour_of(finding.severity), style),
                 printable(finding.id), name_of(finding.owner));
-    if (!finding.nodes.empty()) text.insert(text.size() - 1, printable(" on " + shortened(host_list(finding.nodes), style.verbose ? SIZE_MAX : 400)));
+    if (!finding.nodes.empty())
+        text.insert(text.size() - 1,
+                    printable(" on " + shortened(host_list(finding.nodes), style.verbose ? SIZE_MAX : 400)));
     text += wrapped("  ", finding.message, style.width);
     if (finding.severity == Severity::info && !style.verbose) return text;
     constexpr std::size_t most_evidence = 6;

@@ -70,7 +70,7 @@ Fact<ElfFile> ElfFile::parse(std::string_view bytes) {
     const bool cut = any(elf.segments_, [&](const Elf64_Phdr& segment) {
         return segment.p_type == PT_LOAD && elf.slice(segment.p_offset, segment.p_filesz).size() != segment.p_filesz;
     });
-    if (cut || elf.segments_.empty()) return Unknown{"the file is cut short"};
+    if (cut || elf.segments_.empty() || elf.segments_.size() != header.e_phnum) return Unknown{"the file is cut short"};
     elf.sections_ = records_in<Elf64_Shdr>(elf.slice(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)));
     if (header.e_shstrndx < elf.sections_.size()) {
         const Elf64_Shdr& names = elf.sections_[header.e_shstrndx];

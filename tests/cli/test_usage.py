@@ -1,0 +1,180 @@
+"""The command line, on this machine and on the sample snapshots."""
+
+import json
+import os
+import pty
+import re
+import resource
+import subprocess
+
+import pytest
+
+from support import BINARY, PLAIN_ENV, ROOT, alarms, preflight, report_of, run, status
+
+HEALTHY, SLOTS, CONTAINER = (
+    ROOT / "examples" / f"{name}.json" for name in ("healthy-h200", "too-many-communicators", "misconfigured-container")
+)
+
+
+def judged(snapshot, *arguments):
+    return report_of(preflight("--format", "json", *arguments, "--from", snapshot))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--profil h200", "unknown option '--profil'; did you mean '--profile'?"),
+        ("--profile h20", "unknown profile 'h20'; did you mean 'h200'?"),
+        ("--only nvsl", "--only: unknown check or family 'nvsl'; did you mean 'nvls'?"),
+        ("--format jsno", "--format: unknown format 'jsno'; did you mean 'json'?"),
+        ("--nnodes 0", "--nnodes: '0' should be a whole number from 1"),
+        ("--mesh 4*2", "should look like 4x2"),
+        ("--timeout nan", "should be a number of seconds"),
+        ("--nnodes", "'--nnodes' is missing"),
+        ("--apply", "--apply needs a COMMAND"),
+        ("--strict --report-only", "contradict"),
+        ("--program /absent", "--program: /absent is not found"),
+        ("--from /absent.json", "/absent.json: No such file"),
+        ("--cluster", "srun --mpi=pmix"),
+        ("explain gpu.lots", "did you mean 'gpu.lost'?"),
+        ("snapshto", "did you mean 'snapshot'?"),
+        ("torchrun train.py", "put -- before it"),
+    ],
+)
+def test_bad_usage_is_status_2_and_names_the_cause(arguments, message):
+    done = preflight(*arguments.split())
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('extends = "h200"\n[gpu]\ncuont = 4', "p.toml:3: unknown key 'cuont'; did you mean 'count'?"),
+        ('[gpu]\ncount = "eight"', "p.toml:2: 'count' should be a whole number"),
+        ('[severity]\n"gpu.lots" = "warn"', "p.toml:2: unknown check 'gpu.lots'; did you mean 'gpu.lost'?"),
+        ('extends = "h20"', "p.toml:1: unknown profile 'h20'"),
+        ('extends = "p.toml"', "in a circle"),
+        ("schema = 2", "upgrade ncclpreflight"),
+    ],
+)
+def test_a_bad_profile_names_the_file_and_line(tmp_path, text, message):
+    (tmp_path / "p.toml").write_text(text)
+    done = preflight("--profile", tmp_path / "p.toml")
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+def test_a_cut_snapshot_is_refused():
+    done = preflight("--from", "-", input=HEALTHY.read_text()[:5000])
+    assert (done.returncode, done.stderr) == (2, "ncclpreflight: stdin:1: the JSON is cut short after 5000 bytes\n")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--from /dev/zero",
+        "--profile /dev/zero",
+        "--from -",
+        "--profile {}/deep.toml",
+        "--from {}/deep.json",
+        "--checks-dir {}/rules",
+    ],
+)
+def test_each_limit_is_a_quick_refusal_in_little_memory(tmp_path, arguments):
+    (tmp_path / "deep.toml").write_text("a = " + "[" * 100_000)
+    (tmp_path / "deep.json").write_text("[" * 1_000_000)
+    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules/large.toml").write_text("#" * (2 << 20))
+
+    def confine():
+        resource.setrlimit(resource.RLIMIT_AS, (200 << 20,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
+
+    with open("/dev/zero") as zeros:
+        done = preflight(*arguments.format(tmp_path).split(), stdin=zeros, preexec_fn=confine)
+    assert (done.returncode, bool(re.search("larger than the limit|nested", done.stderr))) == (2, True), done.stderr
+
+
+def test_our_own_files_read_the_same_with_a_byte_order_mark_and_crlf(tmp_path):
+    def as_from_windows(name, text):
+        (tmp_path / name).write_text("\ufeff" + text.replace("\n", "\r\n"))
+        return tmp_path / name
+
+    profile = as_from_windows("h200.toml", preflight("profile", "show", "h200").stdout)
+    snapshot = as_from_windows("node.json", json.dumps(json.loads(SLOTS.read_text()), indent=4))
+    (tmp_path / "rules").mkdir()
+    as_from_windows("rules/site.toml", (ROOT / "tests/fixtures/rules-1/site.toml").read_text())
+    assert judged(snapshot, "--profile", profile, "--checks-dir", tmp_path / "rules") == judged(
+        SLOTS, "--checks-dir", ROOT / "tests/fixtures/rules-1"
+    )
+
+
+def test_strict_and_report_only_change_the_decision_and_not_the_verdict():
+    outcomes = [
+        judged(SLOTS, *arguments.split())
+        for arguments in ("", "--report-only", "--communicators 100", "--communicators 100 --strict")
+    ]
+    assert [(report["verdict"], report["go"]) for report in outcomes] == [
+        ("fail", False),
+        ("fail", True),
+        ("warn", True),
+        ("warn", False),
+    ]
+
+
+def test_only_and_skip_take_families_and_ids():
+    assert list(alarms(judged(CONTAINER, "--only", "shm,env.misspelt"))) == ["shm.too-small", "env.misspelt"]
+    skipped = judged(CONTAINER, "--skip", "socket", "--skip", "limits,shm")
+    assert (list(alarms(skipped)), status(skipped, "shm.too-small")) == (["env.misspelt"], "disabled")
+
+
+def test_quiet_is_silent_only_on_a_pass_and_verbose_lists_every_check():
+    assert preflight("--quiet", "--from", HEALTHY).stdout == ""
+    assert "NO-GO" in preflight("--quiet", "--from", SLOTS).stdout
+    verbose = preflight("--verbose", "--from", HEALTHY).stdout
+    assert all(line.split()[0] in verbose for line in preflight("list").stdout.splitlines())
+
+
+def test_a_shell_can_evaluate_the_advice():
+    script = 'eval "$("$0" --format sh $1 --from "$2")"; echo $? $NCCL_NVLS_ENABLE'
+    assert [run("sh", "-c", script, BINARY, apply, SLOTS).stdout for apply in ("", "--apply")] == ["1 0\n", "0 0\n"]
+
+
+def on_terminal(columns, env):
+    master, slave = pty.openpty()
+    run("stty", "cols", columns, stdin=slave, check=True)
+    with subprocess.Popen([BINARY, "--from", CONTAINER], stdout=slave, env=PLAIN_ENV | env):
+        os.close(slave)
+        output = b""
+        try:
+            while block := os.read(master, 4096):
+                output += block
+        except OSError:
+            pass  # that is how a terminal ends
+    os.close(master)
+    return output.decode()
+
+
+def test_text_fits_the_terminal_and_honours_no_color():
+    assert "\x1b[1;31mNO-GO" in on_terminal(80, {})
+    plain = on_terminal(80, {"NO_COLOR": "1"})
+    assert "\x1b" not in plain
+    assert max(len(line) for line in plain.splitlines()) <= 80
+
+
+def test_explain_gives_a_known_issues_source():
+    assert "github.com/NVIDIA/nccl/issues/1611" in preflight("explain", "known.predates-blackwell").stdout
+    assert "github.com/NVIDIA/nccl/issues/2077" in preflight("explain", "nvls.slots-exhausted").stdout
+
+
+def test_a_snapshot_holds_no_secret_and_no_script_argument():
+    secrets = {"HF_TOKEN": "hunter2", "NCCL_PLUGIN_SECRET": "hunter2", "NCCL_DEBUG": "WARN"}
+    text = preflight(
+        "snapshot", "--", "env", "KEY=hunter2", "torchrun", "t.py", "--password", "hunter2", env=secrets
+    ).stdout
+    assert ("hunter2" in text, '"NCCL_DEBUG":"WARN"' in text, text.count("\n")) == (False, True, 1)
+
+
+def test_the_binary_links_only_the_c_library():
+    needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", BINARY, check=True).stdout)
+    assert [name for name in needed if not re.match(r"lib(c|m|dl|pthread)\.so|ld-linux", name)] == []

@@ -1,0 +1,119 @@
+"""Several snapshots, judged as one job."""
+
+import copy
+import json
+
+import pytest
+
+from support import ROOT, alarms, finding, preflight, report_of
+
+HEALTHY = json.loads((ROOT / "examples/healthy-h200.json").read_text())
+
+
+def snapshots(count, odd=(), change=None, first=1):
+    nodes = []
+    for number in range(first, first + count):
+        node = copy.deepcopy(HEALTHY) | {"host": f"node{number:02}", "profile": None}
+        node["lookups"] = {node["host"]: [f"10.0.0.{number}"]}
+        if number in odd:
+            change(node)
+        nodes.append(node)
+    return nodes
+
+
+def compare(nodes, *arguments):
+    lines = "".join(json.dumps(node, separators=(",", ":")) + "\n" for node in nodes)
+    return preflight(*arguments, "--from", "-", input=lines)
+
+
+def put(path, value):
+    """Sets the value at a path, in which * is every item of a list."""
+
+    def change(at, steps=None):
+        step, *rest = steps or path.split("/")
+        for key in range(len(at)) if step == "*" else [int(step) if step.isdigit() else step]:
+            if rest:
+                change(at[key], rest)
+            else:
+                at[key] = value
+
+    return change
+
+
+def as_roce(address):
+    def change(node):
+        put("devices/adapters/*/ports/0/link_layer", "ethernet")(node)
+        put("verbs/devices/*/ports/0/gids", [{"index": 3, "address": address, "roce_version": 2}])(node)
+
+    return change
+
+
+DIFFERENCES = [
+    ("different-nccl", put("software/resolutions/0/nccl/version", "2.29.7")),
+    ("different-driver", put("nvml/driver_version", "590.44.01")),
+    ("different-cpus", put("system/platform/architecture", "aarch64")),
+    ("different-gpus", put("cuda/devices/*/name", "NVIDIA H100 80GB HBM3")),
+    ("different-gpus", lambda node: node["devices"]["gpus"].pop()),
+    ("different-variables", put("environment/NCCL_NVLS_ENABLE", "0")),
+    ("different-network", put("devices/adapters", [])),
+    ("different-network", as_roce("10.1.0.1")),
+    ("different-network", put("system/network/addresses/1/address", "fd00::3")),
+    ("different-adapters", put("devices/adapters/*/ports/0/rate", 200)),
+    ("different-adapters", lambda node: node["devices"].update(adapters=node["devices"]["adapters"][::2])),
+    ("different-mtu", put("verbs/devices/*/ports/0/mtu", 2048)),
+    ("different-rank-counts", put("job/nproc_per_node", 4)),
+]
+
+
+@pytest.mark.parametrize(("check", "change"), DIFFERENCES)
+def test_the_odd_node_is_named(check, change):
+    report = report_of(compare(snapshots(5, {3}, change), "--format", "json"))
+    assert f"cluster.{check}" in alarms(report)
+    assert finding(report, f"cluster.{check}")["nodes"] == ["node03"]
+
+
+def test_a_different_kind_of_gid_is_named_and_a_different_index_is_not():
+    nodes = snapshots(3, {1, 2, 3}, as_roce("10.1.0.1"))
+    put("verbs/devices/*/ports/0/gids/0/index", 5)(nodes[0])
+    assert alarms(report_of(compare(nodes, "--format", "json"))) == {}
+    as_roce("fd00::1")(nodes[1])
+    put("environment/NCCL_IB_GID_INDEX", "3")(nodes[1])
+    assert finding(report_of(compare(nodes, "--format", "json")), "cluster.different-network")["nodes"] == ["node02"]
+
+
+def test_what_rightly_differs_raises_nothing():
+    def rename(node):
+        node["system"]["network"] = json.loads(
+            json.dumps(node["system"]["network"]).replace("eth0", "ens5").replace("0.11", "0.99")
+        )
+        node["environment"] |= {"NCCL_NVLS_ENABLE": "2", "NCCL_IB_DISABLE": "0", "NCCL_DEBUG": "INFO"}
+
+    report = report_of(compare(snapshots(4, {2}, rename), "--format", "json"))
+    assert (alarms(report), report["nodes_checked"]) == ({}, 4)
+
+
+def test_with_no_majority_each_group_is_listed():
+    report = report_of(compare(snapshots(4, {1, 2}, put("nvml/driver_version", "590.1")), "--format", "json"))
+    message = finding(report, "cluster.different-driver")["message"]
+    assert "590.1 on node[01-02]" in message and "580.65.06 on node[03-04]" in message
+
+
+def test_one_fault_on_many_nodes_is_one_finding_and_ends_with_a_list_to_exclude():
+    text = compare(snapshots(12, {2, 3, 4, 9, 10}, put("nvml/gpus/1/row_remap/failed", True))).stdout
+    assert text.count("gpu.remap-failed") == 1
+    assert text.endswith("--exclude=node[02-04,09-10]\n")
+
+
+def test_files_in_any_layout_and_a_launchers_prefix(tmp_path):
+    one, two, three = snapshots(3)
+    (tmp_path / "a.json").write_text("\ufeff" + json.dumps(one, indent=2).replace("\n", "\r\n"))
+    compact = [json.dumps(node, separators=(",", ":")) for node in (two, three)]
+    (tmp_path / "b.log").write_text(f"srun: job 7 queued\nnode02: {compact[0]}\nnode03: {compact[1]}\n")
+    report = report_of(preflight("--from", tmp_path / "a.json", tmp_path / "b.log", "--format", "json"))
+    assert (report["nodes_checked"], report["verdict"]) == (3, "pass")
+
+
+def test_a_cut_snapshot_among_many_is_named_by_its_line():
+    good = json.dumps(HEALTHY, separators=(",", ":"))
+    done = preflight("--from", "-", input=f"{good}\n{good[:500]}\n{good}\n")
+    assert (done.returncode, "stdin:2" in done.stderr) == (2, True)

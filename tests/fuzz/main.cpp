@@ -1,0 +1,11 @@
+// libFuzzer's entry. FUZZ_TARGET chooses the parser.
+#include <cstdint>
+#include <cstdlib>
+
+#include "fuzz/targets.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    static const auto target = preflight::fuzz_targets().at(std::getenv("FUZZ_TARGET"));
+    target({reinterpret_cast<const char*>(data), size});
+    return 0;
+}

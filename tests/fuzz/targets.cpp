@@ -1,0 +1,123 @@
+#include "fuzz/targets.h"
+
+#include "base/error.h"
+#include "cluster/comparison.h"
+#include "cluster/messages.h"
+#include "facts/snapshot.h"
+#include "plan/algorithms.h"
+#include "probe/files.h"
+#include "probe/launch_line.h"
+#include "probe/logs.h"
+#include "probe/probes.h"
+#include "probe/software/elf_file.h"
+#include "probe/software/loader_cache.h"
+#include "probe/software/nccl_strings.h"
+#include "report/formats.h"
+
+namespace preflight::fuzz {
+
+const Standard& standard() {
+    static const Catalogue catalogue;
+    static const Standard value{.catalogue = &catalogue};
+    return value;
+}
+
+const Facts& sample() {
+    static const Facts facts = read_snapshot(*read_file("examples/healthy-h200.json"), "sample");
+    return facts;
+}
+
+void show(const Report& report) {
+    for (const std::string& format : format_names()) render(report, format, {});
+}
+
+template <class Parse>
+void unless_refused(Parse parse) {
+    try {
+        parse();
+    } catch (const InputError&) {
+        return;
+    }
+}
+
+void elf(const std::string& input) {
+    const Fact<ElfFile> file = ElfFile::parse(input);
+    if (!file.known()) return;
+    file->exported("n");
+    file->imported("n");
+    file->code_of("ncclGetVersion");
+    find_nccl_build(file->section(".rodata"));
+    find_ofi_release(file->section(".rodata"));
+    find_variable_names(file->section(".rodata"));
+}
+
+void conf(const std::string& input) {
+    Facts facts = sample();
+    facts.config_files->conf["/etc/nccl.conf"] = parse_conf_file(input);
+    show(judge(facts, standard()));
+}
+
+void filters(const std::string& input) {
+    for (const Version release : {Version{2, 18}, newest_source}) {
+        const Rules rules = rules_for(release);
+        NameFilter::parse(input, 32, rules).admits("mlx5_0", 1);
+        collectives_without_algorithm(read_choice_list(input, rules.algorithms, rules));
+    }
+    slurm_task_counts(input);
+    read_kernel_event(input, 100);
+}
+
+void launch_line(const std::string& input) {
+    const LaunchLine line = read_launch_line(split(input, " "));
+    const Facts facts{.job = {.launch = line.stages}};
+    plan_rendezvous(facts, line.variables, plan_shape(facts.job, line.variables));
+}
+
+void snapshot(const std::string& input) {
+    unless_refused([&] {
+        const Facts facts = read_snapshot(input, "input");
+        const Report report = judge(facts, standard());
+        show(report);
+        make_digest(facts, report, true, true);
+    });
+}
+
+void rules(const std::string& input) {
+    static const Plan plan = make_plan(sample());
+    unless_refused([&] {
+        profile_text(parse_profile(input, "input", {{}, [](const std::string&) { return std::string(); }}));
+    });
+    unless_refused([&] {
+        for (const Rule& rule : parse_rules(input, "input", {"site", "known"}))
+            attempt([&] { return check_for(rule).run({sample(), plan, standard().profile, {}}); });
+    });
+}
+
+void peer_message(const std::string& input) {
+    unless_refused([&] { ranks_in(read_message<Order>(input).ring, 1000); });
+    unless_refused([&] { read_message<std::vector<RailEnds>>(input); });
+    unless_refused([&] {
+        Comparison comparison;
+        comparison.add({.host = "other", .leads_node = true, .traits = {{"nccl", "2.28.9"}}}, "rank 0");
+        comparison.add(read_message<Digest>(input), "rank 1");
+        comparison.facts().exchanged = true;
+        comparison.facts().paths = read_message<TrialResults>(input).paths;
+        show(comparison.conclude({}, standard()));
+    });
+}
+
+} // namespace preflight::fuzz
+
+const std::map<std::string, void (*)(const std::string&)>& preflight::fuzz_targets() {
+    static const std::map<std::string, void (*)(const std::string&)> targets = {
+        {"elf", fuzz::elf},
+        {"loader-cache", [](const std::string& input) { cached_paths(input, "libc.so.6"); }},
+        {"conf", fuzz::conf},
+        {"filters", fuzz::filters},
+        {"launch-line", fuzz::launch_line},
+        {"snapshot", fuzz::snapshot},
+        {"rules", fuzz::rules},
+        {"peer-message", fuzz::peer_message},
+    };
+    return targets;
+}

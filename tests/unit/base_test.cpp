@@ -1,0 +1,57 @@
+#include "base/json.h"
+#include "base/toml.h"
+#include "engine/cluster_facts.h"
+#include "report/layout.h"
+#include "support.h"
+
+namespace preflight {
+
+TEST_CASE("text for a terminal has no control characters, and keeps UTF-8") {
+    CHECK(printable("a\x1b[2J\nb") == "a\\x1b[2J\\x0ab");
+    CHECK(printable("größe 日本") == "größe 日本");
+    CHECK(printable("\xc2\x9b\xff\xe2\x80") == "\\xc2\\x9b\\xff\\xe2\\x80");
+}
+
+TEST_CASE("a shell word is quoted only when it needs it") {
+    CHECK(shell_quoted("mlx5_0:1,eth0") == "mlx5_0:1,eth0");
+    CHECK(shell_quoted("") == "''");
+    CHECK(shell_quoted("it's $(x)") == "'it'\\''s $(x)'");
+}
+
+TEST_CASE("the nearest name counts a swap as one slip") {
+    CHECK(edit_distance("IFNMAE", "IFNAME") == 1);
+    CHECK(unknown_name("profile", "h20", {"a100", "h200"}) == "unknown profile 'h20'; did you mean 'h200'?");
+}
+
+TEST_CASE("wrapping keeps a long path whole") {
+    CHECK(wrapped("- ", "one two /a/very/long/path x", 10) == "- one two\n  /a/very/long/path\n  x\n");
+    CHECK(shortened("aaaaaé-and-more", 9) == "aaaaa...");
+}
+
+TEST_CASE("versions compare by number") {
+    CHECK(*Version::parse("2.9.9") < *Version::parse("2.18"));
+    CHECK(Version::parse_prefix("2.11.0+cu130")->text() == "2.11.0");
+    CHECK_FALSE(Version::parse("2.x").has_value());
+}
+
+TEST_CASE("bad JSON and TOML name the line") {
+    CHECK(refusal_of([] { parse_json("{\n\"a\": x}", "f"); }) == "f:2: not valid JSON at column 6");
+    CHECK(has_text(refusal_of([] { parse_json("{\"a\": [1", "f"); }), "cut short"));
+    CHECK(refusal_of([] { parse_toml("a = 1\nb = \n", "f"); }).starts_with("f:2: "));
+}
+
+TEST_CASE("nesting is limited") {
+    CHECK(has_text(refusal_of([] { parse_json(std::string(100, '[') + std::string(100, ']'), "f"); }),
+                   "nested more than 64"));
+    for (const std::size_t depth : {100U, 200'000U})
+        CHECK(has_text(refusal_of([&] { parse_toml(join(Strings(depth, "a"), ".") + " = 1", "f"); }),
+                       "nested more than 64"));
+}
+
+TEST_CASE("host lists are compact, and keep their padding") {
+    CHECK(host_list({"n3", "n1", "n2", "n10", "login"}) == "n[1-3,10],login");
+    CHECK(host_list({"gpu010", "gpu009", "gpu100", "gpu011"}) == "gpu[009-011,100]");
+    CHECK(host_list({"a7"}) == "a7");
+}
+
+} // namespace preflight

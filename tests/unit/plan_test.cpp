@@ -1,0 +1,104 @@
+#include "plan/algorithms.h"
+#include "plan/shared_memory.h"
+#include "probe/launch_line.h"
+#include "support.h"
+
+namespace preflight {
+namespace {
+
+std::string shape_of(const std::string& command, const Environment& environment = {}, Job job = {}) {
+    job.launch = read_launch_line(words(command)).stages;
+    const Shape shape = plan_shape(job, environment);
+    const auto text = [](const std::optional<Count>& count) { return count ? std::to_string(count->value) : "?"; };
+    return text(shape.nodes) + "x" + text(shape.local_ranks);
+}
+
+std::int64_t number_read(const std::string& value, Version release) {
+    const Facts facts{.environment = {{"NCCL_IB_GID_INDEX", value}}};
+    return read_settings(facts, rules_for(release)).number("NCCL_IB_GID_INDEX", -1);
+}
+
+} // namespace
+
+TEST_CASE("the job's shape comes from each launcher's line") {
+    CHECK(shape_of("torchrun --nnodes=2:4 --nproc-per 8 t.py --nnodes 9") == "4x8");
+    CHECK(shape_of("python3 -u -m torch.distributed.launch --nproc_per_node 4 t.py") == "1x4");
+    CHECK(shape_of("env A=1 numactl --interleave all torchrun --standalone --nproc-per-node 2 t.py") == "1x2");
+    CHECK(shape_of("accelerate launch --multi_gpu --num_machines 2 --num_processes 16 t.py") == "2x8");
+    CHECK(shape_of("deepspeed --include a:0,1@b:0,1 t.py") == "2x2");
+    CHECK(shape_of("srun -N4 -l --ntasks-per-node 8 python t.py") == "4x8");
+    CHECK(shape_of("srun -N 4 --ntasks-per-node=1 torchrun --nnodes 4 --nproc-per-node 8 t.py") == "4x8");
+    CHECK(shape_of("mpirun -np 16 --mca btl self -H a:8,b:8 -x NCCL_DEBUG ./a.out") == "2x8");
+    CHECK(shape_of("mpirun -np 8 --map-by ppr:4:node ./a.out") == "2x4");
+    CHECK(shape_of("bash -c torchrun") == "?x?");
+}
+
+TEST_CASE("flags beat the command, which beats the launcher's variables") {
+    const Environment kubeflow = {{"PET_NNODES", "3"}, {"PET_NPROC_PER_NODE", "5"}};
+    CHECK(shape_of("", kubeflow) == "3x5");
+    CHECK(shape_of("torchrun --nnodes 2 t.py", kubeflow) == "2x5");
+    CHECK(shape_of("torchrun --nnodes 2 t.py", kubeflow, {.nnodes = 7}) == "7x5");
+    CHECK(shape_of("", {{"WORLD_SIZE", "16"}, {"LOCAL_WORLD_SIZE", "8"}, {"SLURM_NNODES", "9"}}) == "2x8");
+    CHECK(shape_of("", {{"SLURM_STEP_ID", "0"},
+                        {"SLURM_NNODES", "3"},
+                        {"SLURM_NODEID", "2"},
+                        {"SLURM_TASKS_PER_NODE", "4(x2),3"}}) == "3x3");
+}
+
+TEST_CASE("a launch line keeps no script argument and no credential") {
+    const LaunchLine line = read_launch_line(words("torchrun --rdzv-conf is_host=1,key=SECRET t.py --token SECRET"));
+    CHECK(line.stages.at(0).options.size() == 1);
+    CHECK(line.stages.at(0).options.at("rdzv-conf") == "is_host=1");
+    CHECK(read_launch_line(words("torchrun --no-python /bin/job")).program == "/bin/job");
+    CHECK_FALSE(is_recorded_variable("NCCL_PLUGIN_AUTH_TOKEN"));
+    CHECK_FALSE(is_recorded_variable("HF_HOME"));
+}
+
+TEST_CASE("numbers are read as each release reads them") {
+    CHECK(number_read("010", {2, 30, 7}) == 8);
+    CHECK(number_read("true", {2, 30, 7}) == 0);
+    CHECK(number_read("", {2, 30, 7}) == -1);
+    CHECK(number_read("true", {2, 32, 3}) == -1);
+    CHECK(number_read("010", {2, 32, 7}) == 10);
+}
+
+TEST_CASE("releases outside the table get its oldest and newest rules") {
+    CHECK(rules_for({2, 9, 9}).proxy_pool == rules_for({2, 18, 1}).proxy_pool);
+    CHECK(rules_for({3, 0, 0}).proxy_pool == rules_for(newest_examined).proxy_pool);
+}
+
+TEST_CASE("a filter's entries are prefixes unless it is exact") {
+    const auto admits = [](const char* list, const char* name) {
+        return NameFilter::parse(list, 32, rules_for(newest_source)).admits(name, 1);
+    };
+    CHECK(admits("mlx5_1:1", "mlx5_10"));
+    CHECK_FALSE(admits("=mlx5_1", "mlx5_10"));
+    CHECK_FALSE(admits("^mlx5_1", "mlx5_10"));
+    CHECK_FALSE(admits("=a,=b", "b"));
+    CHECK_FALSE(admits("^", "a"));
+}
+
+TEST_CASE("algorithm lists can leave a collective with nothing") {
+    const Rules rules = rules_for(newest_source);
+    const auto left_out = [&](const char* value) {
+        return join(collectives_without_algorithm(read_choice_list(value, rules.algorithms, rules)));
+    };
+    CHECK(left_out("allreduce:tree").empty());
+    CHECK(left_out("^Ring") == "Broadcast, Reduce");
+    CHECK(left_out("ring;allreduce:pat") == "AllReduce");
+}
+
+TEST_CASE("a mesh makes one communicator for each row and column") {
+    const Job job{.meshes = {{{4, 2}, 32}}};
+    CHECK(count_communicators(job, 2) == 192);
+    CHECK(count_communicators(job, 3) == 64);
+    CHECK_FALSE(count_communicators({}, 2).has_value());
+}
+
+TEST_CASE("eight networked ranks need 261 MiB on 2.28, and one NVLink node nothing") {
+    const Facts facts = healthy();
+    CHECK(size_text(estimate_shared_memory(facts, make_plan(facts), true).bytes) == "261 MiB");
+    CHECK(estimate_shared_memory(facts, make_plan(facts), false).bytes == 0);
+}
+
+} // namespace preflight
