@@ -10,6 +10,7 @@
 #include "cli/probing.h"
 #include "cli/setup.h"
 #include "cli/site_checks.h"
+#include "cli/triage_command.h"
 #include "engine/learn.h"
 #include "facts/snapshot.h"
 #include "probe/files.h"
@@ -82,6 +83,7 @@ struct Subcommand {
 } // namespace
 
 int run_subcommand(const Options& options) {
+    if (options.operands[0] == "triage") return run_triage(options);
     const std::vector<Subcommand> subcommands = {{"snapshot", "", take_snapshot},
                                                  {"list", "", list},
                                                  {"explain", "ID", explain_check},
@@ -93,9 +95,11 @@ int run_subcommand(const Options& options) {
     const auto length = static_cast<std::ptrdiff_t>(given[0] == "profile" && given.size() > 1 ? 2 : 1);
     const std::string name = join({given.begin(), given.begin() + length}, " ");
     const Subcommand* subcommand = first(subcommands, [&](const Subcommand& known) { return known.name == name; });
-    if (subcommand == nullptr)
-        throw InputError(unknown_name("command", name, mapped(subcommands, &Subcommand::name)) +
-                         " To start a program, put -- before it.");
+    if (subcommand == nullptr) {
+        Strings names = mapped(subcommands, &Subcommand::name);
+        names.emplace_back("triage");
+        throw InputError(unknown_name("command", name, names) + " To start a program, put -- before it.");
+    }
     const Strings operands(given.begin() + length, given.end());
     if (operands.size() != (subcommand->operand.empty() ? 0U : 1U) ||
         options.snapshots.size() > (name == "profile learn" ? 1U : 0U) ||

@@ -1,0 +1,68 @@
+#include "cli/triage_command.h"
+
+#include <chrono>
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "cli/io.h"
+#include "triage/render.h"
+#include "triage/triage.h"
+
+namespace preflight {
+namespace {
+
+/// Says how far the reading is, once it has taken a while, and clears that line at the end.
+class ReadingProgress {
+public:
+    ReadingProgress() = default;
+    ReadingProgress(const ReadingProgress&) = delete;
+    ReadingProgress& operator=(const ReadingProgress&) = delete;
+    ~ReadingProgress() {
+        if (shown_) show_progress("");
+    }
+
+    void update(const std::string& file, std::uint64_t bytes) {
+        if (Clock::now() - last_ < std::chrono::milliseconds(500)) return;
+        last_ = Clock::now();
+        shown_ = true;
+        show_progress(sformat("read {}, now {}", size_text(bytes), base_name(file).substr(0, 50)));
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    Clock::time_point last_ = Clock::now();
+    bool shown_ = false;
+};
+
+triage::Diagnosis read_logs(const Strings& paths) {
+    ReadingProgress progress;
+    return triage::triage_paths(paths,
+                                [&](const std::string& file, std::uint64_t bytes) { progress.update(file, bytes); });
+}
+
+} // namespace
+
+int run_triage(const Options& options) {
+    Strings paths(options.operands.begin() + 1, options.operands.end());
+    if (!options.command.empty() || !options.snapshots.empty() || (paths.empty() && isatty(STDIN_FILENO) != 0))
+        throw InputError("usage: ncclpreflight triage LOG...");
+    if (paths.empty()) paths.emplace_back("-");
+    Strings formats = mapped(options.outputs, &OutputFile::format);
+    formats.push_back(options.format);
+    for (const std::string& format : formats)
+        if (!is_one_of(format, {"text", "json"}))
+            throw InputError(sformat("triage writes text or json, not '{}'", format));
+
+    const triage::Diagnosis diagnosis = read_logs(paths);
+    const auto rendered = [&](const std::string& format, const Style& style) {
+        return format == "json" ? triage::diagnosis_json(diagnosis)
+                                : triage::diagnosis_text(diagnosis, style.width, style.colour);
+    };
+    for (const OutputFile& file : options.outputs) write_output(file.path, rendered(file.format, {}));
+    if (diagnosis.cause || !options.quiet) print(STDOUT_FILENO, rendered(options.format, style_for(STDOUT_FILENO)));
+    return diagnosis.cause ? 1 : 0;
+}
+
+} // namespace preflight

@@ -1,0 +1,93 @@
+#include "triage/communicators.h"
+
+#include <cstring>
+#include <set>
+
+#include "base/lists.h"
+#include "triage/prefix.h"
+
+namespace preflight::triage {
+namespace {
+
+std::size_t mixed(std::size_t seed, std::string_view text) {
+    return (seed + 1) * 0x9e3779b97f4a7c15 ^ std::hash<std::string_view>()(text);
+}
+
+} // namespace
+
+std::string_view word_after(std::string_view message, std::string_view name) {
+    if (message.empty()) return {};
+    const auto* at = static_cast<const char*>(memmem(message.data(), message.size(), name.data(), name.size()));
+    if (at == nullptr) return {};
+    message.remove_prefix(at - message.data() + name.size());
+    return message.substr(0, message.find(' '));
+}
+
+Communicators::Identity Communicators::identity_of(int process, std::string_view message) const {
+    if (const std::string_view id = word_after(message, " commId "); !id.empty()) return mixed(0, id);
+    // A split has no id of its own: its parent, the parent's count of splits and the colour name it.
+    const Handle* parent = lookup(handles_, mixed(process, word_after(message, " parent 0x")));
+    Identity identity = parent == nullptr ? 0 : parent->identity;
+    for (const std::string_view name : {" splitCount ", " childCount ", " color ", " nranks "})
+        identity = mixed(identity, word_after(message, name));
+    return identity;
+}
+
+void Communicators::note(int process, std::string_view message) {
+    constexpr std::size_t most_changes = 200'000;
+    overflowed_ = std::max(changes_.size(), handles_.size()) >= most_changes;
+    if (overflowed_) return;
+    const std::size_t key = mixed(process, word_after(message, "comm 0x"));
+    const auto end = [&](Handle& handle) {
+        if (handle.alive) changes_.push_back({handle.identity, process, false, false});
+        handle.alive = false;
+    };
+    if (message.ends_with("Init COMPLETE")) {
+        const Identity identity = identity_of(process, message);
+        Handle& handle = handles_[key];
+        if (handle.alive && handle.identity == identity) return;
+        end(handle);
+        changes_.push_back({identity, process, true, handle.shares_node});
+        handle = {identity, true, false};
+    } else if (message.ends_with("Destroy COMPLETE") || message.ends_with("Abort COMPLETE")) {
+        if (const auto entry = handles_.find(key); entry != handles_.end()) end(entry->second);
+    } else if (leading_number(word_after(message, " localRanks ")) > 1) {
+        handles_[key].shares_node = true;
+    }
+}
+
+// Files of different processes share no clock. So each process is taken at its own peak, and the node has the union.
+Communicators::Peak Communicators::peak(const Strings& hosts) const {
+    std::map<std::string_view, std::map<int, std::vector<const Change*>>> by_host;
+    for (const Change& change : changes_) by_host[hosts.at(change.process)][change.process].push_back(&change);
+    Peak most;
+    for (const auto& [host, processes] : by_host) {
+        std::map<Identity, int> members;
+        for (const auto& [process, changes] : processes)
+            for (const Change* change : changes)
+                if (change->created) members[change->identity] += change->shares_node ? 2 : 1;
+        std::set<Identity> on_node;
+        for (const auto& entry : processes) {
+            const std::vector<const Change*>& changes = entry.second;
+            std::set<Identity> alive;
+            const auto apply = [&](const Change* change) {
+                if (!change->created)
+                    alive.erase(change->identity);
+                else if (members[change->identity] > 1)
+                    alive.insert(change->identity);
+            };
+            std::size_t highest = 0;
+            for (const Change* change : changes) {
+                apply(change);
+                highest = std::max(highest, alive.size());
+            }
+            alive.clear();
+            for (std::size_t next = 0; alive.size() < highest; ++next) apply(changes[next]);
+            on_node.merge(alive);
+        }
+        if (on_node.size() > most.count) most = {on_node.size(), std::string(host)};
+    }
+    return most;
+}
+
+} // namespace preflight::triage
