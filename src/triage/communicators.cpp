@@ -1,6 +1,5 @@
 #include "triage/communicators.h"
 
-#include <cstring>
 #include <set>
 
 #include "base/lists.h"
@@ -13,15 +12,16 @@ std::size_t mixed(std::size_t seed, std::string_view text) {
     return (seed + 1) * 0x9e3779b97f4a7c15 ^ std::hash<std::string_view>()(text);
 }
 
-} // namespace
+/// A communicator's processes on one node.
+struct Members {
+    int count = 0;
+    bool several = false;
 
-std::string_view word_after(std::string_view message, std::string_view name) {
-    if (message.empty()) return {};
-    const auto* at = static_cast<const char*>(memmem(message.data(), message.size(), name.data(), name.size()));
-    if (at == nullptr) return {};
-    message.remove_prefix(at - message.data() + name.size());
-    return message.substr(0, message.find(' '));
-}
+    /// How much of the communicator each holds: to be in one of four pairs means more than to be in one group of eight.
+    std::int64_t share() const { return (std::int64_t{1} << 32) / count; }
+};
+
+} // namespace
 
 Communicators::Identity Communicators::identity_of(int process, std::string_view message) const {
     if (const std::string_view id = word_after(message, " commId "); !id.empty()) return mixed(0, id);
@@ -34,7 +34,7 @@ Communicators::Identity Communicators::identity_of(int process, std::string_view
 }
 
 void Communicators::note(int process, std::string_view message) {
-    constexpr std::size_t most_changes = 200'000;
+    constexpr std::size_t most_changes = 131'072;
     overflowed_ = std::max(changes_.size(), handles_.size()) >= most_changes;
     if (overflowed_) return;
     const std::size_t key = mixed(process, word_after(message, "comm 0x"));
@@ -62,27 +62,33 @@ Communicators::Peak Communicators::peak(const Strings& hosts) const {
     for (const Change& change : changes_) by_host[hosts.at(change.process)][change.process].push_back(&change);
     Peak most;
     for (const auto& [host, processes] : by_host) {
-        std::map<Identity, int> members;
+        std::unordered_map<Identity, Members> members;
         for (const auto& [process, changes] : processes)
             for (const Change* change : changes)
-                if (change->created) members[change->identity] += change->shares_node ? 2 : 1;
+                if (change->created) {
+                    Members& known = members[change->identity];
+                    known.several = known.several || change->shares_node || known.count > 0;
+                    ++known.count;
+                }
         std::set<Identity> on_node;
         for (const auto& entry : processes) {
             const std::vector<const Change*>& changes = entry.second;
             std::set<Identity> alive;
+            std::int64_t load = 0;
             const auto apply = [&](const Change* change) {
-                if (!change->created)
-                    alive.erase(change->identity);
-                else if (members[change->identity] > 1)
-                    alive.insert(change->identity);
+                const Members& its = members[change->identity];
+                if (!its.several) return;
+                if (change->created && alive.insert(change->identity).second) load += its.share();
+                if (!change->created && alive.erase(change->identity) > 0) load -= its.share();
             };
-            std::size_t highest = 0;
+            std::int64_t highest = 0;
             for (const Change* change : changes) {
                 apply(change);
-                highest = std::max(highest, alive.size());
+                highest = std::max(highest, load);
             }
             alive.clear();
-            for (std::size_t next = 0; alive.size() < highest; ++next) apply(changes[next]);
+            load = 0;
+            for (std::size_t next = 0; load < highest; ++next) apply(changes[next]);
             on_node.merge(alive);
         }
         if (on_node.size() > most.count) most = {on_node.size(), std::string(host)};

@@ -44,7 +44,4 @@ private:
     bool overflowed_ = false;
 };
 
-/// The word after `name`, such as " nranks ", in one of NCCL's messages; empty if it is not there.
-std::string_view word_after(std::string_view message, std::string_view name);
-
 } // namespace preflight::triage

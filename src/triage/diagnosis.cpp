@@ -55,7 +55,7 @@ public:
             result.notes.push_back(sformat("The error at {}:{} is not counted, because the program went on after it.",
                                            record_.files[caught->event->quote.file], caught->event->quote.line));
         if (!any(suspects_, &Suspect::proves_failure)) return;
-        const Suspect& prime = *prime_where([](const Suspect& suspect) { return suspect.role <= Role::teardown; });
+        const Suspect& prime = *prime_where([](const Suspect& suspect) { return suspect.role <= Role::ending; });
         const std::optional<Cause> disagreement = find_disagreement(prime);
         result.cause = disagreement ? *disagreement : cause_of(prime);
         sort_ranks(result);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstring>
 
 #include <re2/re2.h>
 
@@ -14,10 +15,12 @@ constexpr std::size_t nowhere = std::string_view::npos;
 constexpr std::size_t longest_tag = 200;
 constexpr double seconds_a_day = 86400;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
-bool is_lower_name_part(char c) { return is_lower(c) || is_digit(c) || c == '-' || c == '.' || c == '_'; }
-bool is_host_part(char c) { return is_lower_name_part(c) || (c >= 'A' && c <= 'Z'); }
+constexpr auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+constexpr auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+constexpr auto is_lower_name_part = [](char c) {
+    return is_lower(c) || is_digit(c) || c == '-' || c == '.' || c == '_';
+};
+constexpr auto is_host_part = [](char c) { return is_lower_name_part(c) || (c >= 'A' && c <= 'Z'); };
 
 template <class Test>
 std::string_view take_front(std::string_view& text, Test test) {
@@ -43,7 +46,7 @@ bool skip(std::string_view& text, std::string_view start) {
     return true;
 }
 
-bool is_space(char c) { return c == ' '; }
+constexpr auto is_space = [](char c) { return c == ' '; };
 bool is_number(std::string_view text) { return !text.empty() && all(text, is_digit); }
 
 bool starts_with_date(std::string_view text) {
@@ -119,7 +122,7 @@ bool strip_bracket(std::string_view& text, Prefix& prefix) {
 
 /// "host:pid:tid [device] ", wherever it stands: a progress bar leaves no newline before it.
 void strip_nccl(Prefix& prefix) {
-    const std::size_t mark = prefix.body.find(" NCCL ");
+    const std::size_t mark = find_mark(prefix.body, " NCCL ");
     const std::size_t device = mark == nowhere ? nowhere : prefix.body.rfind(" [", mark);
     if (device == nowhere) return;
     std::string_view head = prefix.body.substr(0, device);
@@ -164,6 +167,28 @@ int leading_number(std::string_view text) {
     int number = 0;
     for (const char digit : digits) number = number * 10 + (digit - '0');
     return number;
+}
+
+std::size_t find_mark(std::string_view text, std::string_view mark) {
+    if (text.size() < mark.size()) return nowhere;
+    const char* const pattern = mark.data();
+    const std::size_t key = pattern[0] == ' ' ? 1 : 0; // spaces are too common to search for
+    const std::size_t last = mark.size() - 1;
+    const char* const start = text.data() + key;
+    const char* const stop = start + (text.size() - mark.size()) + 1;
+    for (const char* at = start; at != stop; ++at) {
+        at = static_cast<const char*>(std::memchr(at, pattern[key], stop - at));
+        if (at == nullptr) break;
+        if ((at - key)[last] == pattern[last] && std::memcmp(at - key, pattern, last) == 0) return at - start;
+    }
+    return nowhere;
+}
+
+std::string_view word_after(std::string_view message, std::string_view name) {
+    const std::size_t at = find_mark(message, name);
+    if (at == nowhere) return {};
+    message.remove_prefix(at + name.size());
+    return message.substr(0, message.find(' '));
 }
 
 Prefix parse_prefix(std::string_view line) {

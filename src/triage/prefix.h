@@ -25,6 +25,11 @@ Prefix parse_prefix(std::string_view line);
 /// The number that the text starts with, or no_number.
 int leading_number(std::string_view text);
 
+/// As text.find(mark), for a mark of two or more bytes, but quick enough for every line of a log.
+std::size_t find_mark(std::string_view text, std::string_view mark);
+/// The word after `name`, such as " nranks ", in one of NCCL's messages; empty if it is not there.
+std::string_view word_after(std::string_view message, std::string_view name);
+
 /// A time without year or zone, since PyTorch logs neither.
 struct Moment {
     double seconds = 0;

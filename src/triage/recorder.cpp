@@ -1,7 +1,5 @@
 #include "triage/recorder.h"
 
-#include <cstring>
-
 #include <re2/re2.h>
 
 #include "base/error.h"
@@ -11,6 +9,8 @@
 namespace preflight::triage {
 namespace {
 
+using std::literals::operator""sv; // measured: it spares the INFO lines a strlen for each comparison
+
 constexpr std::size_t most_writers = 32768;
 constexpr std::size_t most_causes = 16384;
 constexpr std::size_t most_consequences = 49152;
@@ -19,18 +19,6 @@ constexpr std::size_t longest_name = 100;
 constexpr std::string_view info_mark = "NCCL INFO ";
 
 re2::StringPiece subject_of(std::string_view text) { return {text.data(), text.size()}; }
-
-/// Every line comes through here, and memchr is several times quicker on short ones than a general search.
-std::size_t find_info_mark(std::string_view line) {
-    const char* const start = line.data();
-    const char* const stop = start + line.size();
-    for (const char* at = start; at != stop; ++at) {
-        at = static_cast<const char*>(std::memchr(at, 'N', stop - at));
-        if (at == nullptr || static_cast<std::size_t>(stop - at) < info_mark.size()) break;
-        if (std::memcmp(at, info_mark.data(), info_mark.size()) == 0) return at - start;
-    }
-    return std::string_view::npos;
-}
 
 int plausible(int rank) { return rank < most_ranks ? rank : no_number; }
 
@@ -60,8 +48,9 @@ std::string collective_in(std::string_view body) {
 }
 
 bool is_about_communicator(std::string_view message) {
-    return message.ends_with(" COMPLETE") || message.ends_with("Init START") ||
-           (message.starts_with("comm 0x") && has_text(message, " localRanks "));
+    if (message.back() == 'E') return message.ends_with(" COMPLETE"sv);
+    if (message.back() == 'T') return message.ends_with("Init START"sv);
+    return message.front() == 'c' && find_mark(message, " localRanks "sv) != std::string_view::npos;
 }
 
 } // namespace
@@ -69,7 +58,7 @@ bool is_about_communicator(std::string_view message) {
 void Recorder::read(const std::string& name, const Source& source) {
     record_.files.push_back(name);
     streams_.clear();
-    info_writers_.clear();
+    known_prefixes_.fill({});
     tracebacks_.clear();
     unfinished_workers_.clear();
     events_.clear();
@@ -82,7 +71,7 @@ void Recorder::read(const std::string& name, const Source& source) {
 }
 
 void Recorder::take(const Piece& piece) {
-    if (const std::size_t mark = find_info_mark(piece.text); mark != std::string_view::npos)
+    if (const std::size_t mark = find_mark(piece.text, info_mark); mark != std::string_view::npos)
         take_info(piece, mark);
     else if (!piece.text.empty())
         take_other(piece);
@@ -92,7 +81,7 @@ void Recorder::take(const Piece& piece) {
 void Recorder::take_info(const Piece& piece, std::size_t mark) {
     constexpr std::uint64_t lines_read_in_full = 1000;
     std::string_view message = piece.text.substr(mark + info_mark.size());
-    while (message.ends_with(' ')) message.remove_suffix(1);
+    while (!message.empty() && message.back() == ' ') message.remove_suffix(1);
     if (message.empty()) return;
     if (!is_about_communicator(message)) {
         if (note_choice(piece, message) || piece.line <= lines_read_in_full) info_writer(piece, mark);
@@ -101,12 +90,13 @@ void Recorder::take_info(const Piece& piece, std::size_t mark) {
     const int index = info_writer(piece, mark).process;
     if (index == no_number) return;
     Process& process = record_.processes[index];
-    const int size = leading_number(word_after(message, " nranks "));
+    const int size = leading_number(word_after(message, " nranks "sv));
     if (size > process.communicator_size && size <= most_ranks) {
         process.communicator_size = size;
-        process.communicator_rank = plausible(leading_number(word_after(message, " rank ")));
+        process.communicator_rank = plausible(leading_number(word_after(message, " rank "sv)));
     }
-    if (!message.ends_with("START")) record_.communicators.note(index, message);
+    if (!record_.communicators.overflowed() && !message.ends_with("START"sv))
+        record_.communicators.note(index, message);
 }
 
 /// Says whether the line is one that each process prints once, as it starts.
@@ -115,32 +105,33 @@ bool Recorder::note_choice(const Piece& piece, std::string_view message) {
     const auto note = [&](Choices::Seen& seen, std::string_view text, char end) {
         constexpr std::size_t most_names = 16;
         const std::string_view name = text.substr(0, std::min(text.find(end), longest_name));
+        if (!seen.empty() && seen.begin()->first == name) return;
         if (name.empty() || seen.size() >= most_names || seen.contains(name)) return;
         seen.emplace(name, quote_of(piece, message));
     };
     switch (message[0]) {
     case 'C':
-        if (const std::string_view path = word_after(message, "via NET/"); !path.empty()) {
+        if (const std::string_view path = word_after(message, " NET/"sv); !path.empty()) {
             note(choices.channel_networks, path, '/');
-            choices.gpudirect = choices.gpudirect || has_text(message, "/GDRDMA");
+            choices.gpudirect = choices.gpudirect || has_text(path, "/GDRDMA"sv);
         }
         return false;
     case 'B':
-        if (!message.starts_with("Bootstrap")) return false;
-        note(choices.interfaces, word_after(message, ": Using "), ':');
+        if (!message.starts_with("Bootstrap"sv)) return false;
+        note(choices.interfaces, word_after(message, ": Using "sv), ':');
         return true;
     case 'U':
-        if (!message.starts_with("Using network ")) return false;
+        if (!message.starts_with("Using network "sv)) return false;
         note(choices.networks, message.substr(14), '\0');
         return true;
     case 'N':
-        if (message.starts_with("NET/IB : Using") || message.starts_with("NET/Socket : Using"))
+        if (message.starts_with("NET/IB : Using"sv) || message.starts_with("NET/Socket : Using"sv))
             note(choices.offered_networks, message.substr(4), ' ');
-        if (!message.starts_with("NCCL version 2.")) return false;
-        note(choices.releases, word_after(message, "version "), '+');
+        if (!message.starts_with("NCCL version 2."sv)) return false;
+        note(choices.releases, word_after(message, "version "sv), '+');
         return true;
     case 'F':
-        if (message.starts_with("Failed to bind NVLink SHARP")) choices.nvls_fell_back = true;
+        if (message.starts_with("Failed to bind NVLink SHARP"sv)) choices.nvls_fell_back = true;
         return false;
     default: return false;
     }
@@ -205,7 +196,7 @@ Match Recorder::match_in_context(int stream, const Prefix& prefix) {
         traceback.after_frame = true;
         return {};
     }
-    static const RE2 any_class(R"( ?(?:[\w<>]+\.)*_?[A-Za-z][a-z]\w*(?:: .*|: ?)?)", RE2::Latin1);
+    static const RE2 any_class(R"( ?(?:[\w<>]+\.)*\w+[a-z]\w*(?:: .*|: ?)?)", RE2::Latin1);
     static const RE2 error_class(R"( ?[\w.]*(?:Error|Exception)(?::.*)?)", RE2::Latin1);
     Match match = match_signature(body);
     if (!RE2::FullMatch(subject_of(body), std::exchange(traceback.after_frame, false) ? any_class : error_class))
@@ -266,10 +257,9 @@ void Recorder::add_event(const Piece& piece, const Prefix& prefix, Writer writer
 
 Recorder::Writer Recorder::info_writer(const Piece& piece, std::size_t mark) {
     const std::size_t key = std::hash<std::string_view>()(piece.text.substr(0, mark));
-    if (const Writer* known = lookup(info_writers_, key)) return *known;
-    constexpr std::size_t most_remembered = 4096; // with timestamps, every prefix is new
-    if (info_writers_.size() >= most_remembered) info_writers_.clear();
-    return info_writers_[key] = writer_of(piece, parse_prefix(piece.text));
+    KnownPrefix& known = known_prefixes_[key % known_prefixes_.size()];
+    if (known.key != key) known = {key, writer_of(piece, parse_prefix(piece.text))};
+    return known.writer;
 }
 
 Recorder::Writer Recorder::writer_of(const Piece& piece, const Prefix& prefix) {

@@ -28,6 +28,11 @@ private:
         int process = no_number;
     };
 
+    struct KnownPrefix {
+        std::size_t key = 0;
+        Writer writer;
+    };
+
     void take(const Piece& piece);
     void take_info(const Piece& piece, std::size_t mark);
     void take_other(const Piece& piece);
@@ -43,7 +48,7 @@ private:
 
     Record record_;
     std::unordered_map<std::string, int> streams_; ///< of the current file, like the next four
-    std::unordered_map<std::size_t, Writer> info_writers_;
+    std::array<KnownPrefix, 2048> known_prefixes_;
     std::map<std::pair<int, int>, Traceback> tracebacks_;
     std::map<int, Worker> unfinished_workers_;
     std::map<std::array<int, 7>, std::size_t> events_;

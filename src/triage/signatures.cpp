@@ -17,8 +17,8 @@ Signature read_signature(const TomlValue& table) {
     table.allow_keys(
         {"id", "role", "family", "finding", "releases", "message", "fix", "reported", "match", "examples"});
     const std::size_t role = table.at("role").as_choice({"machine", "cause", "exception", "crash", "abort", "link",
-                                                         "hint", "summary", "exit", "timeout", "lost", "ending",
-                                                         "teardown", "context", "progress", "harmless"});
+                                                         "hint", "summary", "exit", "timeout", "lost", "teardown",
+                                                         "ending", "context", "progress", "harmless"});
     const TomlValue* reported = table.find("reported");
     return {.id = table.at("id").as_text(),
             .role = static_cast<Role>(role),

@@ -18,8 +18,8 @@ enum class Role {
     exit,
     timeout,
     lost,
-    ending,
     teardown,
+    ending,
     context,
     progress,
     harmless

@@ -67,11 +67,13 @@ void excuse_survivors(std::vector<Suspect>& suspects, const Record& record, cons
                record.streams[event.stream].last_progress > event.quote.line;
     };
     const bool failed = any(suspects, [&](const Suspect& other) { return other.proves_failure() && !went_on(other); });
+    const bool better_lead =
+        any(suspects, [&](const Suspect& other) { return other.role <= Role::crash && !went_on(other); });
     for (Suspect& suspect : suspects) {
         const Stream& stream = record.streams[suspect.event->stream];
         const bool alone = ranks.has_one_writer(suspect.event->stream) && !stream.group_rank.several &&
                            (stream.rank.get() == no_number || stream.process.get() != no_number);
-        suspect.survived = went_on(suspect) && (alone || !failed);
+        suspect.survived = went_on(suspect) && (alone || better_lead || !failed);
     }
     for (Suspect& suspect : suspects)
         if (suspect.survived) suspect.role = Role::harmless;

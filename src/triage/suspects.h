@@ -12,7 +12,7 @@ struct Suspect {
     bool survived = false;   ///< its writer went on working
 
     bool waits() const { return role == Role::link || role == Role::timeout || role == Role::lost; }
-    bool proves_failure() const { return role <= Role::teardown && role != Role::hint; }
+    bool proves_failure() const { return role <= Role::ending && role != Role::hint; }
 };
 
 /// One for each event, in the order of the logs.

@@ -61,7 +61,7 @@ TEST_CASE("triage: each example lands on its own signature, and each cause has a
             const Signature* found = match_signature(example).signature;
             CHECK((found == nullptr ? "none" : found->id) == signature.id);
         }
-        if (signature.role > Role::teardown) continue;
+        if (signature.role > Role::ending) continue;
         CHECK((!signature.message.empty() && !signature.fix.empty() && !signature.releases.empty()));
         CHECK(!has_text(lower(signature.fix), "restart"));
         CHECK(!has_text(lower(signature.fix), "timeout"));
