@@ -117,10 +117,17 @@ private:
         Place place = suspect.place;
         if (place.rank != no_number || suspect.event->signature->reported || suspect.event->process != no_number)
             return place;
-        const Place failed = ranks_.first_failure_near(*suspect.event);
-        const bool waited =
-            any(suspects_, [&](const Suspect& other) { return other.waits() && other.place.rank == failed.rank; });
-        if (failed.rank != no_number && waited) return place;
+        std::set<int> waiting;
+        for (const Suspect& other : suspects_)
+            if (other.waits() && other.place.rank != no_number) waiting.insert(other.place.rank);
+        Place failed = ranks_.first_failure_near(*suspect.event);
+        if (waiting.contains(failed.rank)) failed = {};
+        if (failed.rank == no_number && !waiting.empty() && !suspect.waits()) {
+            Sole remaining; // of the ranks that share the stream, only one may not have been waiting
+            for (const int rank : ranks_.writers_of(suspect.event->stream))
+                if (!waiting.contains(rank)) remaining.add(rank);
+            failed.rank = remaining.get();
+        }
         const std::string host = ranks_.host_of(failed.rank);
         return {failed.rank, !host.empty() ? host : place.host.empty() ? failed.host : place.host};
     }
@@ -172,7 +179,7 @@ private:
         for (const int rank : waiting)
             if (rank != no_number && !failed.contains(rank)) result.waiting.push_back(rank);
         std::size_t unheard = 0;
-        for (const int rank : ranks_.all()) {
+        for (int rank = 0, count = ranks_.count(); rank < count; ++rank) {
             if (failed.contains(rank) || waiting.contains(rank) || spoke.contains(rank)) continue;
             result.silent.push_back(rank);
             unheard += ranks_.has_lines(rank) ? 0 : 1;

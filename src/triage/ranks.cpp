@@ -171,12 +171,18 @@ std::string Ranks::host_of(int rank) const {
 
 bool Ranks::has_one_writer(int stream) const { return stream_ranks_[stream] != no_number; }
 
-std::set<int> Ranks::all() const {
-    std::set<int> ranks = heard_;
-    for (int rank = 0; rank < size_; ++rank) ranks.insert(rank);
-    for (const Worker& worker : record_.workers)
-        if (worker.rank != no_number) ranks.insert(worker.rank);
+std::vector<int> Ranks::writers_of(int stream) const {
+    std::vector<int> ranks;
+    for (std::size_t index = 0; index < process_ranks_.size(); ++index)
+        if (record_.processes[index].stream == stream) ranks.push_back(process_ranks_[index]);
     return ranks;
+}
+
+int Ranks::count() const {
+    int least = std::max(size_, heard_.empty() ? 0 : *heard_.rbegin() + 1);
+    for (const Worker& worker : record_.workers) least = std::max(least, worker.rank + 1);
+    for (const Event& event : record_.events) least = std::max(least, event.group_rank + 1);
+    return std::min(least, most_ranks);
 }
 
 } // namespace preflight::triage

@@ -21,8 +21,10 @@ public:
     std::string host_of(int rank) const;
     /// Whether the logs show that a single rank wrote the stream.
     bool has_one_writer(int stream) const;
-    /// Every rank that the job is known to have.
-    std::set<int> all() const;
+    /// The ranks whose NCCL wrote to the stream.
+    std::vector<int> writers_of(int stream) const;
+    /// How many ranks the job is known to have.
+    int count() const;
     /// Whether any line can be traced to the rank.
     bool has_lines(int rank) const { return heard_.contains(rank); }
 

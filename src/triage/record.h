@@ -1,6 +1,7 @@
 // All that is kept of the logs once they are read. Every list has a limit, so its size does not follow theirs.
 #pragma once
 
+#include <deque>
 #include <set>
 
 #include "triage/communicators.h"
@@ -96,7 +97,7 @@ struct Record {
     std::vector<Stream> streams;
     std::vector<Process> processes;
     std::vector<Worker> workers;
-    std::vector<Event> events;
+    std::deque<Event> events; ///< a vector would double at its peak
     std::set<int> tagged_ranks;
     Choices choices;
     Communicators communicators;

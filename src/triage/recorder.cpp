@@ -11,10 +11,10 @@ namespace {
 
 using std::literals::operator""sv; // measured: it spares the INFO lines a strlen for each comparison
 
-constexpr std::size_t most_writers = 32768;
-constexpr std::size_t most_causes = 16384;
-constexpr std::size_t most_consequences = 49152;
-constexpr std::size_t most_quoted_consequences = 2048;
+constexpr std::size_t most_writers = 20000;
+constexpr std::size_t most_causes = 20000;
+constexpr std::size_t most_consequences = 40000;
+constexpr std::size_t most_full_quotes = 256; ///< of one signature
 constexpr std::size_t longest_name = 100;
 constexpr std::string_view info_mark = "NCCL INFO ";
 
@@ -240,8 +240,8 @@ void Recorder::add_event(const Piece& piece, const Prefix& prefix, Writer writer
         return;
     }
     event.quote = quote_of(piece, match.text);
-    if (consequence && consequences_ >= most_quoted_consequences)
-        std::string(event.quote.text.substr(0, longest_name)).swap(event.quote.text);
+    if (++quotes_[&signature] > most_full_quotes)
+        shortened(std::string(match.text.substr(0, longest_name + 1)), longest_name).swap(event.quote.text);
     event.moment = moment_of(piece.text);
     event.host = match.host.empty() && signature.reported ? syslog_host_in(piece.text)
                                                           : std::string(match.host.substr(0, longest_name));

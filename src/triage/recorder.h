@@ -53,6 +53,7 @@ private:
     std::map<int, Worker> unfinished_workers_;
     std::map<std::array<int, 7>, std::size_t> events_;
     std::map<std::pair<int, std::string>, int> processes_;
+    std::map<const Signature*, std::size_t> quotes_;
     int line_stream_ = no_number;
     std::uint64_t line_of_stream_ = 0;
     std::size_t consequences_ = 0;

@@ -58,13 +58,17 @@ void join_repeats(std::vector<Suspect>& suspects) {
     }
 }
 
-/// A program may print an exception that it has caught. PyTorch tags only uncaught ones with the rank.
+/// A program may print an exception that it has caught, or connect at a second try. PyTorch tags only uncaught ones
+/// with the rank.
 void excuse_survivors(std::vector<Suspect>& suspects, const Record& record, const Ranks& ranks) {
     const auto went_on = [&](const Suspect& suspect) {
         const Event& event = *suspect.event;
-        return (suspect.role == Role::cause || suspect.role == Role::exception || suspect.role == Role::link) &&
-               !event.signature->reported && event.rank == no_number && event.process == no_number &&
-               record.streams[event.stream].last_progress > event.quote.line;
+        const bool catchable =
+            event.process == no_number && event.rank == no_number &&
+            (suspect.role == Role::cause || suspect.role == Role::exception || suspect.role == Role::link);
+        const bool retriable = suspect.role == Role::link && event.signature->family == "socket" &&
+                               event.process != no_number && ranks.has_one_writer(event.stream);
+        return (catchable || retriable) && record.streams[event.stream].last_progress > event.quote.line;
     };
     const bool failed = any(suspects, [&](const Suspect& other) { return other.proves_failure() && !went_on(other); });
     const bool better_lead =

@@ -110,6 +110,19 @@ TEST_CASE("triage: ranks are global, whatever a subgroup or a label says") {
     CHECK(verdict(of_files({{"logs/rank_12.err", "KeyError: 'x'"}})) == "python-exception 12 ?");
 }
 
+TEST_CASE("triage: an untagged error belongs to the one rank that did not wait") {
+    const Strings log = {"KeyError: 'x'", "[Rank 0] " + watchdog, "[Rank 2] " + watchdog};
+    CHECK(verdict(of_lines({world(3), join(log, "\n")})) == "python-exception 1 node0");
+    CHECK(verdict(of_lines({world(4), join(log, "\n")})) == "python-exception ? node0");
+    CHECK(of_lines({log[1], log[2]}).silent == std::vector{1});
+}
+
+TEST_CASE("triage: a refused connection is a cause unless the rank went on") {
+    const std::string refused = joins(1, 1, 1, 2) + warning(1, "Call to connect returned Connection refused");
+    CHECK(verdict(of_lines({refused})) == "connect-failed 1 node0");
+    CHECK(verdict(of_lines({refused, "step 1"})) == "clean");
+}
+
 TEST_CASE("triage: NCCL's line gives the host and PyTorch's repeat of it the rank") {
     CHECK(verdict(of_lines({warning(6, "Accept failed: Too many open files"), warning(1, "Connection closed by peer"),
                             "[rank6]: Accept failed: Too many open files", "[rank1]: Connection closed by peer"})) ==
