@@ -69,6 +69,10 @@ def cost_of(command: list[str], status: int) -> Cost:
     return Cost(wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
 
+def high_water_kib(pid: int) -> int:
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0])
+
+
 def peak_mib(binary: str, log: Path, copies: int) -> float:
     """Read from /proc as it runs, since a child's ru_maxrss starts at the size of this interpreter."""
     with subprocess.Popen([binary, "triage", "-"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
@@ -76,13 +80,13 @@ def peak_mib(binary: str, log: Path, copies: int) -> float:
         for _ in range(copies):
             with log.open("rb") as source:
                 shutil.copyfileobj(source, process.stdin)
+        peak_kib = high_water_kib(process.pid)
         process.stdin.close()
-        peak_kib = 0
         while process.poll() is None:
-            with contextlib.suppress(OSError, IndexError):
-                peak_kib = int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0])
-    if process.returncode != 0 or peak_kib == 0:
-        sys.exit(f"triage exited with {process.returncode}, and its peak memory read {peak_kib} KiB")
+            with contextlib.suppress(OSError, IndexError):  # it may end at any moment
+                peak_kib = high_water_kib(process.pid)
+    if process.returncode != 0:
+        sys.exit(f"triage exited with {process.returncode}")
     return peak_kib / 1024
 
 

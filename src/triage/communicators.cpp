@@ -88,7 +88,10 @@ Communicators::Peak Communicators::peak(const Strings& hosts) const {
             }
             alive.clear();
             load = 0;
-            for (std::size_t next = 0; load < highest; ++next) apply(changes[next]);
+            for (const Change* change : changes) {
+                if (load == highest) break;
+                apply(change);
+            }
             on_node.merge(alive);
         }
         if (on_node.size() > most.count) most = {on_node.size(), std::string(host)};

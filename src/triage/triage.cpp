@@ -57,7 +57,7 @@ private:
         if (!file.is_open()) cannot_read(path);
         if (folder) {
             for (const std::string& name : list_directory(path))
-                if (!name.starts_with('.')) visit(path + (path.ends_with('/') ? "" : "/") + name, false);
+                if (!name.starts_with('.')) visit(sformat("{}{}{}", path, path.ends_with('/') ? "" : "/", name), false);
         } else if (named || is_log(path, file.get())) {
             read_descriptor(path, file.get());
         } else {
