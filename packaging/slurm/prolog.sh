@@ -1,0 +1,30 @@
+#!/bin/sh
+# Slurm's Prolog, and its HealthCheckProgram. Drains this node for a proven node fault, and for nothing else.
+# Options, such as the profile, come from /etc/ncclpreflight.toml.
+PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin # Slurm sets none; it must hold scontrol too
+export PATH
+logs=/var/log/ncclpreflight
+node_fault=10 # no crash, time-out or usage error exits with this
+
+umask 022
+mkdir -p "$logs"
+report=$logs/.report.$$
+brief=$(timeout --kill-after=5 120 ncclpreflight --context prolog --format brief --fail-exit "node=$node_fault" \
+    --output "text=$report" 2>&1)
+status=$?
+[ "$status" -eq 0 ] || [ "$status" -eq "$node_fault" ] || brief="$brief
+ncclpreflight: ended with status $status; that says nothing about the node"
+
+printf '%s\n' "$brief" | grep -E '^(FAIL |WARN |ncclpreflight: )' |
+    sed "s/^/$(date +%FT%T) job ${SLURM_JOB_ID:-none} /" >>"$logs/history.log"
+printf '%s\n' "$brief" | grep -q '^FAIL ' && cp "$report" "$logs/last-fault.txt"
+[ -e "$report" ] && mv "$report" "$logs/latest.txt"
+[ "$status" -eq "$node_fault" ] || exit 0
+
+node=${SLURMD_NODENAME:-$(hostname -s)}
+reason=$(printf '%s\n' "$brief" | sed -n 's/^NO-GO //p' | head -n 1)
+# An administrator's own reason stays.
+sinfo --noheader --nodes="$node" --format=%T | grep -q ^drain ||
+    scontrol update nodename="$node" state=drain reason="ncclpreflight: $reason" 2>>"$logs/history.log"
+printf '%s\n' "$brief"
+exit 1
