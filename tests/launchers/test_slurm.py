@@ -13,6 +13,7 @@ LOST_GPU = "gpu.3.lost = true"
 # A warning, and another job's busy GPU.
 BLEMISHES = 'gpu.6.throttle = ["hw_thermal"]\ngpu.7.processes = [{pid = 48213, memory = "131G"}]'
 WAITING_TORCHRUN = '#!/bin/sh\necho "torchrun on $(hostname): $*"\nsleep "${RENDEZVOUS_SECONDS:-0}"\n'
+EXAMPLE = "/usr/share/ncclpreflight/slurm/train.sbatch train.py --epochs 3"
 TWO_NODES = "srun -N2 --ntasks-per-node=2 --gpus-per-node=2"
 
 
@@ -141,9 +142,8 @@ def test_the_hardware_is_probed_once_a_node(sound):
     assert [trace.read_text().count(f"{library} init\n") for library in ("nvml", "cuda")] == [2, 2]
 
 
-def run_example(cluster, env):
-    submitted = cluster.user("sbatch --parsable /usr/share/ncclpreflight/slurm/train.sbatch train.py --epochs 3", env)
-    job = submitted.stdout.strip()
+def run_batch(cluster, arguments, env):
+    job = cluster.user(f"sbatch --parsable {arguments}", env).stdout.strip()
 
     def end():
         state = cluster.admin("squeue", "-h", "-t", "all", "-j", job, "-o", "%T").strip()
@@ -152,8 +152,15 @@ def run_example(cluster, env):
     return wait_until(end), (cluster.out / f"slurm-{job}.out").read_text()
 
 
+@pytest.mark.parametrize(("nodes", "left"), [(1, ""), (2, "bond0")])
+def test_a_batch_script_is_advised_only_if_it_has_one_node(sound, nodes, left):
+    script = f"-N{nodes} --gpus-per-node=8 --wrap 'echo script has $NCCL_SOCKET_IFNAME.'"
+    state, output = run_batch(sound, script, {"NCCL_SOCKET_IFNAME": "bond0"})
+    assert state == "COMPLETED" and output.endswith(f"script has {left}.\n"), output
+
+
 def test_the_sbatch_example_starts_torchrun_on_each_node(sound):
-    state, output = run_example(sound, {})
+    state, output = run_batch(sound, EXAMPLE, {})
     assert state == "COMPLETED" and "WARN" not in output, output
     for node in ("n1", "n2"):
         assert f"torchrun on {node}: --nnodes 2 --nproc-per-node 8" in output
@@ -164,7 +171,7 @@ def test_one_nodes_no_go_ends_the_whole_sbatch_example(sound):
     library = next(sound.path("n2", "/usr/lib").glob("*/libnccl.so.2"))
     library.rename(library.with_name("hidden"))
     try:
-        state, output = run_example(sound, {"RENDEZVOUS_SECONDS": "600", "NCCLPREFLIGHT_STRICT": "1"})
+        state, output = run_batch(sound, EXAMPLE, {"RENDEZVOUS_SECONDS": "600", "NCCLPREFLIGHT_STRICT": "1"})
     finally:
         library.with_name("hidden").rename(library)
     assert state in ("FAILED", "CANCELLED") and "NO-GO  n2" in output and "torchrun on n2" not in output, output
