@@ -5,12 +5,13 @@ RUN apt-get update && apt-get install -y --no-install-recommends ibverbs-provide
 COPY build/dist/*.tar.gz /dist/
 # glibc and rdma-core, to open the pod's RDMA adapters. NVIDIA's runtime adds the GPU driver's libraries;
 # /etc/debian_version tells it where to put them.
-RUN mkdir -p /image/usr /image/etc && mkdir -m 1777 /image/tmp && cp --archive /lib* /image/ && \
-    cd /image && tar -xf /dist/*-"$(uname -m)".tar.gz --strip-components=1 -C usr && \
-    dpkg-query -L libc6 libibverbs1 ibverbs-providers libnl-3-200 libnl-route-3-200 | \
-        grep -E '\.so[.0-9]*$|\.driver$|/copyright$|/ld\.so\.conf' | grep -v /gconv/ | sed -E 's,^/lib,/usr/lib,' | \
-        xargs cp --archive --parents --target-directory=. && \
-    cp /etc/debian_version /etc/ld.so.conf etc/ && ldconfig -r . && \
+WORKDIR /image
+RUN dpkg-query -L libc6 libibverbs1 ibverbs-providers libnl-3-200 libnl-route-3-200 >/packaged && \
+    grep -E '\.(so[.0-9]*|driver|conf)$|/copyright$' /packaged | sed '\,/gconv/,d; s,^/lib,/usr/lib,' >/wanted && \
+    tar -cf /packed.tar --files-from=/wanted /lib* /etc/debian_version /etc/ld.so.conf && \
+    tar -xf /packed.tar && \
+    tar -xf /dist/*-"$(uname -m)".tar.gz --strip-components=1 -C usr && \
+    ldconfig -r . && mkdir -m 1777 tmp && \
     echo 'nonroot:x:65532:65532::/tmp:/sbin/nologin' >etc/passwd
 
 FROM scratch

@@ -20,7 +20,7 @@ podman run --rm --network=host --device /dev/infiniband registry.example.com/ncc
 for manifest in "$1"/*.yaml; do
     name=$(basename "$manifest" .yaml)
     install -m 666 /dev/null /mnt/termination-log
-    if podman kube play --network=none "$manifest" >/dev/null; then
+    if podman kube play "$manifest" >/dev/null; then
         podman wait "$name-train" | sed "s/^/$name status: /"
         podman logs "$name-train" 2>&1 | sed "s/^/$name output: /"
     fi

@@ -53,6 +53,7 @@ def write_pod(folder, name, manifest, env):
     pod = workload(manifest)
     pod["metadata"]["name"] = name
     spec = pod["spec"]
+    spec["hostNetwork"] = True  # the guest has no pod network
     spec["volumes"].append({"name": "message", "hostPath": {"path": "/mnt/termination-log", "type": "File"}})
     for container in spec["initContainers"] + spec["containers"]:
         container |= {"imagePullPolicy": "Never", "env": env}
@@ -103,4 +104,4 @@ def test_a_go_starts_torchrun(guest, place):
 def test_a_no_go_leaves_its_reason_and_starts_nothing(guest, place):
     assert guest(f"{place}-no-go message").startswith("NO-GO gpu.")
     assert "torchrun --n" not in guest(f"{place}-no-go output")
-    assert guest(f"{place}-no-go status") in (("10", "11") if place == "main" else ("",))
+    assert guest(f"{place}-no-go status") == ("11" if place == "main" else "")  # else it never started
