@@ -1,4 +1,5 @@
 #include "engine/check.h"
+#include "platform.h"
 #include "socket/interfaces.h"
 
 namespace preflight::socket_no_interface {
@@ -23,7 +24,7 @@ Outcome run(const Input& in) {
     if (cause == names && in.setting("NCCL_SOCKET_FAMILY") != nullptr)
         evidence.push_back(in.setting("NCCL_SOCKET_FAMILY")->describe());
     return Finding{Severity::fail,
-                   cause != nullptr ? Owner::job : Owner::node,
+                   cause != nullptr || in_container(in) ? Owner::job : Owner::node,
                    sformat("{}, so NCCL will stop with \"no socket interface found\".",
                            cause != nullptr ? cause->describe() + " matches no usable interface"
                                             : "No interface is up with an address"),

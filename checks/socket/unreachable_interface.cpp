@@ -1,4 +1,5 @@
 #include "engine/check.h"
+#include "platform.h"
 #include "socket/interfaces.h"
 
 namespace preflight::socket_unreachable_interface {
@@ -14,7 +15,7 @@ Outcome run(const Input& in) {
     const Severity severity = obstacle->certain ? Severity::fail : Severity::warn;
     Finding finding{
         in.plan.shape.spans_nodes ? severity : Severity::info,
-        cause != nullptr || !best_interface(in).empty() ? Owner::job : Owner::node,
+        cause != nullptr || !best_interface(in).empty() || in_container(in) ? Owner::job : Owner::node,
         sformat(
             "NCCL will tell other nodes to connect to {} on {}, but {}. A job of several nodes {} hang or be refused.",
             sockets.bootstrap->address.text(), sockets.bootstrap->interface.name, obstacle->reason,

@@ -7,7 +7,8 @@ namespace preflight {
 
 /// Check this node or judge snapshots; then, on a go, become COMMAND.
 int run_check(const Options& options);
-/// snapshot, list, explain, profile and install.
+/// snapshot, triage, list, explain, profile and install.
 int run_subcommand(const Options& options);
+bool is_subcommand(const std::string& word);
 
 } // namespace preflight

@@ -12,8 +12,16 @@
 namespace preflight {
 namespace {
 
+/// torchrun drops a -- that directly follows its program's name.
+Strings with_divider_restored(Strings line, const Environment& environment) {
+    if (environment.contains("TORCHELASTIC_RUN_ID") && !line.empty() && !line[0].starts_with('-') &&
+        !is_subcommand(line[0]))
+        line.insert(line.begin(), "--");
+    return line;
+}
+
 int run(const Strings& line, const Environment& environment, bool prolog) {
-    Arguments arguments = parse_arguments(line);
+    Arguments arguments = parse_arguments(with_divider_restored(line, environment));
     if (arguments.options.contains("help") || arguments.options.contains("version")) {
         const bool help = arguments.options.contains("help");
         print(STDOUT_FILENO,

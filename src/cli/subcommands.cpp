@@ -80,17 +80,26 @@ struct Subcommand {
     std::string (*output)(const Options&, const Strings&);
 };
 
+std::vector<Subcommand> printing_subcommands() {
+    return {{"snapshot", "", take_snapshot},
+            {"list", "", list},
+            {"explain", "ID", explain_check},
+            {"profile list", "", list_profiles},
+            {"profile show", "NAME", show_profile},
+            {"profile learn", "", learn},
+            {"install", "DIR", install}};
+}
+
 } // namespace
+
+bool is_subcommand(const std::string& word) {
+    return word == "triage" ||
+           any(printing_subcommands(), [&](const Subcommand& known) { return split(known.name, " ").front() == word; });
+}
 
 int run_subcommand(const Options& options) {
     if (options.operands[0] == "triage") return run_triage(options);
-    const std::vector<Subcommand> subcommands = {{"snapshot", "", take_snapshot},
-                                                 {"list", "", list},
-                                                 {"explain", "ID", explain_check},
-                                                 {"profile list", "", list_profiles},
-                                                 {"profile show", "NAME", show_profile},
-                                                 {"profile learn", "", learn},
-                                                 {"install", "DIR", install}};
+    const std::vector<Subcommand> subcommands = printing_subcommands();
     const Strings& given = options.operands;
     const auto length = static_cast<std::ptrdiff_t>(given[0] == "profile" && given.size() > 1 ? 2 : 1);
     const std::string name = join({given.begin(), given.begin() + length}, " ");

@@ -19,18 +19,19 @@ template <class T>
 class Fact {
 public:
     Fact() = default;
-    Fact(T value) : value_(std::move(value)), reason_() {}
+    Fact(T value) : value_(std::move(value)) {}
     Fact(Unknown unknown) : reason_(std::move(unknown.reason)) {}
 
     bool known() const { return value_.has_value(); }
-    const std::string& reason() const { return reason_; }
+    /// Empty if it is known.
+    std::string reason() const { return known() || !reason_.empty() ? reason_ : "it was not recorded"; }
 
     const T& operator*() const {
-        if (!value_) throw Unknown{reason_};
+        if (!value_) throw Unknown{reason()};
         return *value_;
     }
     T& operator*() {
-        if (!value_) throw Unknown{reason_};
+        if (!value_) throw Unknown{reason()};
         return *value_;
     }
     const T* operator->() const { return &**this; }
@@ -39,7 +40,7 @@ public:
 
 private:
     std::optional<T> value_;
-    std::string reason_ = "it was not recorded";
+    std::string reason_;
 };
 
 /// The function's result, or the reason of the first unknown fact that it read.

@@ -222,9 +222,11 @@ Shape plan_shape(const Job& job, const Environment& environment) {
     shape.gpus_bound_to_task = binds_gpus_to_task(job, environment);
     if (job.launch.empty()) {
         shape.world_size = positive(variable(environment, "WORLD_SIZE"));
-        shape.local_rank =
-            first_of({variable(environment, "LOCAL_RANK"), variable(environment, "OMPI_COMM_WORLD_LOCAL_RANK"),
-                      in_step ? variable(environment, "SLURM_LOCALID") : std::nullopt});
+        shape.local_rank = variable(environment, "LOCAL_RANK");
+        // The only task of a node stands for all of its ranks.
+        if (!shape.local_rank && (several_tasks || !tasks.local_ranks))
+            shape.local_rank = first_of({variable(environment, "OMPI_COMM_WORLD_LOCAL_RANK"),
+                                         in_step ? variable(environment, "SLURM_LOCALID") : std::nullopt});
     }
     if (!shape.nodes) shape.nodes = divided(shape.world_size, shape.local_ranks);
     shape.spans_nodes = shape.nodes && shape.nodes->value > 1;

@@ -27,8 +27,9 @@ std::string render_brief(const Report& report) {
     constexpr std::size_t longest_reason = 200;
     constexpr std::size_t longest_line = 700;
     const auto alarms = filtered(report.findings, [](const Finding& f) { return f.severity != Severity::info; });
+    // With faults of both kinds the job's decides the exit status, so it comes first here too.
     const Finding* reason =
-        first(alarms, [](const Finding& f) { return f.severity == Severity::fail && f.owner == Owner::node; });
+        first(alarms, [](const Finding& f) { return f.severity == Severity::fail && f.owner == Owner::job; });
     if (reason == nullptr && !alarms.empty()) reason = &alarms.front();
     const std::string decision = report.go ? "GO" : "NO-GO";
     std::string text = reason != nullptr ? sformat("{} {}: {}", decision, reason->id, reason->message)

@@ -175,6 +175,11 @@ def test_a_snapshot_holds_no_secret_and_no_script_argument():
     assert ("hunter2" in text, '"NCCL_DEBUG":"WARN"' in text, text.count("\n")) == (False, True, 1)
 
 
+def test_the_divider_that_torchrun_drops_is_not_needed_under_it():
+    env = {"TORCHELASTIC_RUN_ID": "7", "NCCLPREFLIGHT_REPORT_ONLY": "1"}
+    assert preflight("echo", "--help", "me", env=env).stdout == "--help me\n"
+
+
 def test_the_binary_links_only_the_c_library():
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", BINARY, check=True).stdout)
     assert [name for name in needed if not re.match(r"lib(c|m|dl|pthread)\.so|ld-linux", name)] == []

@@ -9,7 +9,7 @@ SRUN = "srun --mpi=pmix -N2 --ntasks-per-node=2"
 
 
 def on_slurm(script):
-    return run(ROOT / "tests/launchers/slurm-cluster.sh", "bash", "-c", script)
+    return run(ROOT / "tests/cluster/slurm-cluster.sh", "bash", "-c", script)
 
 
 def test_agreement_is_quiet_and_a_pmix_program_follows():

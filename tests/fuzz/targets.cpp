@@ -13,6 +13,8 @@
 #include "probe/software/loader_cache.h"
 #include "probe/software/nccl_strings.h"
 #include "report/formats.h"
+#include "triage/render.h"
+#include "triage/triage.h"
 
 namespace preflight::fuzz {
 
@@ -106,6 +108,14 @@ void peer_message(const std::string& input) {
     });
 }
 
+void logs(const std::string& input) {
+    unless_refused([&] {
+        const triage::Diagnosis diagnosis = triage::triage_buffer(input);
+        triage::diagnosis_text(diagnosis, 80, false);
+        triage::diagnosis_json(diagnosis);
+    });
+}
+
 } // namespace preflight::fuzz
 
 const std::map<std::string, void (*)(const std::string&)>& preflight::fuzz_targets() {
@@ -118,6 +128,7 @@ const std::map<std::string, void (*)(const std::string&)>& preflight::fuzz_targe
         {"snapshot", fuzz::snapshot},
         {"rules", fuzz::rules},
         {"peer-message", fuzz::peer_message},
+        {"logs", fuzz::logs},
     };
     return targets;
 }

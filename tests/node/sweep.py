@@ -43,7 +43,7 @@ def files_read():
     for trace in Path("/run").glob("strace.*"):
         for path in re.findall(r'"(/(?:sys|proc|etc|opt|var)/[^"]*)"', trace.read_text()):
             real = Path(path).resolve()
-            if real.is_file() and not re.search(r"\.kernel|\.so|/bin/", str(real)):
+            if real.is_file() and not re.search(r"\.kernel|\.so|/bin/|^/proc/\d", str(real)):
                 groups.setdefault(real.name, set()).add(real)
     return groups
 

@@ -27,6 +27,14 @@ situation healthy prlimit --memlock=unlimited $user
 situation small-memlock prlimit --memlock=65536 $user
 situation small-memlock-with-capability prlimit --memlock=65536 $user $with_cap
 situation root-in-user-namespace prlimit --memlock=65536 unshare --map-root-user
+# Two ranks that stand for two nodes write to each other; `$1` is said on the second.
+ring() {
+  mpirun --allow-run-as-root --oversubscribe -np 2 unshare --uts bash -c \
+    "hostname n\$PMIX_RANK; export OMPI_COMM_WORLD_LOCAL_RANK=0 OMPI_COMM_WORLD_LOCAL_SIZE=1; [ \$PMIX_RANK = 1 ] && $1
+     exec ./ncclpreflight --cluster --live --only cluster.rdma-path-broken --format json" 2>/dev/null | tr -d ' \n'
+}
+echo "RESULT ring 0 $(ring true)"
+echo "RESULT ring-with-unlike-gids 1 $(ring 'export NCCL_IB_GID_INDEX=0')"
 ip addr add 10.79.0.1/24 dev eth0; ip addr del 10.78.0.1/24 dev eth0; sleep 1
 situation table-with-a-hole env
 situation index-of-the-hole env NCCL_IB_GID_INDEX=1
@@ -45,7 +53,7 @@ def situations(tmp_path_factory):
         ROOT / "tests/real/softroce-vm.sh", script, env=os.environ | {"CACHE": str(BUILD / "full/vm")}, timeout=900
     )
     rows = [line.split(" ", 3) for line in done.stdout.splitlines() if line.startswith("RESULT ")]
-    assert len(rows) == 8, done.stdout + done.stderr
+    assert len(rows) == 10, done.stdout + done.stderr
     return {name: (failed == "0", json.loads(report)) for _, name, failed, report in rows}
 
 
@@ -73,3 +81,8 @@ def test_where_a_ping_pong_fails_we_name_the_cause(situations, name, check):
 def test_the_gid_follows_the_address_past_the_hole(situations):
     gids = [situations[name][1]["plan"]["network"]["gids"]["rxe0:1"] for name in ("healthy", "table-with-a-hole")]
     assert gids == [1, 2]
+
+
+def test_an_rdma_write_between_two_ranks(situations):
+    assert status(situations["ring"][1], "cluster.rdma-path-broken") == "passed"
+    assert alarms(situations["ring-with-unlike-gids"][1]) == {"cluster.rdma-path-broken": "fail"}

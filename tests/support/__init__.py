@@ -14,7 +14,7 @@ PLAIN_ENV = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
 def run(*command, check=False, **options):
     options.setdefault("timeout", 600)
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace", **options)
-    assert not check or done.returncode == 0, f"{command}: {done.stdout}{done.stderr}"
+    assert not check or done.returncode == 0, f"{command}: {done.stdout[-2000:]}{done.stderr[-2000:]}"
     return done
 
 
