@@ -11,7 +11,7 @@ set(built_in_source ${PROJECT_BINARY_DIR}/built_in.cpp)
 file(CONFIGURE OUTPUT ${built_in_source} @ONLY CONTENT [[
 #include "base/built_in.h"
 
-const std::map<std::string, std::string_view>& preflight::built_in_files() {
+const std::map<std::string, std::string_view>& preflight::built_in_files() { // NOLINT(readability-function-size)
     static const std::map<std::string, std::string_view> files = {
 @entries@    };
     return files;

@@ -57,3 +57,12 @@ file(GLOB more_suites CONFIGURE_DEPENDS */suites.cmake)
 foreach(suites IN LISTS more_suites)
     include(${suites})
 endforeach()
+
+# The tests compile these themselves. Here they are built only so that clang-tidy sees them.
+file(GLOB stand_ins CONFIGURE_DEPENDS rig/src/*.c launchers/*.c)
+list(FILTER stand_ins EXCLUDE REGEX "/(nccl|cuda_names)\\.c$") # these include generated files
+add_library(stand_ins OBJECT ${stand_ins} fuzz/main.cpp)
+target_compile_definitions(stand_ins PRIVATE _GNU_SOURCE)
+target_compile_options(stand_ins PRIVATE -w)
+target_include_directories(stand_ins PRIVATE .)
+target_link_libraries(stand_ins PRIVATE preflight_dependencies)

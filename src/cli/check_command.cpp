@@ -18,7 +18,7 @@ namespace {
 Report judge_snapshot(Facts& facts, Catalogue& catalogue, Standard standard, const Options& options) {
     if (facts.profile && options.profile.empty()) standard.profile = choose_profile(options, catalogue, facts.profile);
     ask_site_programs(catalogue, facts, options, Seconds(options.timeout));
-    const Report report = judge(facts, standard);
+    Report report = judge(facts, standard);
     if (!options.apply) return report;
     Report cured = judge_with_advice(facts, standard, report);
     facts = with_cure(facts, cured.applied);

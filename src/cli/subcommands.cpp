@@ -65,8 +65,8 @@ std::string install(const Options& /*options*/, const Strings& operands) {
     constexpr std::size_t largest_binary = 1 << 30;
     const std::string& folder = operands.front();
     // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel passes it
-    const char* self =
-        path_exists("/proc/self/exe") ? "/proc/self/exe" : reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+    const auto* started_as = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+    const char* self = path_exists("/proc/self/exe") ? "/proc/self/exe" : started_as;
     if (mkdir(folder.c_str(), 0755) != 0 && errno != EEXIST)
         throw InputError(sformat("cannot make {}: {}", folder, system_error_text()));
     umask(022); // the main container may run as another user

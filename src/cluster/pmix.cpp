@@ -80,7 +80,9 @@ public:
             if (rank == rank_ && own_.contains(key)) receive(rank, own_.at(key));
         }
         // A node answers with what its rank has put so far, so a later key has to be asked for again.
-        for (double pause = 0.002; !pending.empty(); pause = std::min(pause * 1.3, 0.5)) {
+        const std::chrono::duration<double> allowed = deadline - std::chrono::steady_clock::now();
+        const double longest_pause = std::clamp(allowed.count() / 100, 0.005, 0.5);
+        for (double pause = 0.002; !pending.empty(); pause = std::min(pause * 1.3, longest_pause)) {
             for (auto& [rank, call] : pending)
                 if (call == nullptr) call = ask(rank, key);
             const Deadline next = std::min(deadline, deadline_in(pause));

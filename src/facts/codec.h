@@ -19,9 +19,9 @@
 namespace preflight::codec {
 
 template <class T, template <class...> class Template>
-constexpr bool is_a = false;
+inline constexpr bool is_a = false;
 template <template <class...> class Template, class... Parameters>
-constexpr bool is_a<Template<Parameters...>, Template> = true;
+inline constexpr bool is_a<Template<Parameters...>, Template> = true;
 
 inline constexpr const char* unknown_key = "?"; // no host, variable or field has this name
 

@@ -12,10 +12,14 @@ static float* buffers[8];
 static int joined, rounds;
 static size_t length;
 
-static bool fault_is(const char* name) { return getenv("FAKE_NCCL") && strcmp(getenv("FAKE_NCCL"), name) == 0; }
+static bool fault_is(const char* name) {
+    const char* fault = getenv("FAKE_NCCL");
+    return fault && strcmp(fault, name) == 0;
+}
 
 static void trace(const char* call) {
-    FILE* file = getenv("SIMNODE_TRACE") ? fopen(getenv("SIMNODE_TRACE"), "ae") : NULL;
+    const char* path = getenv("SIMNODE_TRACE");
+    FILE* file = path ? fopen(path, "ae") : NULL;
     if (!file) return;
     fprintf(file, "nccl %s\n", call);
     fclose(file);

@@ -154,6 +154,8 @@ PythonPackages read_python_packages(const std::string& python, const Environment
         if (packages.torch_dir.empty() && is_regular_file(folder + "/torch/version.py")) {
             packages.torch_dir = folder + "/torch";
             packages.torch = read_torch(packages.torch_dir, packages.prefix);
+            // Otherwise an unreadable file would pass for a build without CUDA.
+            if (packages.torch->version.empty()) throw Unknown{packages.torch_dir + "/version.py gives no version"};
         }
         // Wheels overwrite each other only within one folder.
         if (packages.nccl_wheels.empty()) packages.nccl_wheels = distributions(folder, "nvidia_nccl_");

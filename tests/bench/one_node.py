@@ -1,0 +1,78 @@
+"""The time and memory of one run on a simulated H200 node."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import timing
+from bench.timing import show
+
+from support import BINARY
+from support.node import Node
+from support.nvidia import real_nccl
+
+H200 = 'base = "h200"\nvenv = { torch = "2.11.0", cuda = "13.0", requires_nccl = "2.28.9" }\n'
+CHECK = [str(BINARY), "--profile", "h200", "--nnodes", "2", "--nproc-per-node", "8"]
+BY_HAND = ["/bin/bash", "-c", "ibv_devinfo -v; lspci -vvv; ip addr; df /dev/shm; ldconfig -p; ulimit -a"]
+
+
+def on_node(case, commands, rounds=21, before="true"):
+    with tempfile.TemporaryDirectory() as folder:
+        script = f'{before}; exec {sys.executable} {timing.__file__} "$1"'
+        done = Node(case, Path(folder)).run("/bin/bash", "-c", script, "-", json.dumps([commands, rounds]), check=True)
+    return json.loads(done.stdout)
+
+
+def ratio(ours, other):
+    return f"{ours / other:.2f} ({ours * 1000:.0f} ms / {other * 1000:.0f} ms)"
+
+
+def against_an_operator():
+    (ours, theirs), mib = on_node(H200, [CHECK, BY_HAND])
+    show("All passive checks, against the commands that an operator would type", ratio(ours, theirs), "goal 0.5")
+    show("Peak memory", f"{mib:.1f} MiB", "goal 16")
+
+
+def against_the_slowest_probe():
+    """NVML has by far the most calls, so a node with nothing else is its probe alone."""
+    slow = ["env", "SIMNODE_START_MS=300", "SIMNODE_CALL_MS=2"]
+    hide = "mkdir /none; touch /none/lib{cuda.so.1,ibverbs.so,ibverbs.so.1}"
+    (everything, alone), _ = on_node(
+        H200, [[*slow, *CHECK], [*slow, "LD_LIBRARY_PATH=/none", *CHECK, "--only", "gpu"]], 3, hide
+    )
+    show("With slow drivers, against the NVML probe alone", ratio(everything, alone), "goal 1.2")
+
+
+def against_a_small_library():
+    library = real_nccl("2.32.7")
+    case = f'base = "h200"\nnccl.large = {{ path = "/large/libnccl.so.2", real = "{library}" }}'
+    (large, small), _ = on_node(case, [["env", f"LD_LIBRARY_PATH={folder}", *CHECK] for folder in ("/large", "/none")])
+    show(
+        f"A real libnccl of {library.stat().st_size / 1e6:.0f} MB, against a stand-in of a few kB",
+        ratio(large, small),
+        "goal 1",
+    )
+
+
+def growth(what, few, many, case_for):
+    (small,), _ = on_node(case_for(few), [CHECK], 7)
+    (large,), _ = on_node(case_for(many), [CHECK], 7)
+    show(f"{many} {what}, against {few}", ratio(large, small), f"goal {many // few}")
+
+
+def with_interfaces(count):
+    return H200 + "".join(
+        f'net.cali{i} = {{ kind = "veth", addresses = ["10.{1 + i // 250}.{i % 250}.1/24"] }}\n' for i in range(count)
+    )
+
+
+def with_adapters(count):
+    return H200 + f'hcas = {{ count = {count}, netdev = "" }}\npci.domains = true'
+
+
+against_an_operator()
+against_the_slowest_probe()
+against_a_small_library()
+growth("interfaces", 100, 1000, with_interfaces)
+growth("RDMA devices", 16, 128, with_adapters)
