@@ -12,7 +12,7 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_CXX_FLAGS_RELEASE "-Os") # the time goes into system calls; this builds faster and starts as fast
+set(CMAKE_CXX_FLAGS_RELEASE "-Os") # it builds faster
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(GNUInstallDirs)
@@ -47,6 +47,10 @@ foreach(source IN LISTS sources)
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()
 endforeach()
+
+if(NOT PREFLIGHT_SANITIZE) # parsing is where a run's own time goes
+    set_source_files_properties(src/base/json.cpp src/base/toml.cpp src/facts/snapshot.cpp PROPERTIES COMPILE_OPTIONS -O2)
+endif()
 
 add_executable(ncclpreflight src/cli/main.cpp)
 target_compile_definitions(ncclpreflight PRIVATE PREFLIGHT_VERSION="${PROJECT_VERSION}")

@@ -6,7 +6,7 @@ namespace preflight::gpu_cannot_be_opened {
 Outcome run(const Input& in) {
     const std::optional<Count>& own = in.plan.shape.local_rank;
     const std::vector<JobGpu>& used = in.plan.gpus->used;
-    const bool mps = in.facts.devices.known() && contains(in.facts.devices->daemons.value_or({}), "nvidia-cuda-mps");
+    const bool mps = contains(in.facts.daemons.value_or({}), "nvidia-cuda-mps");
     const Affected affected = affected_gpus(in, [&](const JobGpu& gpu) -> std::string {
         const Gpu& facts = gpu.nvml();
         if (*facts.compute_mode == ComputeMode::prohibited) return "its compute mode is prohibited";

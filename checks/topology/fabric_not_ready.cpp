@@ -30,8 +30,8 @@ Outcome run(const Input& in) {
         return in.facts.cuda->library.started() ? passed() : Outcome(Status::unknown, "CUDA did not start");
 
     const Devices devices = in.facts.devices.value_or({});
-    if (!in_container(in) && devices.nvswitches > 0 && devices.daemons.known() &&
-        !contains(*devices.daemons, "nv-fabricmanage"))
+    if (!in_container(in) && devices.nvswitches > 0 && in.facts.daemons.known() &&
+        !contains(*in.facts.daemons, "nv-fabricmanage"))
         evidence.emplace_back("no Fabric Manager process is running");
     if (const Strings errors = in.facts.logs.value_or({}).fabric_manager.value_or({}); !errors.empty())
         evidence.push_back(errors.back());

@@ -19,7 +19,7 @@ Outcome run(const Input& in) {
                                      "set SwitchType=switch/nvidia_imex in slurm.conf",
                                      "create /dev/nvidia-caps-imex-channels/channel0, and let the user open it"}),
             in.plan.rules.mnnvl_needs_imex ? std::vector{over_network} : std::vector<Cure>()};
-    if (in_container(in) || contains(*devices.daemons, "nvidia-imex")) return passed();
+    if (in_container(in) || contains(*in.facts.daemons, "nvidia-imex")) return passed();
     return Finding{Severity::warn,
                    Owner::node,
                    "The nodes are on an NVLink fabric, but no IMEX daemon can be seen. Without one, NCCL will fail to "

@@ -7,15 +7,30 @@
 
 namespace preflight {
 
-Json parse_json(const std::string& text, const std::string& source, int first_line) {
+namespace {
+
+void refuse_deep_nesting(std::string_view text, const std::string& source) {
     constexpr int deepest = 64;
-    const auto limit_depth = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-        if (depth > deepest) throw InputError(sformat("{}: nested more than {} deep", source, deepest));
-        return true;
-    };
+    int depth = 0;
+    bool in_string = false;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const char c = text[i];
+        if (c == '\\') ++i;
+        if (c == '"') in_string = !in_string;
+        if (in_string) continue;
+        if (c == ']' || c == '}') --depth;
+        if ((c == '[' || c == '{') && ++depth > deepest)
+            throw InputError(sformat("{}: nested more than {} deep", source, deepest));
+    }
+}
+
+} // namespace
+
+ReadJson parse_json(const std::string& text, const std::string& source, int first_line) {
+    refuse_deep_nesting(text, source);
     if (trim(text).empty()) throw InputError(sformat("{}: it is empty", source));
     try {
-        return Json::parse(text, limit_depth);
+        return ReadJson::parse(text);
     } catch (const Json::parse_error& error) {
         const std::string_view before = std::string_view(text).substr(0, error.byte - 1);
         const std::string_view lines = before.substr(0, text.find_last_not_of(" \r\n"));

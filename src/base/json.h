@@ -5,10 +5,12 @@
 
 namespace preflight {
 
+/// What we write keeps its keys in order. What we read need not, and an ordered object is slow to fill.
 using Json = nlohmann::ordered_json;
+using ReadJson = nlohmann::json;
 
 /// Throws InputError with `source` and the line, also for absurd nesting.
-Json parse_json(const std::string& text, const std::string& source, int first_line = 1);
+ReadJson parse_json(const std::string& text, const std::string& source, int first_line = 1);
 /// In ASCII, so that no control character reaches a terminal. Bytes that are not UTF-8 become U+FFFD.
 /// A negative indent gives one line.
 std::string json_text(const Json& value, int indent = -1);

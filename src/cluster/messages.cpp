@@ -95,7 +95,7 @@ std::string write_message(const Message& message) {
 template <class Message>
 Message read_message(const std::string& text) {
     if (text.size() > largest_message) throw InputError("it is larger than the limit of " + size_text(largest_message));
-    const Json json = parse_json(text, "its message");
+    const ReadJson json = parse_json(text, "its message");
     if (!json.is_object() || !json.contains("body") || !json.contains("protocol") || json["protocol"] != protocol)
         throw InputError("it is not a message of this release of ncclpreflight");
     Message message;

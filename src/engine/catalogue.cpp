@@ -10,9 +10,10 @@ constexpr const char* known_issues_path = "checks/known-issues.toml";
 
 bool comes_before(const Check& a, const Check& b) {
     const auto rank = [](const Check& check) {
-        return std::find(families().begin(), families().end(), family_of(check.id));
+        return std::find(families().begin(), families().end(),
+                         std::string_view(check.id).substr(0, check.id.find('.')));
     };
-    return std::pair(rank(a), a.id) < std::pair(rank(b), b.id);
+    return rank(a) != rank(b) ? rank(a) < rank(b) : a.id < b.id;
 }
 
 } // namespace

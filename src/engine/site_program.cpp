@@ -6,14 +6,14 @@
 namespace preflight {
 namespace {
 
-std::size_t choice_in(const Json& json, const char* key, const char* fallback, const Strings& choices) {
+std::size_t choice_in(const ReadJson& json, const char* key, const char* fallback, const Strings& choices) {
     const std::string value = json.value(key, fallback);
     const auto found = std::find(choices.begin(), choices.end(), value);
     if (found == choices.end()) throw InputError(sformat("\"{}\" should be one of {}", key, join(choices)));
     return static_cast<std::size_t>(found - choices.begin());
 }
 
-Finding read_site_finding(const Json& json) {
+Finding read_site_finding(const ReadJson& json) {
     Finding finding{static_cast<Severity>(choice_in(json, "severity", "", severity_names())),
                     static_cast<Owner>(choice_in(json, "owner", "job", owner_names())), json.value("message", ""),
                     json.value("evidence", Strings()), json.value("fix", "ask the site's administrators")};
@@ -27,7 +27,7 @@ Finding read_site_finding(const Json& json) {
 }
 
 Outcome read_site_output(const std::string& text) {
-    const Json json = parse_json(text, "its output");
+    const ReadJson json = parse_json(text, "its output");
     if (!json.is_object() || json.value("schema", 1) != 1)
         throw InputError("its output should be an object of schema 1");
     if (json.contains("unknown")) return {Status::unknown, json.at("unknown").get<std::string>()};

@@ -46,6 +46,8 @@ Json encode(const T& value) {
         return array;
     } else {
         Json object = Json::object();
+        constexpr std::size_t most_fields = 24; // an ordered object copies all that it holds when it grows
+        object.get_ref<Json::object_t&>().reserve(most_fields);
         const auto add = [&](const std::string& name, const auto& item) { object[name] = encode(item); };
         if constexpr (is_a<T, std::map>)
             for (const auto& [name, item] : value) add(name, item);
@@ -65,16 +67,16 @@ inline void expect(bool holds, const char* expected) {
     if (!holds) throw Mismatch{expected, ""};
 }
 
-inline std::string decode_text(const Json& json) {
+inline std::string decode_text(const ReadJson& json) {
     expect(json.is_string(), "text");
     return json.get<std::string>();
 }
 
 template <class T>
-void decode(const Json& json, T& value);
+void decode(const ReadJson& json, T& value);
 
 template <class T>
-void decode_at(const Json& json, T& value, const std::string& step) {
+void decode_at(const ReadJson& json, T& value, const std::string& step) {
     try {
         decode(json, value);
     } catch (Mismatch& mismatch) {
@@ -84,7 +86,7 @@ void decode_at(const Json& json, T& value, const std::string& step) {
 }
 
 template <class T>
-T decode_scalar(const Json& json) {
+T decode_scalar(const ReadJson& json) {
     if constexpr (std::is_same_v<T, bool>) {
         expect(json.is_boolean(), "true or false");
         return json.get<bool>();
@@ -110,7 +112,7 @@ T decode_scalar(const Json& json) {
 
 // A missing field keeps its default, which for a Fact is "unknown": that is how older snapshots open.
 template <class T>
-void decode(const Json& json, T& value) {
+void decode(const ReadJson& json, T& value) {
     if constexpr (std::is_same_v<T, std::string>) {
         value = decode_text(json);
     } else if constexpr (std::is_scalar_v<T> || std::is_same_v<T, Version> || std::is_same_v<T, Address>) {
@@ -143,7 +145,7 @@ void decode(const Json& json, T& value) {
 
 /// Throws InputError, which names `source` and the path of the value.
 template <class T>
-void decode_document(const Json& json, T& value, const std::string& source) {
+void decode_document(const ReadJson& json, T& value, const std::string& source) {
     try {
         decode(json, value);
     } catch (const Mismatch& mismatch) {

@@ -39,6 +39,7 @@ struct Facts {
     Fact<ConfigFiles> config_files;
     Fact<Lookups> lookups;
     Fact<Logs> logs;
+    Fact<Strings> daemons;        ///< of NVIDIA's, those that this process can see; looked for only where one matters
     std::optional<Trials> trials; ///< with --live
     std::vector<ProbeFailure> probe_failures;
     bool advised = false; ///< these are not the facts as found, but as advice would make them; never stored

@@ -34,7 +34,7 @@ FIELDS(PciLink, address, width, best_width, speed, best_speed)
 FIELDS(PciDevice, address, device_id, numa_node, bridges, links, redirecting_bridges, translated)
 FIELDS(AdapterPort, number, state, physical_state, link_layer, rate, error_counters, ecn, pfc)
 FIELDS(Adapter, name, pci, efa, ports, firmware)
-FIELDS(Devices, gpus, nvswitches, adapters, kernel_driver, peer_memory, imex_channels, daemons, efa_installer)
+FIELDS(Devices, gpus, nvswitches, adapters, kernel_driver, peer_memory, imex_channels, efa_installer)
 FIELDS(Interface, name, index, running, bridge, physical, default_route, mtu, speed)
 FIELDS(InterfaceAddress, interface, address, prefix_length)
 FIELDS(Network, interfaces, addresses, listening_ports)
@@ -75,6 +75,6 @@ FIELDS(Trials, multicast, all_reduce, rdma)
 FIELDS(ProbeFailure, probe, step, in_driver, hung, detail)
 FIELDS(RecordedProfile, name, text)
 FIELDS(Facts, host, label, profile, job, environment, system, devices, nvml, cuda, verbs, software, config_files,
-       lookups, logs, trials, probe_failures)
+       lookups, logs, daemons, trials, probe_failures)
 
 } // namespace preflight

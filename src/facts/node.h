@@ -58,7 +58,7 @@ struct Devices {
     std::string kernel_driver; ///< the version of NVIDIA's kernel module; empty if it is not loaded
     Strings peer_memory;       ///< the modules that show in sysfs, by the path at which they do
     int imex_channels = 0;     ///< that this process may open
-    Fact<Strings> daemons;     ///< of NVIDIA's, those that this process can see
+
     std::string efa_installer;
 };
 

@@ -7,26 +7,24 @@
 namespace preflight {
 namespace {
 
-void require_snapshot(const Json& json, const std::string& source) {
+void require_snapshot(const ReadJson& json, const std::string& source) {
     if (!json.is_object() || !json.contains("schema") || !json.contains("host") || !json.contains("environment"))
         throw InputError(sformat("{}: not a snapshot; make one with `ncclpreflight snapshot`", source));
     if (json["schema"] != snapshot_schema)
         throw InputError(
             sformat("{}: snapshot schema {} is not one that this release reads ({}); upgrade ncclpreflight", source,
-                    json_text(json["schema"]), snapshot_schema));
+                    json["schema"].is_number() ? json["schema"].dump() : "?", snapshot_schema));
 }
 
 } // namespace
 
 std::string write_snapshot(const Facts& facts) {
-    Json json;
-    json["schema"] = snapshot_schema;
-    json.update(codec::encode(facts));
-    return json_text(json);
+    // The schema comes first: that is how a snapshot is found on a line.
+    return sformat("{{\"schema\":{},{}", snapshot_schema, json_text(codec::encode(facts)).substr(1));
 }
 
 Facts read_snapshot(const std::string& text, const std::string& file, int line) {
-    const Json json = parse_json(text, file, line);
+    const ReadJson json = parse_json(text, file, line);
     const std::string source = sformat("{}:{}", file, line);
     require_snapshot(json, source);
     Facts facts;

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstring>
 #include <memory>
+#include <numeric>
 
 #include <fcntl.h>
 #include <poll.h>
@@ -13,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/lists.h"
 #include "facts/snapshot.h"
 #include "probe/files.h"
 
@@ -67,11 +69,16 @@ int drop_callers_descriptors(int pipe, bool keep_standard) {
     const int null = open("/dev/null", O_RDWR);
     for (int standard = 0; standard <= STDERR_FILENO && !keep_standard; ++standard)
         if (dup2(null, standard) < 0) close(standard);
-    const Strings listed = list_directory("/proc/self/fd");
-    constexpr int guess_without_proc = 1024;
-    const auto highest = listed.empty() ? guess_without_proc : parse_integer(listed.back()).value_or(0);
-    for (int number = STDERR_FILENO + 1; number <= highest; ++number)
-        if (number != kept) close(number);
+    std::vector<int> numbers = mapped(list_directory("/proc/self/fd"), [](const std::string& name) {
+        return static_cast<int>(parse_integer(name).value_or(0));
+    });
+    if (numbers.empty()) {
+        constexpr int guess_without_proc = 1024;
+        numbers.resize(guess_without_proc);
+        std::iota(numbers.begin(), numbers.end(), 0);
+    }
+    for (const int number : numbers)
+        if (number > STDERR_FILENO && number != kept) close(number);
     return kept;
 }
 

@@ -37,17 +37,6 @@ std::string read_kernel_driver() {
     return "";
 }
 
-Strings read_daemons() {
-    if (!path_exists("/proc/1")) throw Unknown{"other processes cannot be seen"};
-    Strings found;
-    for (const std::string& entry : list_directory("/proc")) {
-        if (!parse_integer(entry)) continue;
-        const std::string name = read_attribute(sformat("/proc/{}/comm", entry));
-        if (starts_with_any(name, {"nv-fabricmanage", "nvidia-imex", "nvidia-cuda-mps"})) add_once(found, name);
-    }
-    return found;
-}
-
 int count_imex_channels() {
     const std::string folder = "/dev/nvidia-caps-imex-channels/";
     const auto may_open = [&](const std::string& name) {
@@ -63,6 +52,18 @@ std::string read_efa_installer() {
 
 } // namespace
 
+Strings probe_daemons() {
+    note_step("the list of processes");
+    if (!path_exists("/proc/1")) throw Unknown{"other processes cannot be seen"};
+    Strings found;
+    for (const std::string& entry : list_directory("/proc")) {
+        if (!parse_integer(entry)) continue;
+        const std::string name = read_attribute(sformat("/proc/{}/comm", entry));
+        if (starts_with_any(name, {"nv-fabricmanage", "nvidia-imex", "nvidia-cuda-mps"})) add_once(found, name);
+    }
+    return found;
+}
+
 Devices probe_devices() {
     Devices devices;
     note_step("the PCI devices in /sys");
@@ -74,8 +75,7 @@ Devices probe_devices() {
     devices.peer_memory = filtered(modules, [](const std::string& path) { return path_exists(path + "/version"); });
     devices.imex_channels = count_imex_channels();
     devices.efa_installer = read_efa_installer();
-    note_step("the list of processes");
-    devices.daemons = attempt(read_daemons);
+
     devices.adapters = read_adapters();
     return devices;
 }

@@ -76,7 +76,7 @@ int prefix_length(const sockaddr* netmask) {
 
 } // namespace
 
-Network probe_network() {
+Network probe_network(bool with_listening_ports) {
     note_step("the network interfaces");
     ifaddrs* list = nullptr;
     if (getifaddrs(&list) != 0) throw Unknown{"getifaddrs: " + system_error_text()};
@@ -92,7 +92,7 @@ Network probe_network() {
             network.interfaces.push_back(read_interface(entry->ifa_name, entry->ifa_flags, default_routes));
     }
     freeifaddrs(list);
-    network.listening_ports = attempt(listening_ports);
+    if (with_listening_ports) network.listening_ports = attempt(listening_ports);
     return network;
 }
 

@@ -50,6 +50,43 @@ void retry_hangs(const std::vector<ChildTask>& tasks, std::vector<ChildResult>& 
     for (std::size_t i = 0; i < hung.size(); ++i) results[hung[i]] = again[i];
 }
 
+void run_probes(std::vector<Probe> probes, const NodeQuestion& question, Seconds timeout, Facts& facts) {
+    std::erase_if(probes, [&](const Probe& probe) {
+        const std::string& name = probe.task.name;
+        if (contains(question.unneeded, name)) {
+            probe.take(facts, Unknown{sformat("no selected check needs the {} probe", name)});
+            return true;
+        }
+        if (question.earlier == nullptr || !is_one_of(name, {"NVML", "CUDA", "verbs", "device", "log", "daemon"}))
+            return false;
+        probe.take(facts, *question.earlier);
+        append(facts.probe_failures,
+               filtered(question.earlier->probe_failures, [&](const ProbeFailure& f) { return f.probe == name; }));
+        return true;
+    });
+    std::vector<ChildTask> tasks;
+    tasks.reserve(probes.size());
+    for (const Probe& probe : probes) tasks.push_back(probe.task);
+    std::vector<ChildResult> results = run_children(tasks, timeout);
+    if (question.retries_hangs) retry_hangs(tasks, results, question.timeout);
+    for (std::size_t i = 0; i < probes.size(); ++i) {
+        probes[i].take(facts, answer_of(results[i], tasks[i].name));
+        if (results[i].failure) facts.probe_failures.push_back(*results[i].failure);
+    }
+}
+
+/// Reading every process's name is slow on a busy node, and only a few findings turn on one.
+bool needs_daemons(const Facts& facts) {
+    if (facts.cuda.known() && facts.cuda->library.start_error) return true;
+    return facts.nvml.known() && any(facts.nvml->gpus, [](const Gpu& gpu) {
+               const Fabric fabric = gpu.fabric.value_or({});
+               const bool plain_fabric = fabric.cluster.empty() && (fabric.state == FabricState::not_supported ||
+                                                                    fabric.state == FabricState::completed);
+               return !plain_fabric || gpu.compute_mode.value_or(ComputeMode::shared) != ComputeMode::shared ||
+                      has_text(gpu.name, "B100");
+           });
+}
+
 std::string host_name() {
     std::array<char, HOST_NAME_MAX + 1> name{};
     gethostname(name.data(), name.size() - 1);
@@ -91,37 +128,23 @@ Facts probe_node(const NodeQuestion& question) {
     const ProbeRequest request = make_request(question, environment);
     Facts facts{.host = host_name(), .job = request.job, .environment = recorded(environment)};
 
-    std::vector<Probe> probes = {
+    const std::vector<Probe> probes = {
         make_probe("NVML", &Facts::nvml, probe_nvml),
         make_probe("CUDA", &Facts::cuda, probe_cuda),
         make_probe("verbs", &Facts::verbs, [&] { return probe_verbs(request.environment); }),
         make_probe("device", &Facts::devices, probe_devices),
         make_probe("log", &Facts::logs, probe_logs),
         make_probe("library", &Facts::software, [&] { return probe_software(request); }),
-        make_probe("system", &Facts::system, [&] { return probe_system(environment); }),
+        make_probe("system", &Facts::system, [&] { return probe_system(request); }),
         make_probe("nccl.conf", &Facts::config_files, [&] { return probe_config_files(request.environment); }),
         make_probe("host name", &Facts::lookups, [&] { return probe_lookups(request, facts.host); }),
     };
-    std::erase_if(probes, [&](const Probe& probe) {
-        const std::string& name = probe.task.name;
-        if (contains(question.unneeded, name)) {
-            probe.take(facts, Unknown{sformat("no selected check needs the {} probe", name)});
-            return true;
-        }
-        if (question.earlier == nullptr || !is_one_of(name, {"NVML", "CUDA", "verbs", "device", "log"})) return false;
-        probe.take(facts, *question.earlier);
-        append(facts.probe_failures,
-               filtered(question.earlier->probe_failures, [&](const ProbeFailure& f) { return f.probe == name; }));
-        return true;
-    });
-    std::vector<ChildTask> tasks;
-    tasks.reserve(probes.size());
-    for (const Probe& probe : probes) tasks.push_back(probe.task);
-    std::vector<ChildResult> results = run_children(tasks, question.timeout);
-    if (question.retries_hangs) retry_hangs(tasks, results, question.timeout);
-    for (std::size_t i = 0; i < probes.size(); ++i) {
-        probes[i].take(facts, answer_of(results[i], tasks[i].name));
-        if (results[i].failure) facts.probe_failures.push_back(*results[i].failure);
+    const auto start = std::chrono::steady_clock::now();
+    run_probes(probes, question, question.timeout, facts);
+    if (needs_daemons(facts)) {
+        const Seconds left = question.timeout - (std::chrono::steady_clock::now() - start);
+        run_probes({make_probe("daemon", &Facts::daemons, probe_daemons)}, question, std::max(left, Seconds(0.5)),
+                   facts);
     }
     return facts;
 }

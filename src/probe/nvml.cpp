@@ -19,13 +19,15 @@ bool ends_at_switch(const NvmlLibrary& nvml, nvmlDevice_t device, unsigned link)
 
 std::vector<NvLink> read_nvlinks(const NvmlLibrary& nvml, nvmlDevice_t device) {
     std::vector<NvLink> links;
+    std::optional<bool> switched;
     for (unsigned link = 0; link < NVML_NVLINK_MAX_LINKS; ++link) {
         nvmlEnableState_t state{};
         const nvmlReturn_t result = VENDOR_FUNCTION(nvml, nvmlDeviceGetNvLinkState)(device, link, &state);
         if (result == NVML_ERROR_NOT_SUPPORTED || result == NVML_ERROR_INVALID_ARGUMENT) continue; // no such link
         nvml.require("nvmlDeviceGetNvLinkState", result);
         const bool up = state == NVML_FEATURE_ENABLED;
-        links.push_back({static_cast<int>(link), up, up && ends_at_switch(nvml, device, link)});
+        if (up && !switched) switched = ends_at_switch(nvml, device, link); // all of a GPU's links end alike
+        links.push_back({static_cast<int>(link), up, up && *switched});
     }
     return links;
 }

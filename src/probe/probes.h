@@ -6,9 +6,11 @@
 
 namespace preflight {
 
-System probe_system(const Environment& environment);
-Network probe_network();
+System probe_system(const ProbeRequest& request);
+/// Listing the ports makes the kernel walk all of its sockets, so it is done only on request.
+Network probe_network(bool with_listening_ports);
 Devices probe_devices();
+Strings probe_daemons();
 Logs probe_logs();
 Nvml probe_nvml();
 Cuda probe_cuda();

@@ -84,12 +84,16 @@ SharedMemory read_shared_memory() {
 
 } // namespace
 
-System probe_system(const Environment& environment) {
+System probe_system(const ProbeRequest& request) {
+    const Environment& environment = request.environment;
+    const bool may_listen = !request.job.launch.empty() || any(environment, [](const auto& variable) {
+        return starts_with_any(variable.first, {"MASTER_PORT", "PET_"});
+    });
     return {
         .platform = read_platform(environment),
         .limits = {read_resource_limits(), may_lock_memory(), cgroup_processes(), cgroup_memory(), cgroup_millicores()},
         .shared_memory = read_shared_memory(),
-        .network = attempt(probe_network),
+        .network = attempt([&] { return probe_network(may_listen); }),
         .cpus = attempt(read_cpus)};
 }
 
