@@ -1,5 +1,6 @@
 #include <array>
 
+#include "base/lists.h"
 #include "probe/nvml_health.h"
 #include "probe/probes.h"
 
@@ -32,13 +33,17 @@ std::vector<NvLink> read_nvlinks(const NvmlLibrary& nvml, nvmlDevice_t device) {
     return links;
 }
 
-std::vector<int> read_peers_without_p2p(const NvmlLibrary& nvml, nvmlDevice_t device,
-                                        const std::vector<nvmlDevice_t>& devices) {
+/// P2P is mutual, so each pair is asked about once: earlier GPUs already have their answer.
+std::vector<int> read_peers_without_p2p(const NvmlLibrary& nvml, std::size_t own,
+                                        const std::vector<nvmlDevice_t>& devices, const std::vector<Gpu>& gpus) {
     std::vector<int> peers;
     for (std::size_t peer = 0; peer < devices.size(); ++peer) {
-        if (devices[peer] == device || devices[peer] == nullptr) continue;
-        nvmlGpuP2PStatus_t status{};
-        NVML_REQUIRE(nvmlDeviceGetP2PStatus, device, devices[peer], NVML_P2P_CAPS_INDEX_READ, &status);
+        if (peer == own || devices[peer] == nullptr) continue;
+        nvmlGpuP2PStatus_t status = NVML_P2P_STATUS_OK;
+        if (peer > own || !gpus[peer].peers_without_p2p.known())
+            NVML_REQUIRE(nvmlDeviceGetP2PStatus, devices[own], devices[peer], NVML_P2P_CAPS_INDEX_READ, &status);
+        else if (contains(*gpus[peer].peers_without_p2p, static_cast<int>(own)))
+            status = NVML_P2P_STATUS_NOT_SUPPORTED;
         if (status != NVML_P2P_STATUS_OK) peers.push_back(static_cast<int>(peer));
     }
     return peers;
@@ -85,7 +90,7 @@ std::vector<Gpu> read_gpus(const NvmlLibrary& nvml, unsigned count) {
     for (unsigned i = 0; i < count; ++i) {
         if (gpus[i].error) continue;
         gpus[i].nvlinks = attempt([&] { return read_nvlinks(nvml, devices[i]); });
-        gpus[i].peers_without_p2p = attempt([&] { return read_peers_without_p2p(nvml, devices[i], devices); });
+        gpus[i].peers_without_p2p = attempt([&] { return read_peers_without_p2p(nvml, i, devices, gpus); });
         read_gpu_health(nvml, devices[i], gpus[i]);
     }
     return gpus;
