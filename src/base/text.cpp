@@ -156,7 +156,7 @@ std::string nearest(std::string_view name, const Strings& candidates) {
     std::string best;
     std::size_t best_distance = SIZE_MAX;
     for (const std::string& candidate : candidates) {
-        const std::size_t distance = edit_distance(name, candidate);
+        const std::size_t distance = edit_distance(lower(name), lower(candidate));
         if (distance >= best_distance) continue;
         best = candidate;
         best_distance = distance;

@@ -14,6 +14,17 @@
 namespace preflight {
 namespace {
 
+struct Loaded {
+    explicit Loaded(const Options& options)
+        : catalogue(load_catalogue(options)),
+          standard(make_standard(options, catalogue, choose_profile(options, catalogue))) {}
+    Loaded(const Loaded&) = delete;
+    Loaded& operator=(const Loaded&) = delete;
+
+    Catalogue catalogue;
+    Standard standard; ///< it points to the catalogue
+};
+
 /// With the profile that the snapshot recorded, unless the options name one.
 Report judge_snapshot(Facts& facts, Catalogue& catalogue, Standard standard, const Options& options) {
     if (facts.profile && options.profile.empty()) standard.profile = choose_profile(options, catalogue, facts.profile);
@@ -66,14 +77,19 @@ ClusterDecision decide_with_peers(ExchangeKind kind, const ClusterRequest& reque
     return read_message<ClusterDecision>(result.output);
 }
 
-int check_this_node(Catalogue& catalogue, const Standard& standard, const Options& options) {
+int check_this_node(const Options& options) {
     const Environment environment = process_environment();
     const auto exchange = options.cluster ? std::optional(choose_exchange(environment)) : std::nullopt;
     const LaunchShare share(environment, options.request);
     const Deadline probes_end = deadline_in(options.timeout);
-    const Facts facts = probe_as_asked(options, standard.profile, &share);
+    std::optional<Loaded> loaded;
+    const auto profile = [&]() -> const Profile& {
+        return (loaded ? *loaded : loaded.emplace(options)).standard.profile;
+    };
+    const Facts facts = probe_as_asked(options, profile, &share);
+    const Standard& standard = loaded->standard;
     const Seconds left = options.live ? Seconds(options.timeout) : probes_end - std::chrono::steady_clock::now();
-    ask_site_programs(catalogue, facts, options, std::max(left, Seconds(1)));
+    ask_site_programs(loaded->catalogue, facts, options, std::max(left, Seconds(1)));
 
     const Report report = judge(facts, standard);
     const Publisher publish = [&](const Report& final_report) { return present(final_report, options, share); };
@@ -96,10 +112,9 @@ int check_this_node(Catalogue& catalogue, const Standard& standard, const Option
 } // namespace
 
 int run_check(const Options& options) {
-    Catalogue catalogue = load_catalogue(options);
-    const Standard standard = make_standard(options, catalogue, choose_profile(options, catalogue));
-    if (options.snapshots.empty()) return check_this_node(catalogue, standard, options);
-    return present(judge_snapshots(catalogue, standard, options), options, LaunchShare({}, ""));
+    if (options.snapshots.empty()) return check_this_node(options);
+    Loaded loaded(options);
+    return present(judge_snapshots(loaded.catalogue, loaded.standard, options), options, LaunchShare({}, ""));
 }
 
 } // namespace preflight

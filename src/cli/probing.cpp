@@ -51,13 +51,14 @@ Trials try_hardware(const Facts& facts, const Options& options, const Profile& p
 
 } // namespace
 
-Facts probe_as_asked(const Options& options, const Profile& profile, const LaunchShare* share) {
+Facts probe_as_asked(const Options& options, const std::function<const Profile&()>& profile, const LaunchShare* share) {
     if (!options.program.empty() && find_executable(options.program, process_environment()).empty())
         throw InputError(sformat("--program: {} is not found", options.program));
     const auto probe = [&](const Facts* earlier) {
-        Facts facts = probe_node({options.job, options.command, options.program, Seconds(options.timeout),
-                                  options.standard.context == Context::prolog, unneeded_probes(options), earlier});
-        if (options.live) facts.trials = earlier != nullptr ? earlier->trials : try_hardware(facts, options, profile);
+        Facts facts =
+            probe_node({options.job, options.command, options.program, Seconds(options.timeout),
+                        options.standard.context == Context::prolog, unneeded_probes(options), earlier, profile});
+        if (options.live) facts.trials = earlier != nullptr ? earlier->trials : try_hardware(facts, options, profile());
         return facts;
     };
     const int deadlines = options.live ? 4 : 1; // the probes', and one for each trial

@@ -56,8 +56,8 @@ void read_snapshot_file(const std::string& path, const std::function<void(Facts)
     int number = 0;
     for (std::string line; !(line = file.next_line(other.size())).empty();) {
         ++number;
-        const std::size_t start = line.find("{\"schema\":");
-        if (start == std::string::npos) {
+        const std::size_t start = line.find("{\"");
+        if (start == std::string::npos || !has_text(line, "\"schema\":")) {
             if (!found) other += line;
             continue;
         }

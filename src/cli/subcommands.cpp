@@ -24,7 +24,7 @@ std::size_t output_width() { return style_for(STDOUT_FILENO).width; }
 
 std::string take_snapshot(const Options& options, const Strings& /*operands*/) {
     const Profile profile = choose_profile(options, load_catalogue(options));
-    Facts facts = probe_as_asked(options, profile);
+    Facts facts = probe_as_asked(options, [&]() -> const Profile& { return profile; });
     const bool built_in = contains(built_in_profile_names(), options.profile);
     if (!options.profile.empty()) facts.profile = {profile.name, built_in ? "" : profile_text(profile)};
     return write_snapshot(facts) + "\n";
@@ -54,8 +54,9 @@ std::string show_profile(const Options& options, const Strings& operands) {
 }
 
 std::string learn(const Options& options, const Strings& /*operands*/) {
-    const Facts facts =
-        options.snapshots.empty() ? probe_as_asked(options, {}) : load_snapshot(options.snapshots.front(), options);
+    const Profile none;
+    const Facts facts = options.snapshots.empty() ? probe_as_asked(options, [&]() -> const Profile& { return none; })
+                                                  : load_snapshot(options.snapshots.front(), options);
     const Fact<Profile> profile = attempt([&] { return learn_profile(facts); });
     if (!profile.known()) throw InputError("no profile can be learned from this node: " + profile.reason());
     return profile_text(*profile);

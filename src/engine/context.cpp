@@ -13,8 +13,11 @@ void as_prolog(Facts& facts) {
     forget_software(facts);
     facts.environment.clear();
     facts.job = {.nnodes = 2};
-    if (facts.config_files.known())
-        std::erase_if(facts.config_files->conf, [](const auto& file) { return file.first != "/etc/nccl.conf"; });
+    if (!facts.config_files.known()) return;
+    std::erase_if(facts.config_files->conf, [](const auto& file) { return file.first != "/etc/nccl.conf"; });
+    // It may name a plugin that only the job has, and would then make every lost port look fatal.
+    for (auto& [path, file] : facts.config_files->conf)
+        std::erase_if(file.lines, [](const ConfLine& line) { return line.name == "NCCL_NET"; });
 }
 
 void as_init_container(Facts& facts) {

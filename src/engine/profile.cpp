@@ -85,6 +85,7 @@ Profile load_nested(const std::string& name, const ProfileSources& sources, int 
 Profile parse_nested(const std::string& text, const std::string& source, const ProfileSources& sources, int depth) {
     constexpr int longest_chain = 16;
     const TomlValue file = parse_toml(text, source);
+    if (file.items.empty()) file.refuse("it is empty, so it would assert nothing");
     file.require_schema(profile_schema);
     file.allow_keys({"schema", "name", "about", "extends", "gpu", "network", "limits", "severity"});
     Profile profile;

@@ -140,11 +140,19 @@ void collect_output(std::vector<Child>& children, Clock::time_point deadline) {
             any_open |= child.pipe.is_open();
         }
         const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
-        if (!any_open || left <= 0) return;
-        poll(pipes.data(), pipes.size(), static_cast<int>(left));
+        if (!any_open) return;
+        // What is already in the pipes is read even after the deadline.
+        if (poll(pipes.data(), pipes.size(), static_cast<int>(std::max<std::int64_t>(left, 0))) <= 0 && left <= 0)
+            return;
         for (std::size_t i = 0; i < pipes.size(); ++i)
             if (pipes[i].revents != 0) read_some(children[i]);
     }
+}
+
+/// The whole group, since a probe may have started a program of its own.
+void end_unfinished(const std::vector<Child>& children) {
+    for (const Child& child : children)
+        if (child.pipe.is_open() && kill(-child.pid, SIGKILL) != 0) kill(child.pid, SIGKILL);
 }
 
 void reap(Child& child, Clock::time_point deadline) {
@@ -182,17 +190,21 @@ void note_step(std::string_view step) { note(step, false); }
 
 void note_driver_call(std::string_view call) { note(call, true); }
 
-std::vector<ChildResult> run_children(const std::vector<ChildTask>& tasks, Seconds timeout) {
+std::vector<ChildResult> run_children(const std::vector<ChildTask>& tasks, Seconds timeout,
+                                      const std::function<void()>& meanwhile) {
     const DefaultChildSignal child_signal;
     const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout);
     std::vector<Child> children;
     children.reserve(tasks.size());
     for (const ChildTask& task : tasks) children.push_back(start_child(task));
+    try {
+        if (meanwhile) meanwhile();
+    } catch (...) {
+        end_unfinished(children);
+        throw;
+    }
     collect_output(children, deadline);
-
-    // The whole group, since a probe may have started a program of its own.
-    for (const Child& child : children)
-        if (child.pipe.is_open() && kill(-child.pid, SIGKILL) != 0) kill(child.pid, SIGKILL);
+    end_unfinished(children);
     const auto give_up = std::max(deadline, Clock::now() + std::chrono::milliseconds(500));
     std::vector<ChildResult> results;
     for (std::size_t i = 0; i < tasks.size(); ++i) {

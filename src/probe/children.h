@@ -23,7 +23,9 @@ using Seconds = std::chrono::duration<double>;
 
 /// One result for each task, in order. No child holds the caller's descriptors, so one that is stuck in the kernel can
 /// be left behind.
-std::vector<ChildResult> run_children(const std::vector<ChildTask>& tasks, Seconds timeout);
+/// `meanwhile` runs once they have started. If it throws, they are ended.
+std::vector<ChildResult> run_children(const std::vector<ChildTask>& tasks, Seconds timeout,
+                                      const std::function<void()>& meanwhile = {});
 
 /// In a child, these say what comes next, so that the parent can name it if it never returns.
 void note_step(std::string_view step);

@@ -67,7 +67,7 @@ void run_probes(std::vector<Probe> probes, const NodeQuestion& question, Seconds
     std::vector<ChildTask> tasks;
     tasks.reserve(probes.size());
     for (const Probe& probe : probes) tasks.push_back(probe.task);
-    std::vector<ChildResult> results = run_children(tasks, timeout);
+    std::vector<ChildResult> results = run_children(tasks, timeout, question.meanwhile);
     if (question.retries_hangs) retry_hangs(tasks, results, question.timeout);
     for (std::size_t i = 0; i < probes.size(); ++i) {
         probes[i].take(facts, answer_of(results[i], tasks[i].name));

@@ -10,9 +10,10 @@ struct NodeQuestion {
     Strings command;     ///< may be empty
     std::string program; ///< --program
     Seconds timeout{};
-    bool retries_hangs = false;     ///< so that a driver which is only slow to wake drains no node
-    Strings unneeded;               ///< probes to leave out, by name
-    const Facts* earlier = nullptr; ///< another rank's, to take the hardware from
+    bool retries_hangs = false;      ///< so that a driver which is only slow to wake drains no node
+    Strings unneeded;                ///< probes to leave out, by name
+    const Facts* earlier = nullptr;  ///< another rank's, to take the hardware from
+    std::function<void()> meanwhile; ///< other work, to be done while the probes run
 };
 
 /// Looks at this machine. It creates no CUDA context, allocates no GPU memory and changes nothing.

@@ -56,6 +56,8 @@ def test_bad_usage_is_status_2_and_names_the_cause(arguments, message):
         ('extends = "h20"', "p.toml:1: unknown profile 'h20'"),
         ('extends = "p.toml"', "in a circle"),
         ("schema = 2", "upgrade ncclpreflight"),
+        ("", "p.toml:1: it is empty"),
+        ('[network]\nlink_layer = "EFA"', "did you mean 'efa'?"),
     ],
 )
 def test_a_bad_profile_names_the_file_and_line(tmp_path, text, message):

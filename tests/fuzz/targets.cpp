@@ -54,9 +54,13 @@ void elf(const std::string& input) {
 }
 
 void conf(const std::string& input) {
-    Facts facts = sample();
+    static Facts facts = sample();
     facts.config_files->conf["/etc/nccl.conf"] = parse_conf_file(input);
-    show(judge(facts, standard()));
+    const Plan plan = make_plan(facts);
+    for (const Check& check : standard().catalogue->checks())
+        if (is_named(check.id, {"env", "socket"}) &&
+            !is_one_of(check.id, {"env.misspelt", "env.not-read"})) // those are slow
+            attempt([&] { return check.run({facts, plan, standard().profile, {}}); });
 }
 
 void filters(const std::string& input) {

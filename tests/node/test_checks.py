@@ -98,6 +98,11 @@ FABRIC = [
     ("h200; hcas.count = 2", TWO, QUIET),
 ]
 NETWORK = [
+    (
+        'h200; files."/etc/nccl.conf" = "NCCL_NET=gIB"; hca.mlx5_3.state = "down"',
+        "--context prolog",
+        warn("rdma.port-down"),
+    ),
     ("h200; hca.mlx5_3.present = false", TWO, warn("rdma.adapter-missing")),
     ("h200; hca.mlx5_3.present = false", "--profile dgx-h200", fail("rdma.adapter-missing")),
     ('h200; hca.mlx5_3.state = "down"', "--profile dgx-h200 --context prolog", fail("rdma.port-down")),

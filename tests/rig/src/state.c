@@ -11,6 +11,20 @@
 static char lines[1 << 18]; /* NUL-separated, ended by an empty line */
 static pthread_once_t loaded = PTHREAD_ONCE_INIT;
 
+/* A hash table of the lines by their key, so that a benchmark times the product and not this file. */
+enum { SLOTS = 1 << 14 };
+static unsigned starts[SLOTS]; /* one more than a line's offset; 0 is free */
+
+static unsigned* slot_for(const char* key, size_t length) {
+    unsigned hash = 5381;
+    for (size_t i = 0; i < length; i++) hash = hash * 33 + (unsigned char)key[i];
+    for (unsigned tries = 0;; tries++) {
+        unsigned* slot = &starts[(hash * 2654435761U / (1U << 18) + tries) % SLOTS];
+        const char* line = lines + *slot - (*slot > 0);
+        if (!*slot || tries == SLOTS || (strncmp(line, key, length) == 0 && line[length] == '=')) return slot;
+    }
+}
+
 static void load(void) {
     FILE* file = fopen("/run/simnode/state", "re");
     if (!file) return;
@@ -18,15 +32,18 @@ static void load(void) {
     fclose(file);
     for (size_t i = 0; i < size; i++)
         if (lines[i] == '\n') lines[i] = '\0';
+    for (const char* line = lines; *line; line += strlen(line) + 1) {
+        unsigned* slot = slot_for(line, strcspn(line, "="));
+        if (!*slot) *slot = (unsigned)(line - lines) + 1; /* the first line for a key wins */
+    }
 }
 
 static const char* lookup(const char* format, va_list args) {
     char key[160];
     size_t length = (size_t)vsnprintf(key, sizeof key, format, args);
     pthread_once(&loaded, load);
-    for (const char* line = lines; *line; line += strlen(line) + 1)
-        if (strncmp(line, key, length) == 0 && line[length] == '=') return line + length + 1;
-    return "";
+    unsigned start = *slot_for(key, length);
+    return start ? lines + start + length : "";
 }
 
 const char* sim_text(const char* key, ...) {
