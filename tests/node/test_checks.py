@@ -5,7 +5,7 @@ A row is the node (a base, then lines of its case file), the options, and exactl
 
 import pytest
 
-from support import alarms
+from support import alarms, status
 
 ONE, TWO = "--nnodes 1", "--nnodes 2"
 TORCH = 'venv = { torch = "2.11.0", cuda = "13.0", requires_nccl = "2.28.9" }'
@@ -226,6 +226,8 @@ VARIABLES = [
     ('pcie-2gpu; env.NCCL_P2P_DISABLE = "1"', ONE, QUIET),
 ]
 KNOWN = [
+    (f"h200; {nccl('2.20.3')}", ONE + " --mesh 4x2", warn("known.comm-split-fails")),
+    (f"h200; {nccl('2.20.3')}", ONE, QUIET),
     (f'h200; {nccl("2.18.1", "12.1")}; env.NCCL_PROTO = "Simple"', TWO, QUIET),
     (f'h200; {nccl("2.26.2")}; env.CUDA_VISIBLE_DEVICES = "0,2,4,6"', ONE, QUIET),
     (f'h200; {nccl("2.25.1")}; gpus.compute_capability = "10.0"', ONE, QUIET),
@@ -264,3 +266,26 @@ def test_alarms(node, description, arguments, expected):
     base, *lines = description.split("; ")
     report = node("\n".join([f'base = "{base}"', *lines])).report(*arguments.split())
     assert alarms(report) == expected, [finding["message"] for finding in report["findings"]]
+
+
+EXHAUSTED = "[ERROR] all the NVSwitch multicast resources/slot ids are used for partition id -1.\\n"
+RESTARTED = "[INFO] Fabric Manager version 580.65.06 is running\\n"
+
+
+@pytest.mark.parametrize(
+    ("lines", "check", "found"),
+    [
+        (f'files."/var/log/fabricmanager.log" = "{EXHAUSTED}"', "topology.multicast-ran-out", True),
+        (f'files."/var/log/fabricmanager.log" = "{EXHAUSTED}{RESTARTED}"', "topology.multicast-ran-out", False),
+        ("gpus.persistence = false", "gpu.no-persistence", True),
+        ("gpus.device_id = 0x1234", "gpu.unknown-model", True),
+        ("hcas.count = 2", "topology.adapter-distant", True),
+        ("hca.mlx5_1.counters.symbol_error = 9", "rdma.error-counters", True),
+        ("hca.mlx5_1.counters.link_downed = 1", "rdma.error-counters", False),
+        ('library.env.path = "{libdir}/libnccl-env.so"', "env.plugin-overrides", True),
+        (nccl("2.40.1"), "nccl.release-not-examined", True),
+    ],
+)
+def test_notes(node, lines, check, found):
+    report = node(f'base = "h200"\n{lines}').report(*TWO.split())
+    assert (alarms(report), status(report, check)) == ({}, "found" if found else "passed")
