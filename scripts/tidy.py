@@ -8,16 +8,17 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
+ROOT = Path(__file__).resolve().parent.parent
+CONFIGS = [ROOT / ".clang-tidy", ROOT / "tests/rig/.clang-tidy"]
 
 
 def passes(build: Path, entry: dict[str, str]) -> bool:
     command = shlex.split(entry["command"])
     compiled = Path(entry["directory"]) / command[command.index("-o") + 1]
     stamp = compiled.with_suffix(".tidy")
-    if stamp.exists() and stamp.stat().st_mtime > max(compiled.stat().st_mtime, CONFIG.stat().st_mtime):
+    if stamp.exists() and stamp.stat().st_mtime > max(path.stat().st_mtime for path in [compiled, *CONFIGS]):
         return True
-    options = ["--quiet", f"--config-file={CONFIG}", "--extra-arg=-Wno-unknown-warning-option"]
+    options = ["--quiet", "--extra-arg=-Wno-unknown-warning-option"]
     done = subprocess.run(["clang-tidy", *options, "-p", build, entry["file"]], capture_output=True, text=True)
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)

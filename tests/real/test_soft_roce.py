@@ -10,7 +10,7 @@ from support import BINARY, BUILD, ROOT, alarms, run, status
 GUEST = r"""
 user="setpriv --reuid=65534 --regid=65534 --clear-groups"
 with_cap="--inh-caps=+ipc_lock --ambient-caps=+ipc_lock"
-cp BINARY /mnt/ncclpreflight; cd /mnt
+cp BINARY /mnt/ncclpreflight; cd /mnt; hostname guest; export HOME=/mnt
 # situation NAME PREFIX...: our report, then whether a ping-pong of 1 MiB works on the GID that we predict
 situation() {
   local name=$1; shift

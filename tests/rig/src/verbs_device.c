@@ -55,7 +55,7 @@ static void describe_devices(void) {
         snprintf(device->dev_name, sizeof device->dev_name, "uverbs%d", i);
         snprintf(device->dev_path, sizeof device->dev_path, "/sys/class/infiniband_verbs/uverbs%d", i);
         if (ibv_read_sysfs_file(device->dev_path, "ibdev", name, sizeof name) <= 0) continue;
-        strcpy(device->name, name);
+        snprintf(device->name, sizeof device->name, "%s", name);
         snprintf(device->ibdev_path, sizeof device->ibdev_path, "/sys/class/infiniband/%s", name);
         device->node_type = atoi(verbs_attribute(device, "node_type"));
         device->transport_type = device->node_type == IBV_NODE_CA ? IBV_TRANSPORT_IB : IBV_TRANSPORT_UNSPECIFIED;
@@ -76,6 +76,7 @@ struct ibv_device** ibv_get_device_list(int* count) {
     if (error) FAIL_WITH(error, NULL);
     if (access("/sys/class/infiniband_verbs", F_OK) != 0) FAIL_WITH(ENOSYS, NULL);
     pthread_once(&once, describe_devices);
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): it is a list of pointers */
     struct ibv_device** list = calloc(MAX_DEVICES + 1, sizeof *list);
     int found = 0;
     for (int i = 0; list && i < MAX_DEVICES; i++) {
