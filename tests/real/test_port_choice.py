@@ -82,10 +82,10 @@ def test_the_predicted_ports_and_gids_are_those_that_nccl_takes(release, library
         settings = [random_variables(rng, names) for _ in range(SETTINGS_EACH)]
         script = ""
         for variables in settings:
-            env = shlex.join(["env", f"LD_LIBRARY_PATH={library_folder}", *map("=".join, variables.items())])
+            env = shlex.join(["env", *map("=".join, variables.items())])
             script += f'{env} "$0" --format json --program {ASK_NCCL}; echo @@\n'
             script += f"{env} NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,NET {ask} 2>&1; echo @@\n"
-        real = f'\nnccl.system.present = false\nnccl.real = {{ path = "{library_folder}/libnccl.so.2", real = "{(library_folder / "libnccl.so.2").resolve()}" }}'
+        real = f'\nnccl.system.real = "{(library_folder / "libnccl.so.2").resolve()}"'
         outputs = node(case + real).shell(script, check=True).stdout.split("@@\n")
         for number, variables in enumerate(settings):
             ours, theirs = outputs[2 * number : 2 * number + 2]
