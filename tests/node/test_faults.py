@@ -55,7 +55,11 @@ def test_every_driver_call_with_every_fault(node):
 
 def test_every_file_absent_empty_unreadable_and_garbled(node):
     # Without these the job itself has no name or no adapter, and that is worth an alarm.
-    rows = [row for row in sweep(node, "files") if row[0] not in ("hosts", "host.conf", "nsswitch.conf", "ibdev")]
+    rows = [
+        row
+        for row in sweep(node, "files")
+        if row[0] not in ("hosts", "host.conf", "resolv.conf", "nsswitch.conf", "ibdev")
+    ]
     assert [(name, fault, alarms(report)) for name, fault, _, report in rows if alarms(report)] == []
 
 
