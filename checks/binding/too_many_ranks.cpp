@@ -18,7 +18,7 @@ Outcome run(const Input& in) {
     if (!shape.local_ranks) return not_applicable("nothing says how many ranks the node gets");
     const GpuPlan& gpus = *in.plan.gpus;
     if (gpus.visible.empty()) return not_applicable("no GPU is visible");
-    if (in.plan.rules.can_share_gpu && in.plan.settings.number("NCCL_MULTI_RANK_GPU_ENABLE", 0) == 1) return passed();
+    if (in.plan.lets_ranks_share_gpu()) return passed();
     // torchrun --virtual-local-rank shows each worker one GPU, and calls every worker 0.
     if (shape.local_rank && shape.local_rank->value == 0 && gpus.visible.size() == 1 && gpus.granted.size() > 1 &&
         in.setting("LOCAL_WORLD_SIZE") != nullptr)

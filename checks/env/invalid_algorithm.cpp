@@ -7,7 +7,7 @@ Outcome run(const Input& in) {
     const Rules& rules = in.plan.rules;
     std::vector<Finding> findings;
     for (const auto& [name, choices] :
-         {std::pair{"NCCL_ALGO", rules.algorithms}, std::pair{"NCCL_PROTO", Strings{"LL", "LL128", "Simple"}}}) {
+         {std::pair{"NCCL_ALGO", rules.algorithms}, std::pair{"NCCL_PROTO", rules.protocols}}) {
         const Setting* setting = in.setting(name);
         if (setting == nullptr) continue;
         const Strings unknown = read_choice_list(setting->value, choices, rules).unknown_words;

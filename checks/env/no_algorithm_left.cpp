@@ -25,7 +25,7 @@ Outcome run(const Input& in) {
         report(*setting, list, collectives_without_algorithm(list));
     }
     if (const Setting* setting = in.setting("NCCL_PROTO")) {
-        const ChoiceList list = read_choice_list(setting->value, {"LL", "LL128", "Simple"}, rules);
+        const ChoiceList list = read_choice_list(setting->value, rules.protocols, rules);
         Strings collectives;
         for (const auto& [collective, protocols] : list.allowed)
             if (protocols.empty()) collectives.push_back(collective);

@@ -27,7 +27,7 @@ Outcome run(const Input& in) {
     }
     if (is_on("NCCL_SHM_DISABLE") && !plan.local->p2p && plan.local_ranks() > 1)
         report("NCCL_SHM_DISABLE", Severity::warn, "sends the traffic between this node's GPUs over the network");
-    if (is_local("NCCL_NET_GDR_LEVEL") && !in.stays_on_node() && plan.network->uses_rdma() &&
+    if (is_local("NCCL_NET_GDR_LEVEL") && !in.plan.stays_on_node() && plan.network->uses_rdma() &&
         *plan.gpudirect != GpuDirect::none)
         report("NCCL_NET_GDR_LEVEL", in.if_networked(Severity::warn),
                "turns GPUDirect RDMA off, so network traffic is copied through host memory");

@@ -4,14 +4,12 @@
 namespace preflight::gpu_cannot_be_opened {
 
 Outcome run(const Input& in) {
-    const std::optional<Count>& own = in.plan.shape.local_rank;
-    const std::vector<JobGpu>& used = in.plan.gpus->used;
     const bool mps = contains(in.facts.daemons.value_or({}), "nvidia-cuda-mps");
     const Affected affected = affected_gpus(in, [&](const JobGpu& gpu) -> std::string {
         const Gpu& facts = gpu.nvml();
         if (*facts.compute_mode == ComputeMode::prohibited) return "its compute mode is prohibited";
         if (*facts.compute_mode == ComputeMode::shared || mps || facts.processes->empty()) return "";
-        if (own && used.size() > 1 && &gpu - used.data() != own->value) return "";
+        if (is_another_ranks(gpu, in.plan)) return "";
         return sformat("it is in exclusive mode, and process {} has it", facts.processes->front().pid);
     });
     if (affected.empty()) return passed();

@@ -18,6 +18,12 @@ inline bool is_cuda_mismatch(int code) {
     return code == driver_mismatch || code == compatibility_unsupported;
 }
 
+/// Among a job's own ranks, another may already have started on its GPU. `gpu` is an element of `plan.gpus->used`.
+inline bool is_another_ranks(const JobGpu& gpu, const Plan& plan) {
+    const std::vector<JobGpu>& used = plan.gpus->used;
+    return plan.shape.local_rank && used.size() > 1 && &gpu - used.data() != plan.shape.local_rank->value;
+}
+
 /// The job's GPUs of which the test says something.
 struct Affected {
     Strings names;

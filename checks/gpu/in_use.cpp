@@ -4,13 +4,10 @@
 namespace preflight::gpu_in_use {
 
 Outcome run(const Input& in) {
-    // Among a job's own ranks, another may already have started on its GPU.
-    const std::optional<Count>& own = in.plan.shape.local_rank;
-    const std::vector<JobGpu>& used = in.plan.gpus->used;
     const Affected affected = affected_gpus(in, [&](const JobGpu& gpu) {
-        if (own && used.size() > 1 && &gpu - used.data() != own->value) return std::string();
+        if (is_another_ranks(gpu, in.plan)) return std::string();
         const GpuMemory& memory = *gpu.nvml().memory;
-        if (memory.used <= std::max<std::uint64_t>(memory.total / 10, 1 << 30)) return std::string();
+        if (!is_occupied(memory)) return std::string();
         const Strings holders =
             mapped(gpu.nvml().processes.value_or({}), [](const GpuProcess& p) { return sformat("process {}", p.pid); });
         return sformat("{} of {} is held by {}", size_text(memory.used), size_text(memory.total),

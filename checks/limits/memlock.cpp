@@ -4,7 +4,7 @@
 namespace preflight::limits_memlock {
 
 Outcome run(const Input& in) {
-    if (in.stays_on_node()) return not_applicable("the job stays on one node");
+    if (in.plan.stays_on_node()) return not_applicable("the job stays on one node");
     const Limits& limits = in.facts.system->limits;
     const Limit limit = limits.of("memlock");
     const auto least = static_cast<std::uint64_t>(*in.profile.memlock_fail);

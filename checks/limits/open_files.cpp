@@ -7,10 +7,7 @@ Outcome run(const Input& in) {
     constexpr std::int64_t plenty = 65536;
     const Limit limit = in.facts.system->limits.of("nofile");
     if (limit.soft >= plenty) return passed();
-    const Shape& shape = in.plan.shape;
-    const std::int64_t ranks = shape.world_size
-                                   ? shape.world_size->value
-                                   : std::int64_t{in.plan.local_ranks()} * (shape.nodes ? shape.nodes->value : 1);
+    const std::int64_t ranks = in.plan.total_ranks();
     const auto needed =
         static_cast<std::uint64_t>(std::min(plenty, std::min(plenty, ranks) * *in.profile.open_files_per_rank));
     if (limit.soft >= needed) return passed();

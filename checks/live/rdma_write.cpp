@@ -6,7 +6,7 @@ namespace preflight::live_rdma_write {
 Outcome run(const Input& in) {
     constexpr int no_memory = 12;
     if (!in.facts.trials) return without_live();
-    if (in.stays_on_node()) return not_applicable("the job stays on one node");
+    if (in.plan.stays_on_node()) return not_applicable("the job stays on one node");
     if (!in.plan.network->uses_rdma()) return not_applicable("RDMA is not used");
     const RdmaTrial& trial = *in.facts.trials->rdma;
     const Severity severity = in.if_networked(Severity::fail);

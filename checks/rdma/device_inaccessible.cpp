@@ -8,7 +8,7 @@ Outcome run(const Input& in) {
     if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
     const VendorLibrary& verbs = in.facts.verbs->library;
     if (!verbs.loaded()) return not_applicable("libibverbs is not there");
-    const auto wanted = filtered(fabric_ports(in), [](const Port& port) { return port.active() && port.admitted; });
+    const auto wanted = filtered(fabric_ports(in), &Port::active_and_admitted);
     const auto closed =
         lost_rails(in.plan.networked_gpus(), wanted, [](const Port& port) { return port.verbs != nullptr; });
     if (closed.empty()) return passed();

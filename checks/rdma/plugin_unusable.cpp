@@ -4,7 +4,7 @@
 namespace preflight::rdma_plugin_unusable {
 
 Outcome run(const Input& in) {
-    if (in.stays_on_node()) return not_applicable("the job stays on one node");
+    if (in.plan.stays_on_node()) return not_applicable("the job stays on one node");
     const NetworkPlan& network = *in.plan.network;
     if (network.plugin != nullptr || lower(in.plan.settings.text("NCCL_NET")) == "socket") return passed();
     Strings problems;

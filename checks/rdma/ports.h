@@ -7,7 +7,7 @@ namespace preflight {
 
 /// Why the RDMA ports are of no concern to this job; empty if they are.
 inline std::string why_ports_do_not_matter(const Input& in) {
-    if (in.stays_on_node()) return "the job stays on one node";
+    if (in.plan.stays_on_node()) return "the job stays on one node";
     if (in.facts.devices->adapters.empty()) return "there is no RDMA adapter";
     if (in.plan.network->ib_disabled || lower(in.plan.settings.text("NCCL_NET")) == "socket")
         return in.plan.network->plugin != nullptr && in.plan.network->uses_rdma() ? "" : "the job has turned RDMA off";
@@ -18,7 +18,7 @@ inline std::string why_ports_do_not_matter(const Input& in) {
 inline std::vector<Port> fabric_ports(const Input& in) {
     const std::vector<Port>& ports = in.plan.network->ports;
     const bool infiniband = any(ports, [](const Port& port) {
-        return port.link.link_layer == LinkLayer::infiniband && port.active() && port.admitted;
+        return port.link.link_layer == LinkLayer::infiniband && port.active_and_admitted();
     });
     return filtered(ports,
                     [&](const Port& port) { return !infiniband || port.link.link_layer != LinkLayer::ethernet; });
@@ -30,8 +30,7 @@ inline std::vector<Port> rails_in_use(const Input& in) {
 
 /// The same from sysfs alone, so that it needs no libibverbs.
 inline std::vector<Port> active_rails(const Input& in) {
-    return rails_among(in.plan.networked_gpus(),
-                       filtered(fabric_ports(in), [](const Port& port) { return port.active() && port.admitted; }));
+    return rails_among(in.plan.networked_gpus(), filtered(fabric_ports(in), &Port::active_and_admitted));
 }
 
 inline std::string port_list(const std::vector<Port>& ports) { return prose_list(mapped(ports, &Port::label)); }

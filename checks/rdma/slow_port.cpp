@@ -5,7 +5,7 @@ namespace preflight::rdma_slow_port {
 
 Outcome run(const Input& in) {
     if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
-    const auto active = filtered(fabric_ports(in), [](const Port& port) { return port.active() && port.admitted; });
+    const auto active = filtered(fabric_ports(in), &Port::active_and_admitted);
     // The yardstick is the other rails, of all GPUs: a fast storage port is no reason to call them slow.
     std::int64_t wanted = in.profile.adapter_rate.value_or(0);
     for (const RailGroup& group :

@@ -4,7 +4,7 @@
 namespace preflight::rdma_turned_off {
 
 Outcome run(const Input& in) {
-    if (in.stays_on_node()) return not_applicable("the job stays on one node");
+    if (in.plan.stays_on_node()) return not_applicable("the job stays on one node");
     const NetworkPlan& network = *in.plan.network;
     const Setting* cause = in.setting(network.ib_disabled ? "NCCL_IB_DISABLE" : "NCCL_NET");
     const auto idle = filtered(network.ports, [&](const Port& port) {

@@ -34,13 +34,12 @@ bool site_file_says_prolog() {
 } // namespace
 
 bool runs_as_prolog(const Strings& line, const Environment& environment) {
-    const auto variable = [&](const char* name) { return environment.contains(name) ? environment.at(name) : ""; };
-    std::string context = variable("NCCLPREFLIGHT_CONTEXT");
+    std::string context = variable_text(environment, "NCCLPREFLIGHT_CONTEXT");
     for (std::size_t i = 0; i < line.size() && line[i] != "--"; ++i) {
         if (line[i] == "--context" && i + 1 < line.size()) context = line[i + 1];
         if (line[i].starts_with("--context=")) context = split(line[i], "=").back();
     }
-    return context == "prolog" || variable("SLURM_SCRIPT_CONTEXT") == "prolog_slurmd" ||
+    return context == "prolog" || variable_text(environment, "SLURM_SCRIPT_CONTEXT") == "prolog_slurmd" ||
            (context.empty() && site_file_says_prolog());
 }
 

@@ -25,10 +25,6 @@ std::string gid_kind(const Port& port) {
                    gid.roce_version);
 }
 
-std::string link_layer_of(const Port& port) {
-    return port.adapter->efa ? "EFA" : port.link.link_layer == LinkLayer::ethernet ? "RoCE" : "InfiniBand";
-}
-
 /// What ought to be alike on every node. Names, addresses and GID indices rightly differ, and are left out.
 std::map<std::string, std::string> traits_of(const Facts& facts, const Plan& plan) {
     std::map<std::string, std::string> traits;
@@ -47,7 +43,7 @@ std::map<std::string, std::string> traits_of(const Facts& facts, const Plan& pla
     add("gpu_model", [&] { return kinds_of(plan.gpus->granted, [](const JobGpu& gpu) { return gpu.name; }); });
     add("gpu_count", [&] { return std::to_string(facts.devices->gpus.size()); });
     add("transport", [&] { return std::string(transport_name(plan.network->transport)); });
-    add("link_layer", [&] { return kinds_of(rails(), link_layer_of); });
+    add("link_layer", [&] { return kinds_of(rails(), std::mem_fn(&Port::kind)); });
     add("adapter_count",
         [&] { return rails().empty() ? throw Unknown{"there is none"} : std::to_string(rails().size()); });
     add("adapter_rate",
@@ -80,7 +76,7 @@ Environment agreed_variables(const Plan& plan) {
 
 Strings gpus_taken(const Facts& facts, const Plan& plan) {
     if (!plan.gpus.known() || plan.gpus->mig_instances) return {};
-    if (plan.rules.can_share_gpu && plan.settings.number("NCCL_MULTI_RANK_GPU_ENABLE", 0) == 1) return {};
+    if (plan.lets_ranks_share_gpu()) return {};
     const std::vector<JobGpu>& visible = plan.gpus->visible;
     if (!facts.job.launch.empty()) return mapped(plan.gpus->used, &JobGpu::uuid);
     const auto own =
@@ -96,7 +92,7 @@ Digest make_digest(const Facts& facts, const Report& report, bool leads_node, bo
                   .boot = facts.system.known() ? facts.system->platform.boot : "",
                   .findings = filtered(report.findings,
                                        [&](const Finding& f) { return leads_node || f.severity != Severity::info; }),
-                  .advice = {report.advice.set, report.advice.unset, report.advice.raise},
+                  .advice = report.advice.whole(),
                   .leads_node = leads_node};
     if (const Setting* id = plan.settings.find("NCCL_HOSTID")) digest.nccl_host_id = id->text();
     if (is_rank) digest.gpus = filtered(gpus_taken(facts, plan), [](const std::string& uuid) { return !uuid.empty(); });

@@ -24,7 +24,7 @@ void Member::describe_self() {
 }
 
 void Member::apply(const Cure& agreed) {
-    Cure changes{report_.advice.set, report_.advice.unset, report_.advice.raise};
+    Cure changes = report_.advice.whole();
     std::erase_if(changes.set, [](const auto& entry) { return is_job_wide(entry.first); });
     std::erase_if(changes.unset, is_job_wide);
     changes.set.insert(agreed.set.begin(), agreed.set.end());

@@ -13,7 +13,7 @@ namespace {
 constexpr const char* epoch_key = "/ncclpreflight/epoch";
 
 int number_variable(const Environment& environment, const char* name) {
-    const auto number = parse_integer(environment.contains(name) ? environment.at(name) : "");
+    const auto number = parse_integer(variable_text(environment, name));
     if (!number || *number < 0 || *number > INT32_MAX) throw Unknown{sformat("{} is not a number", name)};
     return static_cast<int>(*number);
 }
@@ -30,8 +30,7 @@ auto with_store(Call call) {
 class TorchStore : public Exchange {
 public:
     TorchStore(const Environment& environment, Deadline limit)
-        : store_(environment.contains("MASTER_ADDR") ? environment.at("MASTER_ADDR") : "",
-                 number_variable(environment, "MASTER_PORT"), limit) {
+        : store_(variable_text(environment, "MASTER_ADDR"), number_variable(environment, "MASTER_PORT"), limit) {
         rank_ = number_variable(environment, "RANK");
         size_ = number_variable(environment, "WORLD_SIZE");
         if (rank_ >= size_) throw Unknown{"RANK lies outside WORLD_SIZE"};

@@ -90,7 +90,7 @@ bool is_job_wide(const std::string& name) {
 }
 
 Cure Advice::safe_part() const {
-    Cure cure{set, unset, raise};
+    Cure cure = whole();
     for (const std::string& name : withheld) {
         cure.set.erase(name);
         std::erase(cure.unset, name);

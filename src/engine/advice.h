@@ -14,6 +14,7 @@ struct Advice {
     std::map<std::string, std::string> costs; ///< by variable
 
     bool empty() const { return set.empty() && unset.empty() && raise.empty(); }
+    Cure whole() const { return {set, unset, raise}; }
     /// What this node may do by itself.
     Cure safe_part() const;
 };

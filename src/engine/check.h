@@ -38,8 +38,6 @@ struct Input {
     const ClusterFacts* cluster = nullptr; ///< only when the nodes of a job are judged together
 
     const Setting* setting(const std::string& name) const { return plan.settings.find(name); }
-    /// Whether the job is known to send nothing over the network.
-    bool stays_on_node() const { return plan.shape.one_node() && !plan.uses_network(); }
     /// A fault that only a second node would meet is a note until something says that there is one.
     Severity if_networked(Severity severity) const { return plan.uses_network() ? severity : Severity::info; }
 };

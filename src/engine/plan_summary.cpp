@@ -47,9 +47,7 @@ std::string describe_network(const Plan& plan, PlanSummary& summary) {
     summary.devices = mapped(ports, &Port::name);
     Strings kinds;
     for (const Port& port : ports) {
-        add_once(kinds, port.adapter->efa                             ? "EFA"
-                        : port.link.link_layer == LinkLayer::ethernet ? "RoCE"
-                                                                      : "InfiniBand");
+        add_once(kinds, port.kind());
         if (port.gid && !port.gid->gives_up) summary.gids[port.name()] = port.gid->gid.index;
     }
     Strings parts;
@@ -68,7 +66,7 @@ std::string describe_network(const Plan& plan, PlanSummary& summary) {
         if (plan.gpudirect.known() && network.plugin == nullptr) summary.gpudirect = *plan.gpudirect != GpuDirect::none;
         if (summary.gpudirect) parts.emplace_back(*summary.gpudirect ? "GPUDirect RDMA" : "no GPUDirect RDMA");
     }
-    return join(parts) + (plan.shape.one_node() && !plan.uses_network() ? "  (unused on one node)" : "");
+    return join(parts) + (plan.stays_on_node() ? "  (unused on one node)" : "");
 }
 
 std::string describe_gpus(const Plan& plan, PlanSummary& summary, bool sees_job) {

@@ -12,11 +12,7 @@ const JobGpu& first_gpu(const Input& in) {
     return in.plan.gpus->used.front();
 }
 
-std::string ranks(const Input& in) {
-    const Shape& shape = in.plan.shape;
-    if (shape.world_size) return std::to_string(shape.world_size->value);
-    return std::to_string(std::int64_t{in.plan.local_ranks()} * (shape.nodes ? shape.nodes->value : 1));
-}
+std::string ranks(const Input& in) { return std::to_string(in.plan.total_ranks()); }
 
 std::string cuda_build(const Input& in) {
     if (in.plan.nccl() == nullptr || !in.plan.nccl()->cuda) throw Unknown{"the library's CUDA build is not known"};
@@ -42,7 +38,7 @@ std::string ll128_trees(const Input& in) {
                contains(read_choice_list(value, choices, in.plan.rules).allowed.at("AllReduce"), choice);
     };
     return yes_if(allows("NCCL_ALGO", in.plan.rules.algorithms, "Tree") &&
-                  allows("NCCL_PROTO", {"LL", "LL128", "Simple"}, "LL128"));
+                  allows("NCCL_PROTO", in.plan.rules.protocols, "LL128"));
 }
 
 std::string algorithm_for_some_collectives(const Input& in) {
@@ -51,7 +47,7 @@ std::string algorithm_for_some_collectives(const Input& in) {
 
 template <class Test>
 std::string any_used_port(const Input& in, Test test) {
-    return yes_if(!in.stays_on_node() && any(in.plan.network->used_ports(), test));
+    return yes_if(!in.plan.stays_on_node() && any(in.plan.network->used_ports(), test));
 }
 
 bool has_gid_gap(const Port& port) {

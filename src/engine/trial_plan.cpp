@@ -55,7 +55,7 @@ AllReduceRequest plan_all_reduce_trial(const Plan& plan, const Profile& profile)
 }
 
 std::vector<PortRequest> plan_rdma_trial(const Plan& plan) {
-    if (plan.shape.one_node() && !plan.uses_network()) throw Unknown{"the job stays on one node"};
+    if (plan.stays_on_node()) throw Unknown{"the job stays on one node"};
     const GpuDirect gpudirect = plan.gpudirect.value_or(GpuDirect::none);
     const std::vector<JobGpu> gpus =
         plan.gpus.known() && gpudirect != GpuDirect::none ? filtered(plan.gpus->used, is_free) : std::vector<JobGpu>();

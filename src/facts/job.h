@@ -9,6 +9,12 @@ namespace preflight {
 
 using Environment = std::map<std::string, std::string>;
 
+/// Empty if it is unset.
+inline std::string variable_text(const Environment& environment, const std::string& name) {
+    const auto entry = environment.find(name);
+    return entry != environment.end() ? entry->second : "";
+}
+
 /// Snapshots get posted in bug reports, so facts hold only the variables for which this is true.
 bool is_recorded_variable(std::string_view name);
 

@@ -21,8 +21,10 @@ Strings read_words(std::string list, const Strings& choices, ChoiceList& result)
     Strings named;
     for (const std::string& word : words(list, ",")) {
         const std::string* choice = first(choices, [&](const std::string& name) { return lower(name) == lower(word); });
-        if (choice != nullptr) named.push_back(*choice);
-        add_once(choice != nullptr ? result.known_words : result.unknown_words, word);
+        if (choice != nullptr)
+            named.push_back(*choice);
+        else
+            add_once(result.unknown_words, word);
     }
     return filtered(choices, [&](const std::string& choice) { return contains(named, choice) != excludes; });
 }

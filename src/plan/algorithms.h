@@ -9,7 +9,6 @@ namespace preflight {
 
 struct ChoiceList {
     Strings unknown_words;
-    Strings known_words;
     std::map<std::string, Strings> allowed; ///< for each collective
 };
 

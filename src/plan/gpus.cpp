@@ -84,11 +84,12 @@ bool behind_nvswitch(const JobGpu& gpu) { return any(*gpu.nvml().nvlinks, &NvLin
 
 std::size_t nvlinks_up(const JobGpu& gpu) { return filtered(*gpu.nvml().nvlinks, &NvLink::up).size(); }
 
+bool is_occupied(const GpuMemory& memory) { return memory.used > std::max<std::uint64_t>(memory.total / 10, 1 << 30); }
+
 bool is_busy(const JobGpu& gpu) {
     const Gpu& facts = gpu.nvml();
     // A container cannot see other containers' processes, only the memory that they hold.
-    return !facts.processes.value_or({}).empty() ||
-           facts.memory->used > std::max<std::uint64_t>(facts.memory->total / 10, 1 << 30);
+    return !facts.processes.value_or({}).empty() || is_occupied(*facts.memory);
 }
 
 GpuPlan plan_gpus(const Facts& facts, const Settings& settings, const Shape& shape) {

@@ -37,7 +37,9 @@ GpuPlan plan_gpus(const Facts& facts, const Settings& settings, const Shape& sha
 
 bool behind_nvswitch(const JobGpu& gpu);
 std::size_t nvlinks_up(const JobGpu& gpu);
-/// Whether another process has a context on it, or holds more memory than a display would.
+/// Whether more of it is held than a display would.
+bool is_occupied(const GpuMemory& memory);
+/// Whether another process has a context on it, or occupies its memory.
 bool is_busy(const JobGpu& gpu);
 
 } // namespace preflight

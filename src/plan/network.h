@@ -20,6 +20,11 @@ struct Port {
     std::optional<GidChoice> gid; ///< on a used RoCE port
 
     bool active() const { return link.state == PortState::active; }
+    bool active_and_admitted() const { return active() && admitted; }
+    std::string kind() const {
+        if (adapter->efa) return "EFA";
+        return link.link_layer == LinkLayer::ethernet ? "RoCE" : "InfiniBand";
+    }
     std::string name() const { return sformat("{}:{}", adapter->name, link.number); }
     /// The adapter's name alone, if it has one port.
     std::string label() const { return adapter->ports.size() > 1 ? name() : adapter->name; }

@@ -6,9 +6,9 @@ namespace preflight {
 namespace {
 
 const Resolution* choose_resolution(const Facts& facts, const Environment& environment) {
-    const auto text = [&](const char* name) { return environment.contains(name) ? environment.at(name) : ""; };
     const Resolution* resolution = first(facts.software->resolutions, [&](const Resolution& candidate) {
-        return candidate.ld_preload == text("LD_PRELOAD") && candidate.ld_library_path == text("LD_LIBRARY_PATH");
+        return candidate.ld_preload == variable_text(environment, "LD_PRELOAD") &&
+               candidate.ld_library_path == variable_text(environment, "LD_LIBRARY_PATH");
     });
     if (resolution == nullptr) throw Unknown{"the libraries were not resolved for this LD_LIBRARY_PATH and LD_PRELOAD"};
     return resolution;
@@ -103,6 +103,15 @@ const NcclLibrary* Plan::nccl() const { return (*libraries)->nccl ? &*(*librarie
 int Plan::local_ranks() const {
     if (shape.local_ranks) return shape.local_ranks->value;
     return static_cast<int>(gpus->visible.size());
+}
+
+std::int64_t Plan::total_ranks() const {
+    if (shape.world_size) return shape.world_size->value;
+    return std::int64_t{local_ranks()} * (shape.nodes ? shape.nodes->value : 1);
+}
+
+bool Plan::lets_ranks_share_gpu() const {
+    return rules.can_share_gpu && settings.number("NCCL_MULTI_RANK_GPU_ENABLE", 0) == 1;
 }
 
 std::vector<JobGpu> Plan::networked_gpus() const { return gpus.known() ? gpus->used : std::vector<JobGpu>(1); }

@@ -41,10 +41,16 @@ struct Plan {
     const NcclLibrary* nccl() const;
     /// As stated, else one for each visible GPU.
     int local_ranks() const;
+    /// In the whole job. An unknown number of nodes counts as one.
+    std::int64_t total_ranks() const;
+    /// Whether NCCL has been told to accept several ranks on one GPU, and can.
+    bool lets_ranks_share_gpu() const;
     /// The GPUs whose rails matter. Without a driver, one GPU of no known place, to which every port is as near.
     std::vector<JobGpu> networked_gpus() const;
     /// Several nodes, or one whose ranks have no other way to each other.
     bool uses_network() const;
+    /// Whether the job is known to send nothing over the network.
+    bool stays_on_node() const { return shape.one_node() && !uses_network(); }
     /// Whether a connection is made at its first use, and not all of them at the start.
     bool connects_lazily() const;
     /// Whether NVLink reaches the job's other nodes, and whether NCCL will try to use it.

@@ -56,6 +56,7 @@ struct Rules {
 
     // Enumerated values
     Strings algorithms = {"Tree", "Ring", "CollNetDirect", "CollNetChain", "NVLS", "NVLSTree"};
+    Strings protocols = {"LL", "LL128", "Simple"};
     bool strict_algorithms = false; ///< an unknown word is fatal, and there is no falling back to Ring
     Strings path_levels = {"LOC", "NVL", "NVB", "PIX", "PXB", "PXN", "PHB", "SYS"};
     Strings debug_levels = {"VERSION", "WARN", "INFO", "ABORT", "TRACE"};

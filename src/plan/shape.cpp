@@ -148,8 +148,8 @@ void adopt(Shape& shape, const Claim& claim) {
 }
 
 bool binds_gpus_to_task(const Job& job, const Environment& environment) {
-    const auto text = [&](const char* name) { return environment.contains(name) ? environment.at(name) : ""; };
-    std::string binding = text("SLURMD_TRES_BIND") + text("SLURM_TRES_BIND") + text("SLURM_GPU_BIND");
+    std::string binding = variable_text(environment, "SLURMD_TRES_BIND") +
+                          variable_text(environment, "SLURM_TRES_BIND") + variable_text(environment, "SLURM_GPU_BIND");
     if (const LaunchStage* srun = find_stage(job, Launcher::srun);
         srun != nullptr && srun->options.contains("gpu-bind"))
         binding += srun->options.at("gpu-bind");

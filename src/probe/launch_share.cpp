@@ -21,7 +21,7 @@ std::string hashed(const std::string& text) { return sformat("{:016x}", std::has
 
 std::string values_of(const Environment& environment, std::initializer_list<const char*> names) {
     std::string text;
-    for (const char* name : names) text += (environment.contains(name) ? environment.at(name) : "") + "\n";
+    for (const char* name : names) text += variable_text(environment, name) + "\n";
     return text;
 }
 

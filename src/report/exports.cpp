@@ -19,9 +19,7 @@ Cure changes_in(const Report& report) { return report.applied.empty() ? report.a
 Strings remarks(const Report& report) {
     Strings lines = {sformat("ncclpreflight: {} on {}", report.go ? "GO" : "NO-GO", report.host)};
     for (const Finding& finding : report.findings)
-        if (finding.severity != Severity::info)
-            lines.push_back(sformat("{} {} ({}): {} Fix: {}", upper(name_of(finding.severity)), finding.id,
-                                    name_of(finding.owner), finding.message, finding.fix));
+        if (finding.severity != Severity::info) lines.push_back(finding_line(finding));
     Cure withheld;
     for (const std::string& name : report.advice.withheld) {
         if (const std::string* value = lookup(report.advice.set, name))

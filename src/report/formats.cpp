@@ -6,6 +6,11 @@ Strings format_names() { return {"text", "json", "brief", "sh", "dotenv", "slurm
 
 bool exports_advice(const std::string& format) { return is_one_of(format, {"sh", "dotenv", "slurm"}); }
 
+std::string finding_line(const Finding& finding) {
+    return sformat("{} {} ({}): {} Fix: {}", upper(name_of(finding.severity)), finding.id, name_of(finding.owner),
+                   finding.message, finding.fix);
+}
+
 std::string render(const Report& report, const std::string& format, const Style& style) {
     if (format == "json") return render_json(report);
     if (format == "brief") return render_brief(report);

@@ -24,6 +24,8 @@ std::string render_dotenv(const Report& report);
 std::string render_slurm(const Report& report);
 std::string render_prometheus(const Report& report);
 
+/// For the formats that give each finding one line.
+std::string finding_line(const Finding& finding);
 /// Commands that a user could type to make these changes, one for each.
 Strings shell_commands(const Cure& cure);
 

@@ -36,10 +36,8 @@ std::string render_brief(const Report& report) {
                                          : sformat("{} {} checks passed", decision, report.count(Status::passed));
     text = shortened(printable(text), longest_reason) + "\n";
     Strings lines = {sformat("host {}, profile {}, context {}", report.host, report.profile, name_of(report.context))};
-    for (const Finding& finding : alarms)
-        lines.push_back(sformat("{} {} ({}): {} Fix: {}", upper(name_of(finding.severity)), finding.id,
-                                name_of(finding.owner), finding.message, finding.fix));
-    append(lines, shell_commands({report.advice.set, report.advice.unset, report.advice.raise}));
+    for (const Finding& finding : alarms) lines.push_back(finding_line(finding));
+    append(lines, shell_commands(report.advice.whole()));
     for (const std::string& line : lines) text += shortened(printable(line), longest_line) + "\n";
     return text.size() <= longest ? text : shortened(text, longest - 1) + "\n";
 }

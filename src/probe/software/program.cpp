@@ -42,7 +42,7 @@ std::string behind_shim(const std::string& python) {
 
 Program python_on_path(const Environment& environment, ProgramSource source) {
     // The first folder that has either name, so that an active environment wins.
-    for (const std::string& folder : split(environment.contains("PATH") ? environment.at("PATH") : "", ":"))
+    for (const std::string& folder : split(variable_text(environment, "PATH"), ":"))
         for (const char* name : {"python", "python3"})
             if (const std::string path = find_executable(name, {{"PATH", folder}}); !path.empty())
                 return {.path = behind_shim(path), .source = source, .python = true};

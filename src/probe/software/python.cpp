@@ -59,24 +59,26 @@ void add_site(Strings& search_path, const std::string& site) {
 }
 
 void read_search_path(PythonPackages& packages, const std::string& python, const Environment& environment) {
-    const auto variable = [&](const char* name) { return environment.contains(name) ? environment.at(name) : ""; };
     const std::string venv_prefix = parent_path(parent_path(python));
     const Strings venv = lines_of(venv_prefix + "/pyvenv.cfg");
     std::string base = parent_path(parent_path(real_path(python)));
     if (const std::string home = assigned_value(venv, "home"); !home.empty()) base = parent_path(home);
-    if (!variable("PYTHONHOME").empty()) base = split(variable("PYTHONHOME"), ":").front();
+    if (!variable_text(environment, "PYTHONHOME").empty())
+        base = split(variable_text(environment, "PYTHONHOME"), ":").front();
     packages.prefix = venv.empty() ? base : venv_prefix;
     const std::string name = versioned_name(python, packages.prefix, venv);
 
     Strings sites;
     if (!venv.empty()) sites = site_folders(venv_prefix, name);
     if (venv.empty() || lower(assigned_value(venv, "include-system-site-packages")) == "true") {
-        const std::string user =
-            variable("PYTHONUSERBASE").empty() ? variable("HOME") + "/.local" : variable("PYTHONUSERBASE");
-        if (variable("PYTHONNOUSERSITE").empty()) sites.push_back(sformat("{}/lib/{}/site-packages", user, name));
+        const std::string user = variable_text(environment, "PYTHONUSERBASE").empty()
+                                     ? variable_text(environment, "HOME") + "/.local"
+                                     : variable_text(environment, "PYTHONUSERBASE");
+        if (variable_text(environment, "PYTHONNOUSERSITE").empty())
+            sites.push_back(sformat("{}/lib/{}/site-packages", user, name));
         append(sites, site_folders(base, name));
     }
-    Strings folders = words(variable("PYTHONPATH"), ":");
+    Strings folders = words(variable_text(environment, "PYTHONPATH"), ":");
     for (const std::string& site : sites) add_site(folders, site);
     Strings seen = {""};
     for (const std::string& folder : folders) {

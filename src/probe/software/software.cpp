@@ -89,7 +89,6 @@ std::vector<LoaderVariables> alternatives(const Resolution& own, const std::vect
 
 Software probe_software(const ProbeRequest& request) {
     const Environment& environment = request.environment;
-    const auto variable = [&](const char* name) { return environment.contains(name) ? environment.at(name) : ""; };
     Software software{.program = find_program(request)};
     Program& program = software.program;
     const PythonPackages packages = program.python ? read_python_packages(program.path, environment) : PythonPackages{};
@@ -97,7 +96,7 @@ Software probe_software(const ProbeRequest& request) {
     program.nccl_wheels = packages.nccl_wheels;
 
     const Strings plugins = plugin_names(environment);
-    const LoaderVariables own{variable("LD_PRELOAD"), variable("LD_LIBRARY_PATH")};
+    const LoaderVariables own{variable_text(environment, "LD_PRELOAD"), variable_text(environment, "LD_LIBRARY_PATH")};
     JobProcess process(program, packages, own.ld_preload, own.ld_library_path);
     program.needs_nccl = process.needs_nccl();
     software.resolutions.push_back(resolve(process, own, plugins));
