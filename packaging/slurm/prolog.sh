@@ -5,6 +5,8 @@ PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin # Slurm sets n
 export PATH
 logs=/var/log/ncclpreflight
 node_fault=10 # no crash, time-out or usage error exits with this
+# Slurm kills a HealthCheckProgram after 60 seconds, and a driver must time out twice to count as hung.
+[ -n "${SLURM_JOB_ID:-}" ] || export NCCLPREFLIGHT_TIMEOUT=25
 
 umask 022
 mkdir -p "$logs"

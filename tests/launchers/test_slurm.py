@@ -88,6 +88,14 @@ def test_the_health_check_drains_without_a_job_and_keeps_an_administrators_reaso
         assert cluster.drained() == {"n2": "ticket open"}
 
 
+def test_the_health_check_finds_a_hung_driver_before_slurm_kills_it():
+    with Cluster(health_interval=5) as cluster:
+        state = cluster.path("n2", "/run/simnode/state")
+        state.write_text("nvml.calls.init=hang\n" + state.read_text())
+        drained = wait_until(cluster.drained, seconds=120)
+        assert list(drained) == ["n2"] and drained["n2"].startswith("ncclpreflight: probe.driver-hung: ")
+
+
 @pytest.mark.parametrize(
     ("path", "text", "logged"),
     [
@@ -133,6 +141,11 @@ def test_the_memlock_is_the_coming_tasks(sound):
     assert done.stdout.count("FAIL limits.memlock (job): The memlock limit is 64 KiB") == 2
     assert "--propagate=NONE" in done.stdout
     assert sound.user(f"ulimit -Sl 64; {TWO_NODES} --propagate=NONE true").stdout == ""
+
+
+def test_the_address_space_is_the_coming_tasks(sound):
+    done = sound.user("ulimit -Sv 8388608; srun --gpus-per-node=1 true")
+    assert "WARN limits.address-space (job): The address space is limited to 8 GiB" in done.stdout
 
 
 def test_the_hardware_is_probed_once_a_node(sound):
