@@ -1,10 +1,16 @@
 import pytest
 
 from support.node import Node
+from support.nvidia import RELEASES
 
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="test against every supported NCCL release")
+
+
+def pytest_generate_tests(metafunc):
+    if "release" in metafunc.fixturenames:
+        metafunc.parametrize("release", RELEASES if metafunc.config.getoption("full") else [None])
 
 
 @pytest.fixture

@@ -30,7 +30,8 @@ Strings disagreements_with_slurm(const Input& in) {
     Strings found;
     const bool elastic = has_text(nodes->source, ":");
     if (nodes->value > *allocated && !elastic)
-        found.push_back(sformat("{} waits for {} nodes and Slurm gave {}", nodes->source, nodes->value, *allocated));
+        found.push_back(
+            sformat("{} will wait for {} nodes, and Slurm gave {}", nodes->source, nodes->value, *allocated));
     if (nodes->source.starts_with("torchrun's default") && number(in, "SLURM_STEP_NUM_NODES") > 1)
         found.push_back(sformat("torchrun has no --nnodes, so each of srun's {} nodes will train alone", *allocated));
     const auto tasks = number(in, "SLURM_NTASKS");
@@ -48,7 +49,8 @@ Outcome run(const Input& in) {
     if (found.empty()) return passed();
     return Finding{fatal ? Severity::fail : Severity::warn,
                    Owner::job,
-                   sformat("The job's counts disagree: {}.", found.front()),
+                   sformat("The job's counts disagree: {}.{}", found.front(),
+                           fatal ? " The ranks will hang or fail as they meet." : ""),
                    {found.begin() + 1, found.end()},
                    "take every count from one place, such as the scheduler's variables; ranks are numbered from 0"};
 }

@@ -10,12 +10,13 @@ Outcome run(const Input& in) {
         return Finding{
             Severity::fail,
             Owner::job,
-            sformat("{} hides all {}.", list->describe(), counted(gpus.granted.size(), "GPU")),
+            sformat("{} hides all {}, so CUDA will find no device.", list->describe(),
+                    counted(gpus.granted.size(), "GPU")),
             {},
             sformat("list the job's GPUs in it, by UUID or by a number from 0 to {}", gpus.granted.size() - 1)};
     return Finding{Severity::fail,
                    Owner::job,
-                   "This process was granted none of the node's GPUs.",
+                   "This process was granted none of the node's GPUs, so CUDA will find no device.",
                    {},
                    worded_for_platform(in, {"request nvidia.com/gpu in this container's resources.limits",
                                             "start the container with --gpus all", "ask for GPUs with --gpus-per-node",

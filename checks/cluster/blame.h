@@ -37,6 +37,4 @@ inline std::vector<PathTrial> broken(const std::vector<PathTrial>& trials) {
     return filtered(trials, [](const PathTrial& trial) { return trial.result != PathResult::works; });
 }
 
-inline constexpr std::size_t most_paths_shown = 32;
-
 } // namespace preflight

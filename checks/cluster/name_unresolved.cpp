@@ -13,20 +13,19 @@ Outcome run(const Input& in) {
     for (const NameTrial& trial : in.cluster->names) {
         if (trial.resolves) continue;
         nodes.push_back(resolves_anywhere[trial.name] ? trial.from : trial.name);
-        if (evidence.size() < 32) evidence.push_back(sformat("{} does not resolve on {}", trial.name, trial.from));
+        if (evidence.size() < most_evidence)
+            evidence.push_back(sformat("{} does not resolve on {}", trial.name, trial.from));
     }
     if (nodes.empty()) return passed();
-    return Finding{any(in.cluster->names, &NameTrial::resolves) ? Severity::warn : Severity::info,
-                   Owner::node,
-                   "A node's name does not resolve on another node, or only to loopback. A launcher that hands that "
+    return Finding{
+        .severity = any(in.cluster->names, &NameTrial::resolves) ? Severity::warn : Severity::info,
+        .owner = Owner::node,
+        .message = "A node's name does not resolve on another node, or only to loopback. A launcher that hands that "
                    "name round will hang.",
-                   evidence,
-                   "add the name to DNS or every /etc/hosts; in Kubernetes, use a headless Service with "
-                   "publishNotReadyAddresses: true",
-                   {},
-                   "",
-                   "",
-                   nodes};
+        .evidence = evidence,
+        .fix = "add the name to DNS or every /etc/hosts; in Kubernetes, use a headless Service with "
+               "publishNotReadyAddresses: true",
+        .nodes = nodes};
 }
 
 const Registration registration({

@@ -40,7 +40,7 @@ Outcome run(const Input& in) {
             avoidable ? sformat("use {}, which works between all nodes, or {}", cluster.working_interface, fix) : fix,
         .nodes = nodes};
     for (const PathTrial& trial : failed)
-        if (finding.evidence.size() < most_paths_shown)
+        if (finding.evidence.size() < most_evidence)
             finding.evidence.push_back(sformat("{} to {} at {}: {}{}", trial.from, trial.to, trial.address,
                                                meaning_and_fix(trial.result).first,
                                                trial.detail.empty() ? "" : " (" + trial.detail + ")"));

@@ -27,7 +27,7 @@ Outcome run(const Input& in) {
     for (const PathTrial& trial : failed) {
         if (receivers.contains(trial.from) || !senders.contains(trial.to)) finding.nodes.push_back(trial.from);
         if (senders.contains(trial.to) || !receivers.contains(trial.from)) finding.nodes.push_back(trial.to);
-        if (finding.evidence.size() < most_paths_shown)
+        if (finding.evidence.size() < most_evidence)
             finding.evidence.push_back(
                 sformat("{} {} to {} {}: {}", trial.from, trial.via, trial.to, trial.address, trial.detail));
     }

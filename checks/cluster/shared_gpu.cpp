@@ -11,7 +11,7 @@ Outcome run(const Input& in) {
                         "give each rank of a node its own GPU: check CUDA_VISIBLE_DEVICES and the launcher's binding"};
     for (const auto& [gpu, ranks] : in.cluster->gpu_claims) {
         finding.nodes.push_back(split(gpu, ":").front());
-        if (finding.evidence.size() < 32)
+        if (finding.evidence.size() < most_evidence)
             finding.evidence.push_back(sformat("{} is taken by {}", gpu, prose_list(ranks)));
     }
     finding.message = sformat("{} will take the same GPU. NCCL will stop with \"Duplicate GPU detected\".",

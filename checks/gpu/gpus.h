@@ -31,6 +31,7 @@ struct Affected {
 
     bool empty() const { return names.empty(); }
     std::string list() const { return (names.size() > 1 ? "GPUs " : "GPU ") + prose_list(names); }
+    std::string pronoun() const { return names.size() > 1 ? "them" : "it"; }
 };
 
 /// A GPU that cannot be asked hides no fault in another. Only if none shows one is the answer unknown.

@@ -9,7 +9,7 @@ Outcome run(const Input& in) {
         affected_gpus(in, [](const JobGpu& gpu) { return std::string(*gpu.nvml().mig ? "MIG is enabled" : ""); });
     if (affected.empty() && !in.plan.gpus->mig_instances) return passed();
     const bool supported = in.plan.release.value_or({}) >= Version{2, 32, 3};
-    const bool several = in.plan.shape.spans_nodes || (in.plan.shape.local_ranks && in.plan.local_ranks() > 1);
+    const bool several = in.plan.shape.spans_nodes() || (in.plan.shape.local_ranks && in.plan.local_ranks() > 1);
     return Finding{several && !supported ? Severity::fail : Severity::warn,
                    in.plan.gpus->mig_instances ? Owner::job : Owner::node,
                    sformat("MIG is on for {}. {}", affected.empty() ? "the job's devices" : affected.list(),

@@ -13,13 +13,13 @@ Outcome run(const Input& in) {
                        "This machine has no NVIDIA GPU, so NCCL cannot run on it.",
                        {},
                        "run the job on a GPU node"};
-    return Finding{
-        Severity::fail, Owner::node,
-        sformat("The node has {} and profile {} demands {}.", counted(present, "GPU"), in.profile.name, wanted),
-        present > 0 ? Strings{"on the PCI bus: " + join(mapped(in.facts.devices->gpus, &PciDevice::address))}
-                    : Strings(),
-        present > 0 ? "power-cycle the node; if the GPU stays away, have it reseated or replaced"
-                    : "run on a node that has these GPUs, or choose the profile that fits this one"};
+    return Finding{Severity::fail, Owner::node,
+                   sformat("The node has {} and profile {} demands {}. A job that counts on them will not start.",
+                           counted(present, "GPU"), in.profile.name, wanted),
+                   present > 0 ? Strings{"on the PCI bus: " + join(mapped(in.facts.devices->gpus, &PciDevice::address))}
+                               : Strings(),
+                   present > 0 ? "power-cycle the node; if the GPU stays away, have it reseated or replaced"
+                               : "run on a node that has these GPUs, or choose the profile that fits this one"};
 }
 
 const Registration registration({

@@ -12,7 +12,8 @@ Outcome run(const Input& in) {
     });
     if (affected.empty()) return passed();
     return Finding{Severity::warn, Owner::node,
-                   sformat("{} will run at a lowered clock, and every collective will wait for it.", affected.list()),
+                   sformat("{} will run at a lowered clock, and every collective will wait for {}.", affected.list(),
+                           affected.pronoun()),
                    affected.evidence, "check the node's cooling and power supplies"};
 }
 

@@ -31,12 +31,13 @@ Outcome run(const Input& in) {
         }
     }
     if (others.empty()) return passed();
-    return Finding{Severity::fail,
-                   Owner::node,
-                   sformat("The node has {}, and profile {} demands {}.", prose_list(others), profile.name,
-                           profile.gpu_model.empty() ? "another model" : profile.gpu_model),
-                   {},
-                   "run on a node that has these GPUs, or choose the profile that fits this one"};
+    return Finding{
+        Severity::fail,
+        Owner::node,
+        sformat("The node has {}, and profile {} demands {}. A job sized for that may run slowly or out of memory.",
+                prose_list(others), profile.name, profile.gpu_model.empty() ? "another model" : profile.gpu_model),
+        {},
+        "run on a node that has these GPUs, or choose the profile that fits this one"};
 }
 
 const Registration registration({

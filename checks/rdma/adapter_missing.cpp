@@ -16,7 +16,8 @@ Outcome run(const Input& in) {
         filtered(in.facts.devices->adapters, [&](const Adapter& a) { return fits_profile(a, in.profile.link_layer); });
     if (std::ssize(present) < in.profile.adapters.value_or(0))
         return Finding{Severity::fail, Owner::node,
-                       sformat("The node has {} and profile {} demands {}.",
+                       sformat("The node has {} and profile {} demands {}. A job on several nodes will wait for this "
+                               "one, or fail to connect.",
                                counted(present.size(), trim(in.profile.link_layer + " adapter")), in.profile.name,
                                *in.profile.adapters),
                        present.empty() ? Strings() : Strings{"present: " + prose_list(mapped(present, &Adapter::name))},
@@ -31,7 +32,7 @@ Outcome run(const Input& in) {
     if (without.empty() || 2 * filtered(gpus.granted, lacks_adapter).size() >= gpus.granted.size()) return passed();
     return Finding{in.if_networked(Severity::warn),
                    Owner::node,
-                   sformat("There is no adapter behind the PCIe switch of {}, as there is for the other GPUs. Its "
+                   sformat("There is no adapter behind the PCIe switch of {}, as there is for the other GPUs. That "
                            "traffic will take a slower path, and every collective will wait for it.",
                            prose_list(mapped(without, &JobGpu::label))),
                    {"present: " + prose_list(mapped(present, &Adapter::name))},

@@ -13,7 +13,7 @@ Outcome run(const Input& in) {
     if (!handed_out && !in.plan.settings.text("GLOO_SOCKET_IFNAME").empty()) return passed();
 
     const bool torch = handed_out || (in.facts.software.known() && in.facts.software->program.torch);
-    Finding finding{torch && in.plan.shape.spans_nodes ? Severity::warn : Severity::info,
+    Finding finding{torch && in.plan.shape.spans_nodes() ? Severity::warn : Severity::info,
                     Owner::job,
                     sformat("This node's name, {}, {}. {}", host,
                             addresses->empty() ? "does not resolve" : "resolves only to " + addresses->front().text(),

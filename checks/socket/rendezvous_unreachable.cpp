@@ -21,7 +21,7 @@ Outcome run(const Input& in) {
                                 {"check the name, and set publishNotReadyAddresses: true on the job's headless Service",
                                  "give a name or address that resolves inside the container", "",
                                  "give a name or address that resolves on every node"})};
-    if (!shape.spans_nodes || !address->is_loopback() || meeting.host == in.facts.host) return passed();
+    if (!shape.spans_nodes() || !address->is_loopback() || meeting.host == in.facts.host) return passed();
 
     const bool stated = shape.node_rank && !has_text(shape.node_rank->source, "default");
     const bool first_node = stated && shape.node_rank->value == 0;

@@ -14,7 +14,7 @@ Outcome run(const Input& in) {
     const Setting* cause = in.setting(sockets.by_comm_id ? "NCCL_COMM_ID" : "NCCL_SOCKET_IFNAME");
     const Severity severity = obstacle->certain ? Severity::fail : Severity::warn;
     Finding finding{
-        in.plan.shape.spans_nodes ? severity : Severity::info,
+        in.plan.shape.spans_nodes() ? severity : Severity::info,
         cause != nullptr || !best_interface(in).empty() || in_container(in) ? Owner::job : Owner::node,
         sformat(
             "NCCL will tell other nodes to connect to {} on {}, but {}. A job of several nodes {} hang or be refused.",

@@ -27,8 +27,8 @@ Outcome run(const Input& in) {
     });
     if (affected.empty()) return passed();
     return Finding{in.profile.nvlinks ? Severity::fail : Severity::warn, Owner::node,
-                   sformat("NVLinks are down on {}, which should have {}. Every collective will wait for it.",
-                           affected.list(), wanted),
+                   sformat("NVLinks are down on {}, which should have {}. Every collective will wait for {}.",
+                           affected.list(), wanted, affected.pronoun()),
                    affected.evidence,
                    "reset the GPUs or power-cycle the node; if the links stay down, have the board looked at"};
 }

@@ -8,8 +8,9 @@ Outcome run(const Input& in) {
     if (present >= *in.profile.nvswitches) return passed();
     return Finding{Severity::fail,
                    Owner::node,
-                   sformat("The PCI bus shows {} of the {} NVSwitches that profile {} demands.", present,
-                           *in.profile.nvswitches, in.profile.name),
+                   sformat("The PCI bus shows {} of the {} NVSwitches that profile {} demands. NVLink traffic will be "
+                           "slow, or CUDA will not start.",
+                           present, *in.profile.nvswitches, in.profile.name),
                    {},
                    "power-cycle the node; if the switch stays away, have the board looked at"};
 }

@@ -1,6 +1,8 @@
 // A heavy header: include it only where JSON is read or written.
 #pragma once
 
+#include <optional>
+
 #include <nlohmann/json.hpp>
 
 namespace preflight {
@@ -14,5 +16,12 @@ ReadJson parse_json(const std::string& text, const std::string& source, int firs
 /// In ASCII, so that no control character reaches a terminal. Bytes that are not UTF-8 become U+FFFD.
 /// A negative indent gives one line.
 std::string json_text(const Json& value, int indent = -1);
+
+inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+    return value ? Json(*value) : Json();
+}
 
 } // namespace preflight

@@ -7,6 +7,9 @@
 
 namespace preflight {
 
+/// The most lines of evidence in a finding about several nodes.
+inline constexpr std::size_t most_evidence = 32;
+
 /// The nodes that have each value.
 using Groups = std::map<std::string, Strings>;
 

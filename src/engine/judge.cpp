@@ -41,7 +41,7 @@ Report judge(const Facts& all_facts, Standard standard) {
                   .checks = result.checks,
                   .advice = prove_advice(facts, result.findings, standard),
                   .go = blockers(result.findings, standard).empty()};
-    if (!report.go && plan.shape.spans_nodes && facts.environment.contains("SLURM_STEP_ID"))
+    if (!report.go && plan.shape.spans_nodes() && facts.environment.contains("SLURM_STEP_ID"))
         report.hints.emplace_back("The other nodes will wait for this one. With `srun -K`, one no-go ends the whole "
                                   "job; with --cluster, all nodes decide together.");
     return report;

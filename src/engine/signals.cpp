@@ -93,7 +93,7 @@ std::vector<Signal> job_signals() {
         {"one_node", "the job is known to have one node",
          [](const Input& in) { return yes_if(in.plan.shape.one_node()); }},
         {"several_nodes", "the job is known to have more",
-         [](const Input& in) { return yes_if(in.plan.shape.spans_nodes); }},
+         [](const Input& in) { return yes_if(in.plan.shape.spans_nodes()); }},
         {"ranks", "in the whole job", ranks},
         {"local_ranks", "on this node", [](const Input& in) { return std::to_string(in.plan.local_ranks()); }},
         {"unequal_ranks", "the nodes have different numbers of ranks", unequal_ranks},

@@ -117,7 +117,7 @@ bool Plan::lets_ranks_share_gpu() const {
 std::vector<JobGpu> Plan::networked_gpus() const { return gpus.known() ? gpus->used : std::vector<JobGpu>(1); }
 
 bool Plan::uses_network() const {
-    if (shape.spans_nodes) return true;
+    if (shape.spans_nodes()) return true;
     return settings.number("NCCL_SHM_DISABLE", 0) == 1 && !local->p2p && local_ranks() > 1;
 }
 
@@ -126,7 +126,7 @@ bool Plan::connects_lazily() const {
 }
 
 bool Plan::has_nvlink_between_nodes() const {
-    return shape.spans_nodes && !gpus->used.empty() && all(gpus->used, [](const JobGpu& gpu) {
+    return shape.spans_nodes() && !gpus->used.empty() && all(gpus->used, [](const JobGpu& gpu) {
                const Fabric& fabric = *gpu.nvml().fabric;
                return fabric.state == FabricState::completed && !fabric.cluster.empty();
            });

@@ -229,7 +229,6 @@ Shape plan_shape(const Job& job, const Environment& environment) {
                                          in_step ? variable(environment, "SLURM_LOCALID") : std::nullopt});
     }
     if (!shape.nodes) shape.nodes = divided(shape.world_size, shape.local_ranks);
-    shape.spans_nodes = shape.nodes && shape.nodes->value > 1;
     return shape;
 }
 

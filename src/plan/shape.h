@@ -19,9 +19,10 @@ struct Shape {
     std::string rank_for_each_gpu;   ///< the option that asks for this, if one does
     std::optional<Count> launchers;  ///< copies of torchrun on this node, if srun or mpirun starts several
     bool gpus_bound_to_task = false; ///< the launcher shows each task only its own GPUs
-    bool spans_nodes = false;        ///< there are several, even if nothing says how many
 
-    bool one_node() const { return nodes && !spans_nodes; }
+    /// Neither holds if nothing says how many there are.
+    bool spans_nodes() const { return nodes && nodes->value > 1; }
+    bool one_node() const { return nodes && !spans_nodes(); }
 };
 
 Shape plan_shape(const Job& job, const Environment& environment);

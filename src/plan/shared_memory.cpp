@@ -33,6 +33,8 @@ SharedMemoryNeed estimate_shared_memory(const Facts& facts, const Plan& plan, bo
     // A mesh lies within the node, so with lazy connection its communicators never make a pool.
     if (uses_network || !plan.connects_lazily())
         add(plan.connects_lazily() ? spanning : every, plan.rules.proxy_pool, "a proxy pool");
+    if (uses_network && plan.connects_lazily() && spanning > 1)
+        need.parts.emplace_back("--communicators are taken to span nodes; give those within one node as --mesh");
     if (ranks > 1 && !plan.local->p2p && !plan.local->cumem_host && plan.settings.number("NCCL_SHM_DISABLE", 0) != 1) {
         const std::int64_t buffer = plan.settings.number("NCCL_BUFFSIZE", default_buffer);
         add(every, usual_channels * (static_cast<std::uint64_t>(buffer > 0 ? buffer : default_buffer) + other_buffers),

@@ -6,13 +6,6 @@
 namespace preflight {
 namespace {
 
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-    return value ? Json(*value) : Json();
-}
-
 Json plan_json(const PlanSummary& plan) {
     Json json = {{"program", or_null(plan.program)}, {"nccl", nullptr}, {"bootstrap", nullptr}, {"network", nullptr}};
     if (!plan.nccl_path.empty())

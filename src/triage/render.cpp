@@ -68,8 +68,6 @@ std::string facts_text(const Diagnosis& diagnosis, std::size_t width) {
     return text.empty() ? "" : "\n" + text;
 }
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 Json cause_json(const Cause& cause) {
     const Signature& signature = *cause.signature;
     Json evidence = Json::array();
@@ -77,13 +75,13 @@ Json cause_json(const Cause& cause) {
         evidence.push_back({{"file", item.file}, {"line", item.line}, {"text", printable(item.text)}});
     return {{"family", signature.family},
             {"rank", cause.place.rank == no_number ? Json() : Json(cause.place.rank)},
-            {"host", text_or_null(printable(cause.place.host))},
+            {"host", or_null(printable(cause.place.host))},
             {"file", cause.evidence.front().file},
             {"line", cause.evidence.front().line},
             {"message", signature.message},
             {"fix", signature.fix},
             {"signature", signature.id},
-            {"finding", text_or_null(signature.finding)},
+            {"finding", or_null(signature.finding)},
             {"ranks", cause.ranks},
             {"evidence", evidence}};
 }
@@ -106,7 +104,7 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
     for (const std::string& setting : diagnosis.next_run) next_run[split(setting, "=")[0]] = split(setting, "=")[1];
     const Communicators::Peak& peak = diagnosis.communicators;
     const Json report = {{"schema", 1},
-                         {"transport", text_or_null(diagnosis.transport)},
+                         {"transport", or_null(diagnosis.transport)},
                          {"waiting", diagnosis.waiting},
                          {"silent", diagnosis.silent},
                          {"cause", diagnosis.cause ? cause_json(*diagnosis.cause) : Json()},

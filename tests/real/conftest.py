@@ -1,11 +1,6 @@
 import pytest
 
-from support.nvidia import RELEASES, real_nccl
-
-
-def pytest_generate_tests(metafunc):
-    if "release" in metafunc.fixturenames:
-        metafunc.parametrize("release", RELEASES if metafunc.config.getoption("full") else [None])
+from support.nvidia import real_nccl
 
 
 @pytest.fixture

@@ -38,8 +38,6 @@ Facts random_job(unsigned seed) {
     return facts;
 }
 
-Cure all_of_the(const Advice& advice) { return {advice.set, advice.unset, advice.raise}; }
-
 } // namespace
 
 TEST_CASE("advice never makes a verdict worse, and applying it twice changes nothing") {
@@ -48,11 +46,11 @@ TEST_CASE("advice never makes a verdict worse, and applying it twice changes not
         CAPTURE(seed);
         const Facts facts = random_job(seed);
         const Report before = judge(facts, standard_for());
-        const Report after = judge(with_cure(facts, all_of_the(before.advice)), standard_for());
+        const Report after = judge(with_cure(facts, before.advice.whole()), standard_for());
         CHECK(after.count(Severity::fail) <= before.count(Severity::fail));
         CHECK((before.advice.empty() || alarms(after) != alarms(before) ||
                after.findings.size() < before.findings.size()));
-        CHECK(join(shell_commands(all_of_the(after.advice))) == "");
+        CHECK(join(shell_commands(after.advice.whole())) == "");
         advised += before.advice.empty() ? 0 : 1;
     }
     CHECK(advised > property_seeds / 2);
