@@ -12,7 +12,7 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_CXX_FLAGS_RELEASE "-Os") # it builds faster
+set(CMAKE_CXX_FLAGS_RELEASE "-O1") # it builds faster than -O2, and copies short strings faster than -Os
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(GNUInstallDirs)
@@ -28,7 +28,7 @@ if(PREFLIGHT_SANITIZE)
 endif()
 
 if(PREFLIGHT_FUZZ)
-    add_compile_options(-fsanitize=fuzzer-no-link)
+    add_compile_options(-O1 -fsanitize=fuzzer-no-link) # unoptimised, it tries too few inputs
 endif()
 
 # An object library, because nothing refers to a check: it registers itself.
@@ -55,7 +55,7 @@ endif()
 add_executable(ncclpreflight src/cli/main.cpp)
 target_compile_definitions(ncclpreflight PRIVATE PREFLIGHT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ncclpreflight PRIVATE preflight)
-target_link_options(ncclpreflight PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
+target_link_options(ncclpreflight PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections,-z,now)
 include(cmake/Install.cmake)
 
 if(PREFLIGHT_TESTS)

@@ -28,7 +28,7 @@ void refuse_deep_nesting(std::string_view text, const std::string& source) {
 
 ReadJson parse_json(const std::string& text, const std::string& source, int first_line) {
     refuse_deep_nesting(text, source);
-    if (trim(text).empty()) throw InputError(sformat("{}: it is empty", source));
+    if (text.find_first_not_of(" \t\r\n") == std::string::npos) throw InputError(sformat("{}: it is empty", source));
     try {
         return ReadJson::parse(text);
     } catch (const Json::parse_error& error) {

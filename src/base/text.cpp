@@ -31,7 +31,8 @@ std::size_t printable_length(std::string_view text) {
 Strings split(std::string_view text, std::string_view separators) {
     Strings pieces;
     for (std::size_t start = 0;;) {
-        const std::size_t end = text.find_first_of(separators, start);
+        const std::size_t end =
+            separators.size() == 1 ? text.find(separators.front(), start) : text.find_first_of(separators, start);
         pieces.emplace_back(text.substr(start, end - start));
         if (end == std::string_view::npos) return pieces;
         start = end + 1;

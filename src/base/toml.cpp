@@ -22,20 +22,20 @@ namespace {
 
 /// toml++ limits the nesting of values, but a.b.c... nests tables without limit, and can overflow the stack.
 void refuse_deep_keys(const std::string& text, const std::string& source) {
-    int line = 0;
-    for (const std::string& row : split(text, "\n")) {
-        ++line;
-        for (const std::string& piece : split(row, "=")) {
-            constexpr std::ptrdiff_t most_dots = 1000; // prose and lists have dots too; the exact limit comes later
-            if (std::count(piece.begin(), piece.end(), '.') > most_dots)
-                throw InputError(sformat("{}:{}: nested more than {} deep", source, line, TOML_MAX_NESTED_VALUES));
-        }
+    constexpr int most_dots = 1000; // prose and lists have dots too; the exact limit comes later
+    int line = 1;
+    int dots = 0;
+    for (const char c : text) {
+        if (c == '\n') ++line;
+        if (c == '\n' || c == '=') dots = 0;
+        if (c == '.' && ++dots > most_dots)
+            throw InputError(sformat("{}:{}: nested more than {} deep", source, line, TOML_MAX_NESTED_VALUES));
     }
 }
 
 TomlValue convert(const toml::node& node, const std::string& key, const std::string& source, int depth) {
     using Kind = TomlValue::Kind;
-    TomlValue value{.key = key, .place = sformat("{}:{}", source, std::max(1U, node.source().begin.line))};
+    TomlValue value{.key = key, .place = source + ":" + std::to_string(std::max(1U, node.source().begin.line))};
     if (depth > TOML_MAX_NESTED_VALUES) value.refuse(sformat("nested more than {} deep", TOML_MAX_NESTED_VALUES));
     const auto scalar = [&](Kind kind, const std::string& text) {
         value.kind = kind;
@@ -51,6 +51,7 @@ TomlValue convert(const toml::node& node, const std::string& key, const std::str
     }
     if (const auto* table = node.as_table()) {
         value.kind = Kind::table;
+        value.items.reserve(table->size());
         for (const auto& [name, item] : *table)
             value.items.push_back(convert(item, std::string(name.str()), source, depth + 1));
     }

@@ -9,11 +9,12 @@ namespace {
 constexpr const char* known_issues_path = "checks/known-issues.toml";
 
 bool comes_before(const Check& a, const Check& b) {
-    const auto rank = [](const Check& check) {
-        return std::find(families().begin(), families().end(),
-                         std::string_view(check.id).substr(0, check.id.find('.')));
+    const auto family = [](std::string_view id) { return id.substr(0, id.find('.')); };
+    if (family(a.id) == family(b.id)) return a.id < b.id;
+    const auto rank = [&](const Check& check) {
+        return std::find(families().begin(), families().end(), family(check.id));
     };
-    return rank(a) != rank(b) ? rank(a) < rank(b) : a.id < b.id;
+    return rank(a) < rank(b);
 }
 
 } // namespace

@@ -29,12 +29,15 @@ std::vector<RailGroup> rail_groups(const std::vector<JobGpu>& gpus, const std::v
     for (const JobGpu& gpu : gpus) {
         int best = 0;
         for (const Port& port : ports) best = std::max(best, nearness(gpu, port));
-        const auto nearest_ports = filtered(ports, [&](const Port& port) { return nearness(gpu, port) == best; });
+        auto nearest_ports = filtered(ports, [&](const Port& port) { return nearness(gpu, port) == best; });
         RailGroup& group = groups[names_of(nearest_ports)];
-        group.ports = nearest_ports;
+        group.ports = std::move(nearest_ports);
         group.gpus.push_back(gpu);
     }
-    return mapped(groups, [](const auto& entry) { return entry.second; });
+    std::vector<RailGroup> list;
+    list.reserve(groups.size());
+    for (auto& [names, group] : groups) list.push_back(std::move(group));
+    return list;
 }
 
 std::vector<Port> rails_among(const std::vector<JobGpu>& gpus, const std::vector<Port>& ports) {

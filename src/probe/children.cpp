@@ -131,7 +131,7 @@ void read_some(Child& child) {
         child.pipe = Descriptor();
 }
 
-void collect_output(std::vector<Child>& children, Clock::time_point deadline) {
+void collect_output(std::vector<Child>& children, const std::vector<ChildTask>& tasks, Clock::time_point deadline) {
     for (;;) {
         std::vector<pollfd> pipes;
         bool any_open = false;
@@ -144,8 +144,12 @@ void collect_output(std::vector<Child>& children, Clock::time_point deadline) {
         // What is already in the pipes is read even after the deadline.
         if (poll(pipes.data(), pipes.size(), static_cast<int>(std::max<std::int64_t>(left, 0))) <= 0 && left <= 0)
             return;
-        for (std::size_t i = 0; i < pipes.size(); ++i)
-            if (pipes[i].revents != 0) read_some(children[i]);
+        for (std::size_t i = 0; i < pipes.size(); ++i) {
+            if (pipes[i].revents == 0) continue;
+            read_some(children[i]);
+            if (!children[i].pipe.is_open() && children[i].progress->delivered && tasks[i].receive)
+                tasks[i].receive(children[i].output);
+        }
     }
 }
 
@@ -199,11 +203,11 @@ std::vector<ChildResult> run_children(const std::vector<ChildTask>& tasks, Secon
     for (const ChildTask& task : tasks) children.push_back(start_child(task));
     try {
         if (meanwhile) meanwhile();
+        collect_output(children, tasks, deadline);
     } catch (...) {
         end_unfinished(children);
         throw;
     }
-    collect_output(children, deadline);
     end_unfinished(children);
     const auto give_up = std::max(deadline, Clock::now() + std::chrono::milliseconds(500));
     std::vector<ChildResult> results;

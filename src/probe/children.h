@@ -12,6 +12,8 @@ struct ChildTask {
     std::string name;
     std::function<std::string()> work;
     bool prints = false; ///< it keeps the standard descriptors, and the process group that may write to a terminal
+    /// Runs in the parent as soon as the child has given all of its output, while the others still work.
+    std::function<void(const std::string& output)> receive;
 };
 
 struct ChildResult {

@@ -54,7 +54,13 @@ bool write_all(int descriptor, std::string_view data) {
     return true;
 }
 
-std::string read_attribute(const std::string& path) { return trim(read_file(path).value_or("")); }
+std::string read_attribute(const std::string& path) {
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    std::array<char, 65536> page; // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
+    // The kernel hands over an attribute whole, and it is at most a page, so no second read looks for the end.
+    const ssize_t count = file.is_open() ? TEMP_FAILURE_RETRY(read(file.get(), page.data(), page.size())) : 0;
+    return count > 0 ? trim({page.data(), static_cast<std::size_t>(count)}) : "";
+}
 
 std::optional<std::int64_t> read_number(const std::string& path, int base) {
     return parse_integer(read_attribute(path), base);

@@ -33,10 +33,9 @@ Probe make_probe(const char* name, Fact<Part> Facts::*part, Look look) {
     return {{name, work}, take};
 }
 
-Fact<Facts> answer_of(const ChildResult& result, const std::string& probe) {
-    if (result.failure) return Unknown{sformat("the {} probe {}", probe, result.failure->hung ? "hung" : "failed")};
+Fact<Facts> read_answer(const std::string& output, const std::string& probe) {
     try {
-        return read_snapshot(result.output, sformat("the {} probe's answer", probe));
+        return read_snapshot(output, sformat("the {} probe's answer", probe));
     } catch (const InputError& error) {
         return Unknown{error.what()};
     }
@@ -66,12 +65,19 @@ void run_probes(std::vector<Probe> probes, const NodeQuestion& question, Seconds
     });
     std::vector<ChildTask> tasks;
     tasks.reserve(probes.size());
-    for (const Probe& probe : probes) tasks.push_back(probe.task);
+    for (const Probe& probe : probes) {
+        tasks.push_back(probe.task);
+        tasks.back().receive = [&](const std::string& output) {
+            probe.take(facts, read_answer(output, probe.task.name));
+        };
+    }
     std::vector<ChildResult> results = run_children(tasks, timeout, question.meanwhile);
     if (question.retries_hangs) retry_hangs(tasks, results, question.timeout);
     for (std::size_t i = 0; i < probes.size(); ++i) {
-        probes[i].take(facts, answer_of(results[i], tasks[i].name));
-        if (results[i].failure) facts.probe_failures.push_back(*results[i].failure);
+        const std::optional<ProbeFailure>& failure = results[i].failure;
+        if (!failure) continue;
+        probes[i].take(facts, Unknown{sformat("the {} probe {}", tasks[i].name, failure->hung ? "hung" : "failed")});
+        facts.probe_failures.push_back(*failure);
     }
 }
 

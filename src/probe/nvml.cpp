@@ -18,12 +18,26 @@ bool ends_at_switch(const NvmlLibrary& nvml, nvmlDevice_t device, unsigned link)
     return answer.value_or(false);
 }
 
-std::vector<NvLink> read_nvlinks(const NvmlLibrary& nvml, nvmlDevice_t device) {
+/// NCCL reads this field from Hopper on. On a sound GPU, one call then stands for one for each link.
+bool has_every_link_up(const NvmlLibrary& nvml, nvmlDevice_t device) {
+    std::array<nvmlFieldValue_t, NVML_NVLINK_MAX_LINKS> fields{};
+    for (unsigned link = 0; link < fields.size(); ++link)
+        fields.at(link) = {.fieldId = NVML_FI_DEV_NVLINK_GET_STATE, .scopeId = link};
+    NVML_REQUIRE(nvmlDeviceGetFieldValues, device, fields.size(), fields.data());
+    return all(fields, [](const nvmlFieldValue_t& field) {
+        return field.nvmlReturn == NVML_SUCCESS && field.value.uiVal == NVML_FEATURE_ENABLED;
+    });
+}
+
+std::vector<NvLink> read_nvlinks(const NvmlLibrary& nvml, nvmlDevice_t device, const Gpu& gpu) {
+    const bool all_up = gpu.compute_capability.value_or({}) >= Version{9} &&
+                        attempt([&] { return has_every_link_up(nvml, device); }).value_or(false);
     std::vector<NvLink> links;
     std::optional<bool> switched;
     for (unsigned link = 0; link < NVML_NVLINK_MAX_LINKS; ++link) {
-        nvmlEnableState_t state{};
-        const nvmlReturn_t result = VENDOR_FUNCTION(nvml, nvmlDeviceGetNvLinkState)(device, link, &state);
+        nvmlEnableState_t state = NVML_FEATURE_ENABLED;
+        const nvmlReturn_t result =
+            all_up ? NVML_SUCCESS : VENDOR_FUNCTION(nvml, nvmlDeviceGetNvLinkState)(device, link, &state);
         if (result == NVML_ERROR_NOT_SUPPORTED || result == NVML_ERROR_INVALID_ARGUMENT) continue; // no such link
         nvml.require("nvmlDeviceGetNvLinkState", result);
         const bool up = state == NVML_FEATURE_ENABLED;
@@ -89,7 +103,7 @@ std::vector<Gpu> read_gpus(const NvmlLibrary& nvml, unsigned count) {
     }
     for (unsigned i = 0; i < count; ++i) {
         if (gpus[i].error) continue;
-        gpus[i].nvlinks = attempt([&] { return read_nvlinks(nvml, devices[i]); });
+        gpus[i].nvlinks = attempt([&] { return read_nvlinks(nvml, devices[i], gpus[i]); });
         gpus[i].peers_without_p2p = attempt([&] { return read_peers_without_p2p(nvml, i, devices, gpus); });
         read_gpu_health(nvml, devices[i], gpus[i]);
     }

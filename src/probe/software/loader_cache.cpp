@@ -30,7 +30,8 @@ Strings cached_paths(std::string_view cache, std::string_view name) {
     const std::size_t count = std::min<std::size_t>(number_at(cache, count_offset), cache.size() / entry_size);
     for (std::size_t i = 0; i < count; ++i) {
         const std::size_t entry = header_size + i * entry_size;
-        if (text_at(cache, number_at(cache, entry + 4)) == name)
+        const std::size_t key = number_at(cache, entry + 4);
+        if (key < cache.size() && cache.substr(key).starts_with(name) && text_at(cache, key) == name)
             paths.emplace_back(text_at(cache, number_at(cache, entry + 8)));
     }
     return paths;
