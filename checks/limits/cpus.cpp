@@ -9,10 +9,11 @@ Outcome run(const Input& in) {
         find_stage(in.facts.job, Launcher::srun) != nullptr || find_stage(in.facts.job, Launcher::mpirun) != nullptr;
     if (!shape.local_ranks || shape.local_rank || started_elsewhere)
         return not_applicable("it is not known how many ranks share these CPUs");
-    const std::uint64_t quota = in.facts.system->limits.cgroup_millicores;
+    const Fact<std::uint64_t>& cap = in.facts.system->limits.cgroup_millicores;
+    const std::uint64_t quota = cap.value_or(unlimited);
     const std::uint64_t millicores = std::min(quota, 1000 * static_cast<std::uint64_t>(in.facts.system->cpus->allowed));
     const int ranks = std::min<int>(shape.local_ranks->value, static_cast<int>(in.plan.gpus->visible.size()));
-    if (millicores >= 1000 * static_cast<std::uint64_t>(ranks)) return passed();
+    if (millicores >= 1000 * static_cast<std::uint64_t>(ranks)) return passed_if_known(cap);
     return Finding{Severity::warn,
                    Owner::job,
                    sformat("The {} gives {} ranks only {:g} CPUs. They will wait for each other in every collective.",

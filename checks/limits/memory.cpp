@@ -6,7 +6,7 @@ namespace preflight::limits_memory {
 
 Outcome run(const Input& in) {
     constexpr std::uint64_t for_each_rank = 1 << 30;
-    const std::uint64_t cap = in.facts.system->limits.cgroup_memory;
+    const std::uint64_t cap = *in.facts.system->limits.cgroup_memory;
     if (cap == unlimited) return passed();
     if (!in.plan.shape.local_ranks || in.plan.shape.local_rank)
         return not_applicable("it is not known how many ranks share the cap");

@@ -7,16 +7,16 @@ Outcome run(const Input& in) {
     if (in.plan.shape.one_node()) return not_applicable("the job has one node");
     const Limits& limits = in.facts.system->limits;
     const Limit own = limits.of("nproc");
-    const std::uint64_t allowed = std::min(own.soft, limits.cgroup_processes);
+    const std::uint64_t cap = limits.cgroup_processes.value_or(unlimited);
     const auto needed = static_cast<std::uint64_t>(in.plan.local_ranks() * *in.profile.processes_per_rank);
-    if (allowed >= needed) return passed();
-    const bool by_cgroup = limits.cgroup_processes < needed;
+    if (std::min(own.soft, cap) >= needed) return passed_if_known(limits.cgroup_processes);
+    const bool by_cgroup = cap < needed;
     return Finding{
         in.if_networked(Severity::warn),
         Owner::job,
         sformat("{} allows {} processes and threads, and {} should have {}. The job may stop with \"Resource "
                 "temporarily unavailable\".",
-                by_cgroup ? "The cgroup's pids.max" : "ulimit -u", by_cgroup ? limits.cgroup_processes : own.soft,
+                by_cgroup ? "The cgroup's pids.max" : "ulimit -u", by_cgroup ? cap : own.soft,
                 counted(in.plan.local_ranks(), "rank"), needed),
         {},
         by_cgroup

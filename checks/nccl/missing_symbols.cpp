@@ -6,6 +6,8 @@ namespace preflight::nccl_missing_symbols {
 Outcome run(const Input& in) {
     const NcclLibrary* nccl = in.plan.nccl();
     if (nccl == nullptr || !in.facts.software->program.needs_nccl) return not_applicable("nothing links to a libnccl");
+    if (nccl->missing_symbols.empty() && !nccl->version.known() && !nccl->load_error.empty())
+        throw Unknown{sformat("{}: {}", nccl->path, nccl->load_error)};
     if (nccl->missing_symbols.empty()) return passed();
     const std::optional<Torch>& torch = in.facts.software->program.torch;
     return Finding{

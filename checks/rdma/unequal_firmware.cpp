@@ -6,13 +6,17 @@ namespace preflight::rdma_unequal_firmware {
 Outcome run(const Input& in) {
     if (const std::string why = why_ports_do_not_matter(in); !why.empty()) return not_applicable(why);
     std::map<int, std::map<std::string, std::vector<Port>>> by_model;
-    for (const Port& port : active_rails(in))
-        if (port.adapter->pci && !port.adapter->firmware.empty())
-            by_model[port.adapter->pci->device_id][port.adapter->firmware].push_back(port);
+    std::vector<Port> unread;
+    for (const Port& port : active_rails(in)) {
+        if (!port.adapter->pci) continue;
+        const std::string& firmware = port.adapter->firmware;
+        (Version::parse_prefix(firmware) ? by_model[port.adapter->pci->device_id][firmware] : unread).push_back(port);
+    }
     Strings evidence;
     for (const auto& [model, by_firmware] : by_model)
         for (const auto& [firmware, ports] : by_firmware)
             if (by_firmware.size() > 1) evidence.push_back(sformat("{}: {}", firmware, port_list(ports)));
+    if (evidence.empty() && !unread.empty()) throw Unknown{"sysfs gives no firmware version for " + port_list(unread)};
     if (evidence.empty()) return passed();
     return Finding{in.if_networked(Severity::warn), Owner::node,
                    "The rails run different firmware, so they may differ in speed and in their bugs.", evidence,

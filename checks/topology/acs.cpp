@@ -17,7 +17,8 @@ Outcome run(const Input& in) {
                 // Between two root ports it passes the root anyway, and only translation does harm.
                 const bool via_root =
                     other->bridges.empty() || end->bridges.empty() || other->bridges.front() != end->bridges.front();
-                if (!via_root || end->translated) severity = std::max(severity, severity_on_path(in, path));
+                if (!via_root || end->translated.value_or(false))
+                    severity = std::max(severity, severity_on_path(in, path));
             }
     if (bridges.empty()) return passed();
     return Finding{

@@ -7,7 +7,7 @@ Outcome run(const Input& in) {
     if (const std::string why = why_translation_is_needed(in); !why.empty()) return not_applicable(why);
     const std::vector<PeerPath> paths = pcie_peer_paths(in);
     if (paths.empty()) return not_applicable("no peer traffic crosses PCIe");
-    const PeerPath* path = first(paths, [](const PeerPath& p) { return p.from->translated || p.to->translated; });
+    const PeerPath* path = first(paths, [](const PeerPath& p) { return *p.from->translated || *p.to->translated; });
     if (path == nullptr) return passed();
     return Finding{
         severity_on_path(in, *path),

@@ -16,10 +16,14 @@ Outcome run(const Input& in) {
     Strings devices;
     Strings evidence;
     bool looked = false;
+    std::string without_speed;
     const auto judge_links = [&](const std::string& name, const PciDevice& pci, bool judge_speed) {
+        judge_speed = judge_speed && !in.facts.system->platform.virtual_machine;
         for (const PciLink& link : pci.links) {
+            if (judge_speed && link.width > 0 && std::min(link.speed, link.best_speed) <= 0)
+                without_speed = link.address;
             looked |= link.width > 0 && link.best_width > 0;
-            const std::string text = shortfall(link, judge_speed && !in.facts.system->platform.virtual_machine);
+            const std::string text = shortfall(link, judge_speed);
             if (text.empty()) continue;
             add_once(devices, name);
             add_once(evidence, sformat("{} runs at {}", link.address, text));
@@ -37,6 +41,8 @@ Outcome run(const Input& in) {
         for (const Port& port : active_rails(in))
             if (port.adapter->pci) judge_links(port.label(), *port.adapter->pci, true);
     if (!looked) throw Unknown{"sysfs shows no PCIe link"};
+    if (devices.empty() && !without_speed.empty())
+        throw Unknown{"sysfs shows no speed for the link of " + without_speed};
     if (devices.empty()) return passed();
     return Finding{gpu_affected ? Severity::warn : in.if_networked(Severity::warn), Owner::node,
                    sformat("The PCIe link of {} is degraded, so the other ranks will wait for its transfers.",

@@ -28,6 +28,11 @@ struct Outcome {
 };
 
 inline Outcome passed() { return {}; }
+/// For a check that went on without this fact, to look for a fault in the others.
+template <class T>
+Outcome passed_if_known(const Fact<T>& fact) {
+    return fact.known() ? passed() : Outcome(Status::unknown, fact.reason());
+}
 inline Outcome not_applicable(std::string reason) { return {Status::not_applicable, std::move(reason)}; }
 
 struct Input {

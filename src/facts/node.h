@@ -25,7 +25,7 @@ struct PciDevice {
     Strings bridges;                   ///< from the root port down to the device's parent
     std::vector<PciLink> links;        ///< its own, then those of the switches above it
     Fact<Strings> redirecting_bridges; ///< those whose ACS sends peer traffic to the root
-    bool translated = false;           ///< by an IOMMU that is not in passthrough mode
+    Fact<bool> translated;             ///< by an IOMMU that is not in passthrough mode
 };
 
 enum class LinkLayer { other, infiniband, ethernet };
@@ -98,9 +98,9 @@ struct Limit {
 struct Limits {
     std::map<std::string, Limit> resources; ///< as, memlock, nofile, nproc, stack
     bool may_lock_memory = false;           ///< CAP_IPC_LOCK, outside any user namespace
-    std::uint64_t cgroup_processes = unlimited;
-    std::uint64_t cgroup_memory = unlimited;
-    std::uint64_t cgroup_millicores = unlimited;
+    Fact<std::uint64_t> cgroup_processes;
+    Fact<std::uint64_t> cgroup_memory;
+    Fact<std::uint64_t> cgroup_millicores;
 
     Limit of(const std::string& name) const {
         if (!resources.contains(name)) throw Unknown{"the " + name + " limit could not be read"};

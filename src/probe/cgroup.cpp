@@ -19,38 +19,48 @@ Strings cgroup_folders(const std::string& controller) {
     return folders;
 }
 
-std::uint64_t tightest(const std::string& controller, std::optional<std::int64_t> (*cap_in)(const std::string&)) {
+using Cap = std::optional<std::int64_t>;
+
+/// One of the file's words. Nothing if there is no such file or no cap.
+Cap read_cap(const std::string& path, std::size_t position = 0) {
+    if (!path_exists(path)) return std::nullopt;
+    const Strings parts = words(read_attribute(path));
+    const std::string word = position < parts.size() ? parts[position] : "";
+    if (is_one_of(word, {"max", "-1"})) return std::nullopt;
+    if (const Cap cap = parse_integer(word)) return cap;
+    throw Unknown{path + " cannot be read"};
+}
+
+std::uint64_t tightest(const std::string& controller, Cap (*cap_in)(const std::string&)) {
     constexpr std::int64_t no_cap = std::int64_t{1} << 62; // the older layout writes a huge number for none
     std::uint64_t least = unlimited;
     for (const std::string& folder : cgroup_folders(controller))
-        if (const auto cap = cap_in(folder); cap && *cap > 0 && *cap < no_cap)
+        if (const Cap cap = cap_in(folder); cap && *cap > 0 && *cap < no_cap)
             least = std::min(least, static_cast<std::uint64_t>(*cap));
     return least;
+}
+
+Cap millicores_in(const std::string& folder) {
+    const bool unified = path_exists(folder + "/cpu.max");
+    const Cap quota = read_cap(folder + (unified ? "/cpu.max" : "/cpu.cfs_quota_us"));
+    if (!quota || *quota <= 0 || *quota > INT64_MAX / 1000) return std::nullopt;
+    const Cap period = unified ? read_cap(folder + "/cpu.max", 1) : read_cap(folder + "/cpu.cfs_period_us");
+    return period > 0 ? Cap(*quota * 1000 / *period) : std::nullopt;
 }
 
 } // namespace
 
 std::uint64_t cgroup_processes() {
-    return tightest("pids", [](const std::string& folder) { return read_number(folder + "/pids.max"); });
+    return tightest("pids", [](const std::string& folder) { return read_cap(folder + "/pids.max"); });
 }
 
 std::uint64_t cgroup_memory() {
     return tightest("memory", [](const std::string& folder) {
-        const auto cap = read_number(folder + "/memory.max");
-        return cap ? cap : read_number(folder + "/memory.limit_in_bytes");
+        const Cap cap = read_cap(folder + "/memory.max");
+        return cap ? cap : read_cap(folder + "/memory.limit_in_bytes");
     });
 }
 
-std::uint64_t cgroup_millicores() {
-    return tightest("cpu", [](const std::string& folder) -> std::optional<std::int64_t> {
-        Strings parts = words(read_attribute(folder + "/cpu.max"));
-        if (parts.size() != 2)
-            parts = {read_attribute(folder + "/cpu.cfs_quota_us"), read_attribute(folder + "/cpu.cfs_period_us")};
-        const auto quota = parse_integer(parts[0]);
-        const auto period = parse_integer(parts[1]);
-        if (!quota || !period || *period <= 0 || *quota <= 0 || *quota > INT64_MAX / 1000) return std::nullopt;
-        return *quota * 1000 / *period;
-    });
-}
+std::uint64_t cgroup_millicores() { return tightest("cpu", millicores_in); }
 
 } // namespace preflight

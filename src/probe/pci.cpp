@@ -51,6 +51,13 @@ bool redirects(const std::string& directory) {
     return false;
 }
 
+bool is_translated(const std::string& directory) {
+    const std::string type = read_attribute(directory + "/iommu_group/type");
+    if (type.starts_with("DMA")) return true;
+    if (is_one_of(type, {"identity", "unmanaged", "blocked"}) || !path_exists(directory + "/iommu_group")) return false;
+    throw Unknown{sformat("the IOMMU's mode for {} cannot be read", base_name(directory))};
+}
+
 /// Devices share bridges, and a card with 128 virtual functions shares all of them.
 template <class Function>
 const auto& remembered(const std::string& directory, Function read) {
@@ -75,7 +82,7 @@ std::optional<PciDevice> read_pci_device(const std::string& link) {
                      .numa_node = static_cast<int>(read_number(own + "/numa_node").value_or(-1)),
                      .bridges = mapped(directories, base_name),
                      .links = {read_link(own)},
-                     .translated = read_attribute(own + "/iommu_group/type").starts_with("DMA")};
+                     .translated = attempt([&] { return is_translated(own); })};
     // Below the root port, a switch's upstream and downstream ports alternate. Only the first has a link above it.
     for (std::size_t i = 1; i < directories.size(); i += 2)
         device.links.push_back(remembered(directories[i], read_link));

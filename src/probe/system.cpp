@@ -89,12 +89,12 @@ System probe_system(const ProbeRequest& request) {
     const bool may_listen = !request.job.launch.empty() || any(environment, [](const auto& variable) {
         return starts_with_any(variable.first, {"MASTER_PORT", "PET_"});
     });
-    return {
-        .platform = read_platform(environment),
-        .limits = {read_resource_limits(), may_lock_memory(), cgroup_processes(), cgroup_memory(), cgroup_millicores()},
-        .shared_memory = read_shared_memory(),
-        .network = attempt([&] { return probe_network(may_listen); }),
-        .cpus = attempt(read_cpus)};
+    return {.platform = read_platform(environment),
+            .limits = {read_resource_limits(), may_lock_memory(), attempt(cgroup_processes), attempt(cgroup_memory),
+                       attempt(cgroup_millicores)},
+            .shared_memory = read_shared_memory(),
+            .network = attempt([&] { return probe_network(may_listen); }),
+            .cpus = attempt(read_cpus)};
 }
 
 } // namespace preflight
