@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from launchers.cgroups import in_new_cgroups
 from launchers.waiting import wait_until
 from support import BINARY, PLAIN_ENV, ROOT, run
 from support.node import RIG, rig_environment
@@ -16,7 +17,6 @@ from support.node import RIG, rig_environment
 HERE = Path(__file__).parent
 HOOKS = ROOT / "packaging/slurm"
 ADDRESSES = {"head": "10.77.0.254", "n1": "10.77.0.1", "n2": "10.77.0.2"}
-CONTROLLERS = ("devices", "freezer")
 AS_USER = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 SITE_FILE = "/etc/ncclpreflight.toml"
 # A test may not raise the machine's hard limit, which is often 8 MiB.
@@ -42,10 +42,6 @@ TaskPlugin=task/{tasks}
 NodeName=n[1-2] CPUs=16 Sockets=1 CoresPerSocket=16 RealMemory=1000 Gres=gpu:8
 PartitionName=gpu Nodes=ALL Default=YES State=UP
 """
-
-
-def can_confine_devices():
-    return all(os.access(f"/sys/fs/cgroup/{name}/cgroup.procs", os.W_OK) for name in CONTROLLERS)
 
 
 class Cluster(contextlib.ExitStack):
@@ -90,8 +86,7 @@ class Cluster(contextlib.ExitStack):
         prefix = []
         if confined and name != "head":
             files |= {"/etc/ld.so.preload": f"{self.lab}/confined_gpus.so\n", "/sys/fs/cgroup/mount-point": ""}
-            enter = "".join(f"echo $$ >{self._make_cgroup(kind, name)}/cgroup.procs; " for kind in CONTROLLERS)
-            prefix = ["sh", "-ec", enter + 'exec unshare --cgroup "$@"', "sh"]
+            prefix = in_new_cgroups(self, f"{self.lab.name}-{name}")
         hosts = "127.0.0.1 localhost\n" + "".join(f"{address} {host}\n" for host, address in ADDRESSES.items())
         lines = [case, f'hostname = "{name}"', f"hosts = {json.dumps(hosts)}"]
         lines += [f"files.{json.dumps(path)} = {json.dumps(text)}" for path, text in files.items()]
@@ -101,14 +96,6 @@ class Cluster(contextlib.ExitStack):
         command += ["--", HERE / "slurm-node.sh", self.lab, BINARY]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         return self.enter_context(subprocess.Popen(command, env=rig_environment(), text=True, **pipes))
-
-    def _make_cgroup(self, controller, name):
-        rows = [row.split(":") for row in Path("/proc/self/cgroup").read_text().splitlines()]
-        own = next(path for _, names, path in rows if names == controller)
-        group = f"/sys/fs/cgroup/{controller}{own}/{self.lab.name}-{name}"
-        os.mkdir(group)
-        self.callback(run, "find", group, "-depth", "-type", "d", "-delete")
-        return group
 
     def _connect(self):
         for host in self.hosts.values():

@@ -1,51 +1,17 @@
-"""podman builds packaging/Dockerfile, and runs the pods in a virtual machine that has Soft-RoCE and no GPU."""
+"""podman runs the image and the pods in a virtual machine that has Soft-RoCE and no GPU."""
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
+from launchers.images import ARCHIVE, DESCRIPTION
 from launchers.manifests import workload
 from support import BUILD, ROOT, run
 
-IMAGE, TRAIN_IMAGE = "registry.example.com/ncclpreflight", "registry.example.com/train"
 WITHOUT_GPU_CHECKS = [{"name": "NCCLPREFLIGHT_SKIP", "value": "gpu,binding"}]
-
-
-def debian_root():
-    """In place of the base image, so that no registry is needed."""
-    archive = BUILD / "debian-12.tar"
-    if not archive.exists():
-        run("mmdebstrap", "--variant=apt", "bookworm", archive.with_stem("part"), check=True)
-        archive.with_stem("part").rename(archive)
-    return archive
-
-
-def build_images(folder):
-    storage = folder / "storage.conf"
-    storage.write_text(f'[storage]\ndriver="vfs"\ngraphroot="{folder}/store"\nrunroot="{folder}/run"\n')
-
-    def podman(*arguments):
-        env = os.environ | {"CONTAINERS_STORAGE_CONF": str(storage)}
-        return run("podman", "--cgroup-manager=cgroupfs", "--events-backend=none", *arguments, env=env, check=True)
-
-    build = ("build", "--isolation=chroot", "--network=host", "--pull=never", "--layers=false")
-    podman("import", debian_root(), "docker.io/library/debian:12-slim")
-    podman(*build, "-f", ROOT / "packaging/Dockerfile", "-t", IMAGE, ROOT)
-    train = folder / "train"
-    train.mkdir()
-    shutil.copy("/bin/dash", train / "sh")
-    (train / "torchrun").write_text('#!/usr/bin/sh\necho "torchrun $*"\n')
-    (train / "torchrun").chmod(0o755)
-    (train / "Dockerfile").write_text(f"FROM {IMAGE}\nCOPY sh torchrun /usr/bin/\nUSER 1000\nENTRYPOINT []\n")
-    podman(*build, "-t", TRAIN_IMAGE, train)
-    podman("save", "--multi-image-archive", "-o", folder / "images.tar", IMAGE, TRAIN_IMAGE)
-    (image,) = json.loads(podman("image", "inspect", IMAGE).stdout)
-    shutil.rmtree(folder / "store")
-    return image
 
 
 def write_pod(folder, name, manifest, env):
@@ -62,18 +28,10 @@ def write_pod(folder, name, manifest, env):
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("pods")
-
-
-@pytest.fixture(scope="module")
-def image(dist, folder):
-    return build_images(folder)
-
-
-@pytest.fixture(scope="module")
-def guest(image, folder):
+def guest(tmp_path_factory):
     """Gives the lines that the guest printed under a label."""
+    folder = tmp_path_factory.mktemp("pods")
+    (folder / "images.tar").symlink_to(ARCHIVE)
     for place in ("init", "main"):
         write_pod(folder, f"{place}-go", f"check-in-{place}", WITHOUT_GPU_CHECKS)
         write_pod(folder, f"{place}-no-go", f"check-in-{place}", [])
@@ -85,7 +43,8 @@ def guest(image, folder):
     return lambda label: "\n".join(text for name, _, text in rows if name == label)
 
 
-def test_the_image_is_small_and_not_roots(image):
+def test_the_image_is_small_and_not_roots():
+    (image,) = json.loads(DESCRIPTION.read_text())
     assert image["User"] == "65532:65532" and image["Size"] < 20e6
 
 

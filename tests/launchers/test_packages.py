@@ -7,6 +7,7 @@ import pytest
 
 from support import ROOT, run
 
+DIST = ROOT / "build/dist"
 SYSROOT = str(ROOT / "build/portable/toolchain/{}-conda-linux-gnu/sysroot")
 JOB = "--mesh 4x2:32 --apply -- sh -c 'echo started with NVLS $NCCL_NVLS_ENABLE'"
 INSTALLS = {
@@ -31,8 +32,8 @@ def assert_works(node, prefix, install="true"):
 
 
 @pytest.mark.parametrize(("install", "prefix"), INSTALLS.values(), ids=INSTALLS)
-def test_a_package_installs_and_works(node, dist, install, prefix):
-    assert_works(node, prefix, install.format(dist=dist, python=sys.executable))
+def test_a_package_installs_and_works(node, install, prefix):
+    assert_works(node, prefix, install.format(dist=DIST, python=sys.executable))
 
 
 def test_pip_builds_it_from_the_repository(node, tmp_path):
@@ -43,8 +44,8 @@ def test_pip_builds_it_from_the_repository(node, tmp_path):
 
 
 @pytest.fixture(params=["x86_64", "aarch64"])
-def unpacked(request, dist, tmp_path):
-    (tarball,) = dist.glob(f"*-{request.param}.tar.gz")
+def unpacked(request, tmp_path):
+    (tarball,) = DIST.glob(f"*-{request.param}.tar.gz")
     run("tar", "-xf", tarball, "--strip-components=1", "-C", tmp_path, check=True)
     return request.param, tmp_path / "bin/ncclpreflight"
 
@@ -68,9 +69,9 @@ def test_the_binary_works_with_glibc_2_28_under_qemu(node, unpacked):
     assert probed.stdout.startswith("started with") and "bond0" not in probed.stdout, probed.stderr
 
 
-def test_the_arm_packages_hold_the_arm_binary(dist):
+def test_the_arm_packages_hold_the_arm_binary():
     def digest(command):
-        return run("bash", "-o", "pipefail", "-c", command + " | sha256sum", cwd=dist, check=True).stdout
+        return run("bash", "-o", "pipefail", "-c", command + " | sha256sum", cwd=DIST, check=True).stdout
 
     from_wheel = (
         "import sys, zipfile as z; w = z.ZipFile(sys.argv[1]); sys.stdout.buffer.write(w.read(w.namelist()[0]))"

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from launchers.slurm_cluster import SITE_DEFAULTS, SITE_FILE, Cluster, can_confine_devices
+from launchers.cgroups import can_make_cgroups
+from launchers.slurm_cluster import SITE_DEFAULTS, SITE_FILE, Cluster
 from launchers.waiting import wait_until
 from support import alarms
 
@@ -35,7 +36,7 @@ def faulty():
 
 @pytest.fixture(scope="module")
 def confined():
-    if not can_confine_devices():
+    if not can_make_cgroups():
         pytest.skip("device confinement is tested on cgroup v1 only")
     with Cluster(confined=True) as cluster:
         yield cluster
