@@ -10,10 +10,11 @@ namespace {
 void require_snapshot(const ReadJson& json, const std::string& source) {
     if (!json.is_object() || !json.contains("schema") || !json.contains("host") || !json.contains("environment"))
         throw InputError(sformat("{}: not a snapshot; make one with `ncclpreflight snapshot`", source));
+    if (!json["schema"].is_number()) throw InputError(sformat("{}: /schema should be a whole number", source));
     if (json["schema"] != snapshot_schema)
         throw InputError(
             sformat("{}: snapshot schema {} is not one that this release reads ({}); upgrade ncclpreflight", source,
-                    json["schema"].is_number() ? json["schema"].dump() : "?", snapshot_schema));
+                    json["schema"].dump(), snapshot_schema));
 }
 
 } // namespace

@@ -66,6 +66,12 @@ def test_a_bad_profile_names_the_file_and_line(tmp_path, text, message):
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
 
 
+@pytest.mark.parametrize(("schema", "message"), [("2", "upgrade ncclpreflight"), ('"1"', "should be a whole number")])
+def test_only_a_newer_snapshot_asks_for_an_upgrade(schema, message):
+    done = preflight("--from", "-", input=HEALTHY.read_text().replace('"schema":1', f'"schema":{schema}', 1))
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
 def test_a_cut_snapshot_is_refused():
     done = preflight("--from", "-", input=HEALTHY.read_text()[:5000])
     assert (done.returncode, done.stderr) == (2, "ncclpreflight: stdin:1: the JSON is cut short after 5000 bytes\n")
