@@ -28,7 +28,7 @@ def comparing_snapshots():
     with tempfile.TemporaryDirectory() as folder:
         few, many = snapshots(folder, 500), snapshots(folder, 5000)
         assert finding(report_of(preflight(*many[1:])), "cluster.different-driver")["nodes"] == ["node0321"]
-        small, large = measure([few, many], 1)
+        small, large = measure([few, many], 3)
         show("5,000 snapshots, against 500", f"{large / small:.1f} ({large:.1f} s / {small:.2f} s)", "goal 12")
         show("Peak memory for 5,000", f"{peak_mib(many):.0f} MiB", "goal 256")
 

@@ -45,9 +45,9 @@ def against_the_slowest_probe():
 
 
 def against_a_small_library():
-    library = real_nccl("2.32.7")
+    library = real_nccl("2.32.3")
     case = f'base = "h200"\nnccl.large = {{ path = "/large/libnccl.so.2", real = "{library}" }}'
-    case += '\nnccl.small = { path = "/small/libnccl.so.2", version = "2.32.7" }'
+    case += '\nnccl.small = { path = "/small/libnccl.so.2", version = "2.32.3" }'
     (large, small), _ = on_node(
         case, [["env", f"LD_LIBRARY_PATH={folder}", *CHECK] for folder in ("/large", "/small")], 101
     )
