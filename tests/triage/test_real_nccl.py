@@ -9,12 +9,14 @@ from support import PLAIN_ENV, preflight, report_of, run
 from support.nvidia import real_nccl
 
 START = """
-import ctypes, os, resource, sys
+import ctypes, os, resource, sys, time
 nccl = ctypes.CDLL(sys.argv[1])
 identity = ctypes.create_string_buffer(128)
 """
 GET_ID = "nccl.ncclGetUniqueId(identity)\n"
-USE_UP_FILES = "resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))\n"
+# The listening socket takes the last descriptor, so NCCL's thread cannot accept, and says so before it ends.
+LEAVE_ONE_FILE = "resource.setrlimit(resource.RLIMIT_NOFILE, (4, 4))\n"
+AWAIT_THREAD = "while os.stat('/proc/self/task').st_nlink > 3: time.sleep(0.01)\n"
 
 
 def triage_of(release, script, **variables):
@@ -28,7 +30,7 @@ def triage_of(release, script, **variables):
     [
         (GET_ID, {"NCCL_SOCKET_IFNAME": "absent0"}, "no-interface"),
         (GET_ID, {"NCCL_COMM_ID": "no-port"}, "invalid-comm-id"),
-        (GET_ID + USE_UP_FILES + GET_ID, {}, "open-files"),
+        (LEAVE_ONE_FILE + GET_ID + AWAIT_THREAD, {}, "open-files"),
     ],
     ids=["interface", "comm-id", "open-files"],
 )
