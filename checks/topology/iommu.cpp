@@ -7,8 +7,16 @@ Outcome run(const Input& in) {
     if (const std::string why = why_translation_is_needed(in); !why.empty()) return not_applicable(why);
     const std::vector<PeerPath> paths = pcie_peer_paths(in);
     if (paths.empty()) return not_applicable("no peer traffic crosses PCIe");
-    const PeerPath* path = first(paths, [](const PeerPath& p) { return *p.from->translated || *p.to->translated; });
-    if (path == nullptr) return passed();
+    const auto shows_it = [](const PeerPath& p) {
+        return p.from->translated.value_or(false) || p.to->translated.value_or(false);
+    };
+    const PeerPath* path = first(paths, shows_it);
+    if (path == nullptr) {
+        for (const PeerPath& other : paths)
+            for (const PciDevice* end : {other.from, other.to})
+                if (!end->translated.known()) throw Unknown{end->translated.reason()};
+        return passed();
+    }
     return Finding{
         severity_on_path(in, *path),
         Owner::node,

@@ -4,6 +4,7 @@
 # The text is left in /run/site.toml, for pods to mount.
 set -euo pipefail
 number=$1 images=$2
+[ $$ = 1 ] || { echo "kubelet.sh: it mounts over system folders, so start it in namespaces of its own" >&2 && exit 2; }
 hostname "n$number"
 for place in /run /var/lib /var/log; do mount -t tmpfs tmpfs $place; done
 mount --make-rshared /run
