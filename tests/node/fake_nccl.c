@@ -1,5 +1,6 @@
-/* A libnccl whose all-reduce adds on the CPU, in the stand-in driver's host memory. FAKE_NCCL chooses a fault: init,
- * hang, crash, corrupt, slow, or slow-once. Its calls go to SIMNODE_TRACE, like the rig's own. */
+/* A libnccl whose all-reduce adds on the CPU, in the stand-in driver's host memory. FAKE_NCCL chooses a fault: corrupt,
+ * slow, slow-once, or a function's name and then error, hang or crash. Its calls go to SIMNODE_TRACE, like the rig's
+ * own. */
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -17,6 +18,15 @@ static bool fault_is(const char* name) {
     return fault && strcmp(fault, name) == 0;
 }
 
+/* Returns ncclSystemError or 0. */
+static int enter(const char* function) {
+    const char* fault = getenv("FAKE_NCCL");
+    if (!fault || strncmp(fault, function, strlen(function)) != 0) return 0;
+    while (strstr(fault, " hang")) pause();
+    if (strstr(fault, " crash")) raise(SIGSEGV);
+    return 2;
+}
+
 static void trace(const char* call) {
     const char* path = getenv("SIMNODE_TRACE");
     FILE* file = path ? fopen(path, "ae") : NULL;
@@ -27,7 +37,7 @@ static void trace(const char* call) {
 
 int ncclCommInitAll(void** communicators, int count, const int* devices) {
     (void)devices;
-    if (fault_is("init")) return 2;
+    if (enter(__func__)) return 2;
     for (int i = 0; i < count; i++) {
         communicators[i] = &buffers[i];
         trace("ncclCommInit");
@@ -37,10 +47,13 @@ int ncclCommInitAll(void** communicators, int count, const int* devices) {
 
 int ncclCommDestroy(void* communicator) {
     trace("ncclCommDestroy");
-    return communicator ? 0 : 4;
+    return communicator ? enter(__func__) : 4;
 }
 
-int ncclGroupStart(void) { return joined = 0; }
+int ncclGroupStart(void) {
+    joined = 0;
+    return enter(__func__);
+}
 
 int ncclAllReduce(const void* from, void* to, size_t count, int type, int operation, void* communicator, void* stream) {
     enum { FLOAT = 7, SUM = 0, INVALID_ARGUMENT = 4 };
@@ -48,13 +61,12 @@ int ncclAllReduce(const void* from, void* to, size_t count, int type, int operat
         return INVALID_ARGUMENT;
     buffers[joined++] = to;
     length = count;
-    return 0;
+    return enter(__func__);
 }
 
 int ncclGroupEnd(void) {
     enum { ROUNDS_OF_FIRST_ATTEMPT = 13 };
-    while (fault_is("hang")) pause();
-    if (fault_is("crash")) raise(SIGSEGV);
+    if (enter(__func__)) return 2;
     if (fault_is("slow") || (fault_is("slow-once") && rounds < ROUNDS_OF_FIRST_ATTEMPT)) usleep(20000);
     if (rounds++ > 0) return 0; /* only the first result is read */
     for (size_t i = 0; i < length; i++) {

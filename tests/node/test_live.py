@@ -14,6 +14,8 @@ PAIRS = {
     "ncclCommDestroy": ["ncclCommInit"],
     "ibv_close_device": ["ibv_open_device"],
     "ibv_dealloc_pd": ["ibv_alloc_pd"],
+    "ibv_destroy_cq": ["ibv_create_cq"],
+    "ibv_destroy_qp": ["ibv_create_qp"],
 }
 
 
@@ -21,10 +23,11 @@ PAIRS = {
 def live(node, tmp_path):
     """Judges a node that has the fake libnccl, and returns the report and the count of each call."""
 
-    def judge(lines, *arguments, fault="", floor=0):
+    def judge(lines, *arguments, fault="", floor=0, queue_pairs=None):
         (tmp_path / "trace").write_text("")
         (tmp_path / "small.toml").write_text(f'extends = "h200"\n[gpu]\nall_reduce_mib = 2\nbusbw_floor = {floor}\n')
         env = f'LD_LIBRARY_PATH = "{BUILD}/tests/fake_nccl"\nFAKE_NCCL = "{fault}"\nSIMNODE_TRACE = "{tmp_path}/trace"'
+        env += f'\nSIMNODE_QUEUE_PAIRS = "{queue_pairs}"' if queue_pairs else ""
         report = node(f'base = "h200"\n{lines}\n[env]\n{env}\n').report(
             "--profile", tmp_path / "small.toml", *arguments
         )
@@ -87,9 +90,9 @@ def test_a_prolog_tries_only_the_gpus_of_its_job(node, tmp_path):
 @pytest.mark.parametrize(
     ("fault", "owner", "words"),
     [
-        ("init", "job", "unhandled system error"),
-        ("hang", "job", "hung in ncclGroupEnd"),
-        ("crash", "job", "crashed in ncclGroupEnd"),
+        ("ncclCommInitAll error", "job", "unhandled system error"),
+        ("ncclGroupEnd hang", "job", "hung in ncclGroupEnd"),
+        ("ncclGroupEnd crash", "job", "crashed in ncclGroupEnd"),
         ("corrupt", "node", "1 wrong value"),
     ],
 )
@@ -108,11 +111,21 @@ def test_slow_is_a_warning_after_one_retry(live, fault, expected):
 @pytest.mark.parametrize(("lines", "call"), [("", "ibv_reg_mr"), ("driver.peermem = false", "ibv_reg_dmabuf_mr")])
 def test_gpu_memory_is_registered_on_each_rail(live, lines, call):
     report, calls = live(lines, "--live", "--nnodes", "2", "--only", "live.rdma-write")
-    assert status(report, "live.rdma-write") == "unknown"  # the stand-in has no queue pairs
+    assert status(report, "live.rdma-write") == "unknown"  # the stand-in offers no queue pair here
     passive_tries = 8 * (call == "ibv_reg_dmabuf_mr")
     assert calls[call] - passive_tries == (24 if call == "ibv_reg_mr" else 8)
     assert calls["ibv_dereg_mr"] == 24
     assert_nothing_leaked(calls)
+
+
+@pytest.mark.parametrize("lines", ["", "driver.peermem = false"])
+def test_a_write_into_gpu_memory_is_compared(live, lines):
+    arguments = (lines, "--live", "--nnodes", "2", "--only", "live.rdma-write")
+    report, calls = live(*arguments, queue_pairs="sound")
+    assert (status(report, "live.rdma-write"), calls["ibv_post_send"]) == ("passed", 16)
+    assert_nothing_leaked(calls)
+    report, _ = live(*arguments, queue_pairs="corrupt-gpu")
+    assert finding(report, "live.rdma-write")["evidence"][0] == "mlx5_0:1, GPU memory: the data arrived damaged"
 
 
 def test_a_port_that_cannot_register_is_named(live):

@@ -4,9 +4,13 @@ import json
 import re
 import sys
 
+import pytest
+
 from support import BINARY, BUILD, ROOT, alarms, status
 
 TORCH = 'base = "h200"\nvenv = { torch = "2.11.0", cuda = "13.0", requires_nccl = "2.28.9" }'
+FAKE_NCCL = BUILD / "tests/fake_nccl/libnccl.so.2"
+NOT_SYMBOLS = {"verbs ibv_post_send", "verbs ibv_poll_cq"}
 # What each call or file is the only source for.
 RESTS_ON = {
     "nvml nvmlDeviceGetRemappedRows": "gpu.remap-failed",
@@ -35,6 +39,10 @@ RESTS_ON = {
     "cuda cuMulticastBindMem": "live.nvls-bind",
     "cuda cuMemcpyDtoH_v2": "live.nccl-all-reduce",
     "cuda cuDevicePrimaryCtxRetain": "live.nccl-all-reduce",
+    "verbs ibv_reg_mr": "live.rdma-write",
+    "verbs ibv_modify_qp": "live.rdma-write",
+    "verbs ibv_post_send": "live.rdma-write",
+    "verbs ibv_poll_cq": "live.rdma-write",
 }
 # The kernel has no such file where there is no cap.
 MAY_BE_ABSENT = ("memory.max", "pids.max", "cpu.max")
@@ -71,19 +79,45 @@ def test_every_file_absent_empty_unreadable_and_garbled(node):
     assert [row for row in found if any(check.startswith("probe.") for check in row[2])] == []
 
 
-def test_every_live_call_with_every_fault(node, tmp_path):
+@pytest.fixture
+def options(tmp_path):
     (tmp_path / "small.toml").write_text('extends = "h200"\n[gpu]\nall_reduce_mib = 2\nbusbw_floor = 0\n')
-    options = ("--live", "--profile", tmp_path / "small.toml")
-    case = f'base = "h200"\nenv.LD_LIBRARY_PATH = "{BUILD}/tests/fake_nccl"'
+    return "--live", "--profile", tmp_path / "small.toml"
+
+
+def live_case(folder=FAKE_NCCL.parent):
+    return f'base = "h200"\nenv.LD_LIBRARY_PATH = "{folder}"\nenv.SIMNODE_QUEUE_PAIRS = "sound"'
+
+
+def test_every_live_call_with_every_fault(node, options):
+    case = live_case()
     rows = sweep(node, "calls", options, case)
     for call, fault, _, report in rows:
         assert all(check.startswith("live.") for check in alarms(report)), (call, fault)
         assert alarms(report) or fault not in ("hang", "crash"), (call, fault)
-    for call in sorted({row[0] for row in rows}):
+    for call in sorted({row[0] for row in rows} - NOT_SYMBOLS):
         library, symbol = call.split()
         report = node(f'{case}\n{library}.missing = ["{symbol}"]').report("--nnodes", "2", *options)
         assert alarms(report) == {}, call
         assert call not in RESTS_ON or status(report, RESTS_ON[call]) != "passed", call
+
+
+@pytest.mark.parametrize(
+    "call", ["ncclCommInitAll", "ncclGroupStart", "ncclAllReduce", "ncclGroupEnd", "ncclCommDestroy"]
+)
+def test_every_nccl_call_with_every_fault(node, options, tmp_path, call):
+    def outcome(case):
+        report = node(case).report(*options, "--only", "live.nccl-all-reduce", "--timeout", "2")
+        return status(report, "live.nccl-all-reduce")
+
+    (tmp_path / FAKE_NCCL.name).write_bytes(FAKE_NCCL.read_bytes().replace(call.encode(), call.upper().encode()))
+    outcomes = [outcome(f'{live_case()}\nenv.FAKE_NCCL = "{call} {fault}"') for fault in ("hang", "crash", "error")]
+    outcomes.append(outcome(live_case(tmp_path)))
+    assert outcomes == [
+        "found",
+        "found",
+        *(["passed", "passed"] if call == "ncclCommDestroy" else ["found", "unknown"]),
+    ]
 
 
 def test_an_old_driver_that_lacks_a_call_raises_no_alarm(node, tmp_path):
