@@ -60,7 +60,7 @@ foreach(suites IN LISTS more_suites)
 endforeach()
 
 # The tests compile these themselves. Here they are built only so that clang-tidy sees them.
-file(GLOB stand_ins CONFIGURE_DEPENDS rig/src/*.c launchers/*.c)
+file(GLOB stand_ins CONFIGURE_DEPENDS rig/src/*.c launchers/*.c cluster/*.c)
 list(FILTER stand_ins EXCLUDE REGEX "/(nccl|cuda_names)\\.c$") # these include generated files
 add_library(stand_ins OBJECT ${stand_ins} fuzz/main.cpp)
 target_compile_definitions(stand_ins PRIVATE _GNU_SOURCE)

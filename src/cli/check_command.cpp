@@ -69,9 +69,13 @@ Report judge_snapshots(Catalogue& catalogue, const Standard& standard, const Opt
 
 /// In a child, so that PMIx, the listeners and their threads are all gone before COMMAND starts.
 ClusterDecision decide_with_peers(ExchangeKind kind, const ClusterRequest& request, const Publisher& publish) {
-    const auto work = [&] { return write_message(check_cluster(kind, process_environment(), request, publish)); };
+    const auto work = [&] {
+        check_cluster(kind, process_environment(), request, publish,
+                      [](const ClusterDecision& decision) { deliver(write_message(decision)); });
+        return std::string();
+    };
     const ChildResult result = run_children({{"cluster", work, true}}, Seconds(request.timeout + 1)).front();
-    if (result.failure)
+    if (result.failure && !result.delivered)
         return {
             publish(report_without_peers(request, sformat("{}: {}", result.failure->step, result.failure->detail)))};
     return read_message<ClusterDecision>(result.output);

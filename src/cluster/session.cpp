@@ -156,8 +156,8 @@ Report report_without_peers(const ClusterRequest& request, const std::string& ex
     return report;
 }
 
-ClusterDecision check_cluster(ExchangeKind kind, const Environment& environment, const ClusterRequest& request,
-                              const Publisher& publish) {
+void check_cluster(ExchangeKind kind, const Environment& environment, const ClusterRequest& request,
+                   const Publisher& publish, const std::function<void(const ClusterDecision&)>& decided) {
     std::optional<int> published;
     const Publisher publish_once = [&](const Report& report) {
         return *(published = published ? *published : publish(report));
@@ -180,12 +180,12 @@ ClusterDecision check_cluster(ExchangeKind kind, const Environment& environment,
     } catch (const InputError& error) {
         decision = {publish_once(report_without_peers(request, sformat("a peer sent rubbish: {}", error.what())))};
     }
+    decided(decision);
     if (exchange)
         attempt([&] {
             exchange->leave(present, deadline_in(std::min(3.0, leaving_takes * request.timeout)));
             return true;
         });
-    return decision;
 }
 
 } // namespace preflight

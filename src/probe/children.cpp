@@ -30,7 +30,9 @@ struct Progress {
     bool delivered;
 };
 
-Progress* own_progress = nullptr; // set in a child only
+// Set in a child only.
+Progress* own_progress = nullptr;
+int own_pipe = -1;
 
 struct Unmap {
     void operator()(Progress* progress) const { munmap(progress, sizeof *progress); }
@@ -89,11 +91,9 @@ int drop_callers_descriptors(int pipe, bool keep_standard) {
     if (!task.prints) setpgid(0, 0);
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
-    pipe = drop_callers_descriptors(pipe, task.prints);
+    own_pipe = drop_callers_descriptors(pipe, task.prints);
     try {
-        const std::string output = task.work();
-        note_step("its answer");
-        progress->delivered = write_all(pipe, output);
+        deliver(task.work());
     } catch (const std::exception& error) {
         note_step(error.what());
     } catch (const Unknown& unknown) {
@@ -190,6 +190,12 @@ std::optional<ProbeFailure> failure_of(const Child& child, const std::string& na
 
 } // namespace
 
+void deliver(std::string_view output) {
+    if (own_progress == nullptr || own_progress->delivered) return;
+    note_step("its answer");
+    own_progress->delivered = write_all(own_pipe, output);
+}
+
 void note_step(std::string_view step) { note(step, false); }
 
 void note_driver_call(std::string_view call) { note(call, true); }
@@ -213,7 +219,8 @@ std::vector<ChildResult> run_children(const std::vector<ChildTask>& tasks, Secon
     std::vector<ChildResult> results;
     for (std::size_t i = 0; i < tasks.size(); ++i) {
         reap(children[i], give_up);
-        results.push_back({std::move(children[i].output), failure_of(children[i], tasks[i].name, timeout)});
+        results.push_back({std::move(children[i].output), failure_of(children[i], tasks[i].name, timeout),
+                           children[i].progress && children[i].progress->delivered});
     }
     return results;
 }

@@ -19,6 +19,7 @@ struct ChildTask {
 struct ChildResult {
     std::string output;
     std::optional<ProbeFailure> failure;
+    bool delivered = false; ///< the output is whole, even if the child hung afterwards
 };
 
 using Seconds = std::chrono::duration<double>;
@@ -28,6 +29,9 @@ using Seconds = std::chrono::duration<double>;
 /// `meanwhile` runs once they have started. If it throws, they are ended.
 std::vector<ChildResult> run_children(const std::vector<ChildTask>& tasks, Seconds timeout,
                                       const std::function<void()>& meanwhile = {});
+
+/// In a child, gives the output now, so that what follows cannot lose it. The work's result is then ignored.
+void deliver(std::string_view output);
 
 /// In a child, these say what comes next, so that the parent can name it if it never returns.
 void note_step(std::string_view step);
