@@ -52,10 +52,10 @@ ESSENTIAL_FILES = re.compile(r"hosts|(host|resolv|nsswitch)\.conf|uid_map|ibdev|
 ESSENTIAL_CALLS = re.compile(r"init|load|GetCount|GetHandleByIndex|ibv_(open|query)_(device|port)")
 
 
-def sweep(node, what, options=("--profile", "dgx-h200"), case=TORCH):
+def sweep(node, what, options=("--profile", "dgx-h200"), case=TORCH, more_than=100):
     done = node(case).run(sys.executable, ROOT / "tests/node/sweep.py", BINARY, what, *options, check=True)
     rows = [json.loads(line) for line in done.stdout.splitlines()]
-    assert len(rows) > 60
+    assert len(rows) > more_than
     assert [(subject, fault) for subject, fault, overrun, report in rows if overrun > 2 or not report] == []
     passed = [(s, fault) for s, fault, _, report in rows if s in RESTS_ON and status(report, RESTS_ON[s]) == "passed"]
     assert [(s, fault) for s, fault in passed if not (fault == "absent" and s in MAY_BE_ABSENT)] == []
@@ -91,7 +91,7 @@ def live_case(folder=FAKE_NCCL.parent):
 
 def test_every_live_call_with_every_fault(node, options):
     case = live_case()
-    rows = sweep(node, "calls", options, case)
+    rows = sweep(node, "calls", options, case, more_than=60)
     for call, fault, _, report in rows:
         assert all(check.startswith("live.") for check in alarms(report)), (call, fault)
         assert alarms(report) or fault not in ("hang", "crash"), (call, fault)
