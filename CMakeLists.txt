@@ -20,7 +20,6 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/BuiltInFiles.cmake)
-include(cmake/Layers.cmake)
 include(cmake/Hardening.cmake)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections
@@ -39,7 +38,8 @@ if(PREFLIGHT_FUZZ)
     add_compile_options(-O1 -fsanitize=fuzzer-no-link) # unoptimised, it tries too few inputs
 endif()
 
-foreach(layer base os facts job launchers probe plan engine live compare cluster triage report cli)
+include(cmake/Layers.cmake)
+foreach(layer base nccl os facts job launchers probe plan engine site compare live cluster triage report cli)
     add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(checks)

@@ -1,3 +1,9 @@
+# The standard headers are parsed once for the whole build.
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+target_link_libraries(precompiled PRIVATE preflight_dependencies)
+target_precompile_headers(precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
+
 # add_layer(NAME [OBJECT] [USES layer...] [APART source...] [WITHOUT source...])
 # Makes the current folder a library. It may call only the layers that it USES, and those that they do.
 # Each folder compiles as one file, so that the standard headers are read once. Sources with heavy headers stay APART.
@@ -12,6 +18,7 @@ function(add_layer name)
     endif()
     target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(${name} PUBLIC ${layer_USES} preflight_dependencies)
+    target_precompile_headers(${name} REUSE_FROM precompiled)
     set_property(GLOBAL APPEND PROPERTY preflight_layers ${name})
 
     set_target_properties(${name} PROPERTIES UNITY_BUILD ${PREFLIGHT_UNITY} UNITY_BUILD_MODE GROUP)

@@ -4,6 +4,7 @@ add_executable(unit_tests ${unit_sources})
 target_include_directories(unit_tests SYSTEM PRIVATE ${DOCTEST_INCLUDE_DIR})
 target_compile_definitions(unit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(unit_tests PRIVATE -O0)
+target_precompile_headers(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
 target_link_libraries(unit_tests PRIVATE cli checks launchers)
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${PREFLIGHT_UNITY} UNITY_BUILD_BATCH_SIZE 6)
 if(CMAKE_CXX_CLANG_TIDY) # each assertion doubles the paths, and the sanitizers watch the one that is taken

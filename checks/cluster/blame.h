@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "compare/cluster_facts.h"
 #include "engine/check.h"
-#include "engine/cluster_facts.h"
 
 namespace preflight {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compare/cluster_facts.h"
 #include "engine/check.h"
-#include "engine/cluster_facts.h"
 #include "preconditions.h"
 
 namespace preflight {
@@ -11,7 +11,7 @@ inline Precondition ranks_exchanged() {
 }
 
 /// A comparison that some node had no part in cannot pass.
-inline void doubt_if_blind(const Input& in, const Blindness& blind = {}) {
+inline void doubt_if_blind(const Input& in, const UnknownOn& blind = {}) {
     if (!blind.empty()) in.doubt = blind.as_unknown();
     if (!in.cluster->heard_every_rank()) in.doubt = Unknown{"not every rank was heard"};
 }
@@ -56,7 +56,7 @@ inline Outcome judge_differences(const Input& in, const std::vector<Difference>&
     std::vector<Finding> findings;
     bool compared = false;
     for (const Difference& difference : differences) {
-        if (const Blindness* blind = lookup(in.cluster->unknown_traits, difference.trait)) doubt_if_blind(in, *blind);
+        if (const UnknownOn* blind = lookup(in.cluster->unknown_traits, difference.trait)) doubt_if_blind(in, *blind);
         const Groups* groups = lookup(in.cluster->traits, difference.trait);
         if (groups == nullptr) continue;
         compared |= groups->size() > 1 || groups->begin()->second.size() > 1;

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "cluster/differences.h"
-#include "engine/pairing.h"
+#include "compare/pairing.h"
 
 namespace preflight {
 

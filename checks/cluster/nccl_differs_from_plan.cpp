@@ -5,7 +5,7 @@ namespace preflight::cluster_nccl_differs_from_plan {
 Outcome run(const Input& in) {
     const JobTrial& trial = job_trial(in);
     std::optional<Finding> found;
-    Blindness blind;
+    UnknownOn blind;
     for (const auto& [host, differences] : trial.differences) {
         if (!differences.known()) blind.add(host, differences.reason());
         if (differences.value_or({}).empty()) continue;

@@ -23,7 +23,7 @@ std::pair<const char*, const char*> meaning_and_fix(PathResult result) {
 Outcome run(const Input& in) {
     const ClusterFacts& cluster = *in.cluster;
     doubt_if_blind(in);
-    if (const Blindness* blind = lookup(cluster.unknown_traits, Aspect::address_family)) doubt_if_blind(in, *blind);
+    if (const UnknownOn* blind = lookup(cluster.unknown_traits, Aspect::address_family)) doubt_if_blind(in, *blind);
     if (!cluster.exchanged || cluster.nodes < 2) return not_applicable("there is no other node to connect to");
     if (cluster.paths.empty()) throw Unknown{"no path could be tried"};
     const std::vector<PathTrial> failed = broken(cluster.paths);

@@ -1,5 +1,5 @@
-#include "base/xids.h"
 #include "engine/check.h"
+#include "nccl/xids.h"
 
 namespace preflight::gpu_recent_xid {
 

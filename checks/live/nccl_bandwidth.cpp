@@ -1,5 +1,5 @@
 #include "engine/check.h"
-#include "engine/trial_plan.h"
+#include "site/profiles.h"
 
 namespace preflight::live_nccl_bandwidth {
 

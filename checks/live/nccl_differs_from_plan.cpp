@@ -1,5 +1,5 @@
+#include "compare/choices.h"
 #include "engine/check.h"
-#include "engine/choices.h"
 
 namespace preflight::live_nccl_differs_from_plan {
 

@@ -19,7 +19,7 @@ Outcome run(const Input& in) {
     if (!trial.error) throw Unknown{"no bind was tried"};
     const bool falls_back =
         attempt([&] {
-            return failed_bind_rule(in).severity != Severity::fail && *in.plan.release < Version{2, 29};
+            return failed_bind_issue(in).severity != Severity::fail && *in.plan.release < Version{2, 29};
         }).value_or(false);
     const bool full = trial.error->code == no_resources;
     return Finding{

@@ -12,15 +12,15 @@ Outcome run(const Input& in) {
     if (std::cmp_greater_equal(trial.bound, demand.slots.most)) return passed();
     if (trial.bound == 0) throw Unknown{"not even one group could be bound"};
     if (!trial.error) throw Unknown{"slots are counted only when the job has the whole switch fabric to itself"};
-    const Rule& rule = failed_bind_rule(in);
+    const KnownIssue& issue = failed_bind_issue(in);
     return Finding{
-        .severity = std::cmp_less(trial.bound, demand.slots.least) ? rule.severity : Severity::warn,
+        .severity = std::cmp_less(trial.bound, demand.slots.least) ? issue.severity : Severity::warn,
         .owner = Owner::job,
         .subjects = {Subject::of(Aspect::multicast)},
         .message = sformat(
             "Only {} multicast slots are free, and {} communicators need {} to {}. When they run out, with NCCL {} {}",
             trial.bound, demand.communicators, demand.slots.least, demand.slots.most, in.plan.release->text(),
-            rule.effect),
+            issue.effect),
         .evidence = {trial.error->describe()},
         .fix = std::string(how_to_take_fewer_slots) + ". If nothing else runs here, slots have leaked: reset the GPUs",
         .cures = {nvls_off()}};

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/rules.h"
 #include "preconditions.h"
 
 namespace preflight {
@@ -29,11 +28,11 @@ inline std::uint64_t slots_of_switch(const Input& in) {
 }
 
 /// What this release does when a bind fails, from the known issues.
-inline const Rule& failed_bind_rule(const Input& in) {
+inline const KnownIssue& failed_bind_issue(const Input& in) {
     const std::string release = in.plan.release->text();
-    const std::vector<const Rule*> rules = rules_reported_by("nvls.slots-exhausted", in);
-    if (rules.empty()) throw Unknown{"no known issue says what a failed bind does in NCCL " + release};
-    return *rules.front();
+    const std::vector<const KnownIssue*> issues = in.issues_reported_by("nvls.slots-exhausted");
+    if (issues.empty()) throw Unknown{"no known issue says what a failed bind does in NCCL " + release};
+    return *issues.front();
 }
 
 inline Cure nvls_off() { return {.set = {{"NCCL_NVLS_ENABLE", "0"}}}; }

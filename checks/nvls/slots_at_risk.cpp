@@ -14,7 +14,7 @@ Outcome run(const Input& in) {
         .message = sformat("{} communicators need {} to {} multicast slots, by the algorithms that they use, and the "
                            "NVSwitches have {}. If they run out, with NCCL {} {}",
                            demand.communicators, demand.slots.least, demand.slots.most, slots, in.plan.release->text(),
-                           failed_bind_rule(in).effect),
+                           failed_bind_issue(in).effect),
         .fix = how_to_take_fewer_slots,
         .cures = {nvls_off()}};
 }

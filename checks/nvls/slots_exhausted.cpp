@@ -7,13 +7,13 @@ Outcome run(const Input& in) {
     const SlotDemand demand = slot_demand(in);
     const std::uint64_t slots = slots_of_switch(in);
     if (demand.slots.least <= slots) return passed();
-    const Rule& rule = failed_bind_rule(in);
-    return Finding{.severity = rule.severity,
+    const KnownIssue& issue = failed_bind_issue(in);
+    return Finding{.severity = issue.severity,
                    .owner = Owner::job,
                    .subjects = {Subject::of(Aspect::multicast)},
                    .message = sformat(
                        "{} communicators need at least {} multicast slots and the NVSwitches have {}. With NCCL {} {}",
-                       demand.communicators, demand.slots.least, slots, in.plan.release->text(), rule.effect),
+                       demand.communicators, demand.slots.least, slots, in.plan.release->text(), issue.effect),
                    .fix = how_to_take_fewer_slots,
                    .cures = {nvls_off()}};
 }

@@ -5,7 +5,7 @@
 #include "cli/snapshot_input.h"
 #include "cli/stored_node.h"
 #include "compare/comparison.h"
-#include "engine/precedents.h"
+#include "engine/advice_cache.h"
 
 namespace preflight {
 namespace {
@@ -15,7 +15,7 @@ class SnapshotsOfJob {
 public:
     SnapshotsOfJob(Setup& setup, const Options& options) : setup_(&setup), options_(&options) {
         setup.criteria.compares_nodes = true;
-        setup.criteria.precedents = &precedents_;
+        setup.criteria.advice_cache = &advice_cache_;
     }
 
     Gathering judge(Facts& facts) {
@@ -40,7 +40,7 @@ public:
 private:
     void add(const Report& report, const Digest& digest, const std::string& who) {
         comparison_.add(digest, who);
-        precedents_.add(report.findings, report.advice);
+        advice_cache_.add(report.findings, report.advice);
         if (first_report_)
             append(first_report_->snapshots, report.snapshots);
         else
@@ -49,7 +49,7 @@ private:
 
     Setup* setup_;
     const Options* options_;
-    Precedents precedents_;
+    AdviceCache advice_cache_;
     Comparison comparison_;
     std::optional<Report> first_report_;
 };

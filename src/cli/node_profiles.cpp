@@ -44,6 +44,12 @@ NodeProfiles::NodeProfiles(const Options& options, const ProfileSources& sources
 }
 
 NodeProfile NodeProfiles::choose(const Facts& facts) const {
+    NodeProfile chosen = as_written(facts);
+    chosen.profile = adapt_to_node(std::move(chosen.profile), facts);
+    return chosen;
+}
+
+NodeProfile NodeProfiles::as_written(const Facts& facts) const {
     const Fact<const NodeKind*> kind = attempt([&] { return kind_of_node(kinds_, facts); });
     if (const NodeKind* own = kind.value_or(nullptr)) {
         const Fact<NodeProfile>& loaded = of_kinds_.at(own->profile);

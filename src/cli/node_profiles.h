@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "cli/options.h"
+#include "site/profiles.h"
 
 namespace preflight {
 
@@ -24,6 +25,7 @@ public:
     NodeProfile choose(const Facts& facts) const;
 
 private:
+    NodeProfile as_written(const Facts& facts) const;
     Profile parsed_once(const RecordedProfile& recorded) const;
 
     NodeProfile usual_;

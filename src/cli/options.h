@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cli/site_tables.h"
 #include "engine/criteria.h"
 #include "report/formats.h"
+#include "site/site_tables.h"
 
 namespace preflight {
 

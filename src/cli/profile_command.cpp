@@ -4,37 +4,38 @@
 #include "base/layout.h"
 #include "cli/setup.h"
 #include "cli/snapshot_input.h"
-#include "engine/cluster_facts.h"
-#include "engine/majority.h"
+#include "compare/cluster_facts.h"
+#include "compare/majority.h"
+#include "site/rulebook.h"
 
 namespace preflight {
 namespace {
 
 /// Names each snapshot that has no say.
-std::vector<Ballot> ballots_of_snapshots(const Call& call) {
-    const Catalogue catalogue;
-    std::vector<Ballot> ballots;
+std::vector<NodeFigures> ballots_of_snapshots(const Call& call) {
+    const Rulebook catalogue;
+    std::vector<NodeFigures> nodes;
     std::map<std::string, Strings> hosts_by_obstacle;
     each_snapshot(call.options, call.budget, [&](const Facts& facts) {
         for (const UnreadInput& input : facts.unread_inputs) complain(sformat("{}: {}", input.path, input.reason));
-        const Fact<Ballot> ballot = attempt([&] { return cast_ballot(facts, catalogue); });
-        if (ballot.known())
-            ballots.push_back(*ballot);
+        const Fact<NodeFigures> figures = attempt([&] { return figures_of(facts, catalogue); });
+        if (figures.known())
+            nodes.push_back(*figures);
         else
-            hosts_by_obstacle[ballot.reason()].push_back(facts.host);
+            hosts_by_obstacle[figures.reason()].push_back(facts.host);
     });
     for (const auto& [obstacle, hosts] : hosts_by_obstacle)
         complain(sformat("nothing can be learned from {}: {}", host_list(hosts), obstacle));
-    if (ballots.empty()) throw InputError("no profile can be learned from these snapshots");
-    return ballots;
+    if (nodes.empty()) throw InputError("no profile can be learned from these snapshots");
+    return nodes;
 }
 
-Ballot ballot_of_this_node(const Call& call) {
+NodeFigures ballot_of_this_node(const Call& call) {
     std::optional<Setup> setup;
     const Facts facts = look_at_node(without_criteria(call.options), setup, call.budget);
-    const Fact<Ballot> ballot = attempt([&] { return cast_ballot(facts, Catalogue()); });
-    if (!ballot.known()) throw InputError("no profile can be learned from this node: " + ballot.reason());
-    return *ballot;
+    const Fact<NodeFigures> figures = attempt([&] { return figures_of(facts, Rulebook()); });
+    if (!figures.known()) throw InputError("no profile can be learned from this node: " + figures.reason());
+    return *figures;
 }
 
 } // namespace
@@ -51,9 +52,9 @@ std::string show_profile(const Call& call) {
 }
 
 std::string learn_from_nodes(const Call& call) {
-    const std::vector<Ballot> ballots =
+    const std::vector<NodeFigures> nodes =
         call.options.snapshots.empty() ? std::vector{ballot_of_this_node(call)} : ballots_of_snapshots(call);
-    const LearnedProfile learned = follow_majority(ballots, call.options.allow_faults);
+    const LearnedProfile learned = follow_majority(nodes, call.options.allow_faults);
     for (const std::string& remark : learned.remarks) complain(remark);
     return profile_text(learned.profile);
 }

@@ -14,10 +14,10 @@ struct Setup {
     Setup(const Setup&) = delete;
     Setup& operator=(const Setup&) = delete;
 
-    Catalogue catalogue;
+    Rulebook catalogue;
     SiteChecks site;
     NodeProfiles profiles;
-    Waivers waivers;
+    SiteWaivers waivers;
     Strings variables_tested; ///< by rules, so their values are not withheld
     Criteria criteria;        ///< it points to the catalogue and the waivers
 };

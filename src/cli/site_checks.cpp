@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 #include "base/toml.h"
-#include "engine/site_program.h"
 #include "facts/snapshot.h"
 #include "os/children.h"
 #include "os/files.h"
 #include "os/user_files.h"
 #include "probe/site_programs.h"
+#include "site/site_program.h"
 
 namespace preflight {
 namespace {
@@ -58,13 +58,13 @@ std::string read_settings_file(const std::string& path, const ContextPolicy& pol
     return read_input(path, largest_toml_file);
 }
 
-SiteChecks::SiteChecks(const Options& options, Catalogue& catalogue, TimeBudget& budget) : catalogue_(&catalogue) {
+SiteChecks::SiteChecks(const Options& options, Rulebook& catalogue, TimeBudget& budget) : catalogue_(&catalogue) {
     const auto add_rules = [&](const std::string& path) {
         const std::string text =
             within_budget(budget, path, [&] { return read_settings_file(path, options.criteria.policy()); });
         if (trim(text).empty()) unread_.push_back({path, "it is empty"});
         const std::vector<Rule> rules = parse_rules(text, path, {"site", "known"});
-        for (const Rule& rule : rules) catalogue.add(rule);
+        for (const Rule& rule : rules) catalogue.add_rule(rule);
     };
     const auto add_program = [&](const std::string& path) {
         const Check check = site_check(path, Unknown{"it was not run"});

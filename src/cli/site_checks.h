@@ -3,20 +3,21 @@
 
 #include "cli/options.h"
 #include "os/deadline.h"
+#include "site/rulebook.h"
 
 namespace preflight {
 
 class SiteChecks {
 public:
     /// Adds them to the catalogue, where the executables have not yet run. Throws InputError.
-    SiteChecks(const Options& options, Catalogue& catalogue, TimeBudget& budget);
+    SiteChecks(const Options& options, Rulebook& catalogue, TimeBudget& budget);
 
     /// Runs the selected executables on the facts and puts their answers into the catalogue. It notes in the facts the
     /// files that look like checks and could not be used.
     void consult(Facts& facts, const Criteria& criteria, TimeBudget& budget) const;
 
 private:
-    Catalogue* catalogue_;
+    Rulebook* catalogue_;
     Strings programs_;
     std::vector<UnreadInput> unread_;
 };

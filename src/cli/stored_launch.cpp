@@ -2,7 +2,7 @@
 
 #include "base/lists.h"
 #include "job/environment.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 #include "os/process.h"
 #include "probe/job_files.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cluster/team_messages.h"
+#include "compare/cluster_facts.h"
 #include "compare/digest.h"
-#include "engine/cluster_facts.h"
 #include "live/rdma_endpoint.h"
 #include "os/deadline.h"
 

@@ -1,8 +1,8 @@
 // What ranks send each other to make real communicators.
 #pragma once
 
-#include "engine/job_trial.h"
-#include "engine/trial_plan.h"
+#include "compare/job_trial.h"
+#include "live/trial_plan.h"
 
 namespace preflight {
 

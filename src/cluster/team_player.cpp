@@ -72,7 +72,7 @@ Fact<TeamOffer> TeamPlayer::offer(const Facts& all_facts, const Criteria& criter
         if (!criteria.live) throw Unknown{"it was started without --live"};
         if (!criteria.policy().judges(Scope::job)) throw Unknown{std::string(criteria.policy().beyond)};
         const Facts facts = facts_for_trials(all_facts, criteria.context);
-        const TeamPart part = plan_team_part(facts, make_plan(facts), adapt_to_node(criteria.profile, facts));
+        const TeamPart part = plan_team_part(facts, make_plan(facts), criteria.profile);
         job_ = with_changes(facts.job, applied);
         take_limits_of_job(facts);
         request_ = part.request;

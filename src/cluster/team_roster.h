@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cluster/messages.h"
-#include "engine/cluster_facts.h"
+#include "compare/cluster_facts.h"
 
 namespace preflight {
 
@@ -44,7 +44,7 @@ private:
     Strings hosts_;
     std::map<std::string, Node> nodes_;
     std::uint64_t bytes_ = UINT64_MAX;
-    Blindness absent_;
+    UnknownOn absent_;
 };
 
 } // namespace preflight

@@ -1,6 +1,6 @@
 #include "cluster/team_rounds.h"
 
-#include "engine/pairing.h"
+#include "compare/pairing.h"
 
 namespace preflight {
 namespace {

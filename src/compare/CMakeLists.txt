@@ -1,1 +1,1 @@
-add_layer(compare USES engine)
+add_layer(compare USES site)

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "compare/advice_poll.h"
+#include "compare/cluster_facts.h"
 #include "compare/waived_on_nodes.h"
-#include "engine/cluster_facts.h"
 
 namespace preflight {
 
@@ -34,7 +34,7 @@ private:
     struct Tally {
         bool found = false;
         bool passed = false;
-        Blindness blind;
+        UnknownOn blind;
     };
     struct Machine {
         std::string host;

@@ -3,8 +3,8 @@
 
 #include <memory>
 
+#include "compare/cluster_facts.h"
 #include "compare/node_record.h"
-#include "engine/cluster_facts.h"
 
 namespace preflight {
 
@@ -33,7 +33,7 @@ struct FleetNode {
 struct Census {
     Groups hosts;  ///< by value
     Strings usual; ///< several if they tie
-    Blindness unknown;
+    UnknownOn unknown;
 
     bool is_split() const { return usual.size() > 1; }
 };

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "engine/cluster_facts.h"
+#include "compare/cluster_facts.h"
 #include "engine/survey.h"
 
 namespace preflight {

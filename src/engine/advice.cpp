@@ -1,7 +1,7 @@
 #include "engine/advice.h"
 
 #include "base/lists.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 
 namespace preflight {
 

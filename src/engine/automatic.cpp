@@ -1,6 +1,6 @@
 #include "engine/automatic.h"
 
-#include "engine/precedents.h"
+#include "engine/advice_cache.h"
 #include "engine/proof.h"
 #include "engine/traits.h"
 
@@ -118,10 +118,10 @@ Advice advise(const Facts& facts, const Plan& plan, const Survey& unmerged, cons
     Advice advice;
     if (!criteria.gives_advice) return advice;
     if (any(findings, is_curable_alarm)) {
-        const Advice* precedent = criteria.precedents != nullptr ? criteria.precedents->find(findings) : nullptr;
-        if (precedent != nullptr && hold_together(precedent->recommended, facts, unmerged, criteria)) {
-            if (!criteria.hands_on_advice) return *precedent; // its automatic part is then only shown
-            advice.recommended = precedent->recommended;
+        const Advice* cached = criteria.advice_cache != nullptr ? criteria.advice_cache->find(findings) : nullptr;
+        if (cached != nullptr && hold_together(cached->recommended, facts, unmerged, criteria)) {
+            if (!criteria.hands_on_advice) return *cached; // its automatic part is then only shown
+            advice.recommended = cached->recommended;
         } else {
             Proof proof(facts, criteria);
             proof.cure_all();

@@ -1,7 +1,6 @@
 #include "engine/catalogue.h"
 
 #include "base/error.h"
-#include "engine/known_issues.h"
 
 namespace preflight {
 namespace {
@@ -32,31 +31,18 @@ bool is_named(const std::string& id, const Strings& names) {
     return is_live_check(id) && contains(names, split(id, ".-")[1]);
 }
 
-Catalogue::Catalogue() {
-    each_known_issue([&](const TomlValue& row) { rules_.push_back(read_rule(row, {"known"})); });
-    checks_.reserve(registered_checks().size() + rules_.size());
-    append(checks_, registered_checks());
-    for (Rule& rule : rules_) {
-        rule.built_in = true;
-        if (rule.reported_by.empty()) checks_.push_back(check_for(rule));
-    }
-    checks_ = in_order(std::move(checks_));
+Catalogue::Catalogue(std::vector<Check> more) {
+    append(more, registered_checks());
+    checks_ = in_order(std::move(more));
 }
 
-void Catalogue::add(const Rule& rule) {
-    const auto is_replaced = [&](const Rule& other) { return other.id == rule.id && other.built_in && !rule.built_in; };
-    if (std::erase_if(rules_, is_replaced) > 0)
-        std::erase_if(checks_, [&](const Check& check) { return check.id == rule.id; });
-    if (find(rule.id) != nullptr || any(rules_, [&](const Rule& other) { return other.id == rule.id; }))
-        throw InputError(sformat("{}: the id '{}' is already taken", rule.place, rule.id));
-    if (!rule.reported_by.empty() && find(rule.reported_by) == nullptr)
-        throw InputError(sformat("{}: {}", rule.place, unknown_name("check", rule.reported_by, ids())));
-    rules_.push_back(rule);
-    if (rule.reported_by.empty()) put(check_for(rule));
+void Catalogue::remove(const std::string& id) {
+    std::erase_if(checks_, [&](const Check& check) { return check.id == id; });
+    std::erase_if(known_issues_, [&](const KnownIssue& issue) { return issue.id == id; });
 }
 
 void Catalogue::put(Check check) {
-    std::erase_if(checks_, [&](const Check& other) { return other.id == check.id; });
+    remove(check.id);
     const auto place = std::ranges::upper_bound(checks_, place_of(check), {}, place_of);
     checks_.insert(place, std::move(check));
 }
@@ -66,16 +52,6 @@ const Check* Catalogue::find(const std::string& id) const {
 }
 
 Strings Catalogue::ids() const { return mapped(checks_, &Check::id); }
-
-Strings Catalogue::variables_tested() const {
-    Strings names;
-    for (const Rule& rule : rules_)
-        for (const Condition& condition : rule.conditions)
-            for (const std::vector<Test>& alternative : condition.alternatives)
-                for (const Test& test : alternative)
-                    if (test.signal == nullptr) add_once(names, test.name);
-    return names;
-}
 
 void Catalogue::require_names(const Strings& names, const std::string& option) const {
     if (names.empty()) return;

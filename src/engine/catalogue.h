@@ -1,33 +1,32 @@
 #pragma once
 
-#include "engine/rules.h"
+#include "engine/check.h"
 
 namespace preflight {
 
 /// Every check that a run can make: the built-in ones, the known issues and a site's own.
 class Catalogue {
 public:
-    Catalogue();
+    /// The checks that are written in C++, and these.
+    explicit Catalogue(std::vector<Check> more = {});
 
-    /// A site's rule replaces a built-in one of its id, so that it goes on working when a later release adds that id.
-    /// Throws InputError for an id that is otherwise taken, or a `reported_by` that names no check.
-    void add(const Rule& rule);
     /// In the place of any check of that id.
     void put(Check check);
+    void add(KnownIssue issue) { known_issues_.push_back(std::move(issue)); }
+    /// The check or known issue of that id.
+    void remove(const std::string& id);
 
     /// By family, in the order of the report, then by id.
     const std::vector<Check>& checks() const { return checks_; }
-    const std::vector<Rule>& rules() const { return rules_; }
+    const std::vector<KnownIssue>& known_issues() const { return known_issues_; }
     const Check* find(const std::string& id) const;
     Strings ids() const;
-    /// The variables that the rules test.
-    Strings variables_tested() const;
     /// Throws InputError unless each is a family or an id.
     void require_names(const Strings& names, const std::string& option) const;
 
 private:
     std::vector<Check> checks_;
-    std::vector<Rule> rules_;
+    std::vector<KnownIssue> known_issues_;
 };
 
 const Strings& families();

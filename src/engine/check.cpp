@@ -14,6 +14,13 @@ Registration::Registration(Check check) { registry().push_back(std::move(check))
 
 const std::vector<Check>& registered_checks() { return registry(); }
 
+std::vector<const KnownIssue*> Input::issues_reported_by(const std::string& id) const {
+    std::vector<const KnownIssue*> found;
+    for (const KnownIssue& issue : known_issues)
+        if (issue.reported_by == id && issue.applies(*this)) found.push_back(&issue);
+    return found;
+}
+
 void require_answers(ProbeSet needs, const Facts& facts, const Plan& plan) {
     // The plan never does without these: a check that reads one finds out by itself.
     needs = needs - ProbeSet{Probe::logs, Probe::lookups, Probe::daemons};

@@ -6,12 +6,12 @@
 #include "base/lists.h"
 #include "engine/finding.h"
 #include "engine/profile.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 #include "plan/plan.h"
 
 namespace preflight {
 
-struct Rule;
+struct Input;
 struct ClusterFacts;
 
 enum class Status { passed, found, not_applicable, unknown, disabled };
@@ -51,11 +51,21 @@ inline constexpr ProbeSet rails = network + gpus;
 /// Throws Unknown if one of these probes gave no answer. The plan makes do without some, and then only guesses.
 void require_answers(ProbeSet needs, const Facts& facts, const Plan& plan);
 
+/// A known issue that a check reports in its own words. It becomes that finding's evidence.
+struct KnownIssue {
+    std::string id;
+    std::string reported_by;
+    std::string citation;
+    Severity severity = Severity::warn;
+    std::string effect;
+    std::function<bool(const Input&)> applies;
+};
+
 struct Input {
     const Facts& facts;
     const Plan& plan;
     const Profile& profile;
-    const std::vector<Rule>& rules;
+    const std::vector<KnownIssue>& known_issues;
     const ClusterFacts* cluster = nullptr; ///< only when the nodes of a job are judged together
     mutable std::optional<Unknown> doubt;  ///< the running check went on without something, so it cannot pass
 
@@ -63,6 +73,8 @@ struct Input {
     /// A fault that only a second node would meet is a note until something says that there is one.
     Severity if_networked(Severity severity) const { return plan.uses_network() ? severity : Severity::info; }
 
+    /// Those that apply here, of the ones that this check reports.
+    std::vector<const KnownIssue*> issues_reported_by(const std::string& id) const;
     /// For looking on past an unknown fact, since a fault may still show in the others.
     template <class T>
     T assume(const Fact<T>& fact, const std::type_identity_t<T>& harmless) const {

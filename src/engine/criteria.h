@@ -2,11 +2,11 @@
 
 #include "engine/catalogue.h"
 #include "engine/context.h"
-#include "engine/waiver.h"
+#include "engine/waivers.h"
 
 namespace preflight {
 
-class Precedents;
+class AdviceCache;
 
 /// What to judge, and how strictly.
 struct Criteria {
@@ -22,7 +22,7 @@ struct Criteria {
     bool report_only = false;
     bool live = false;
     bool compares_nodes = false; ///< the cluster checks will be made once this node's are
-    const Precedents* precedents = nullptr;
+    const AdviceCache* advice_cache = nullptr;
     bool gives_advice = true;
     bool hands_on_advice = false; ///< it will be applied or exported, and not only shown
     bool changes_nothing = false; ///< not even that advice which it could act on

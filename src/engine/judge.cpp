@@ -36,9 +36,8 @@ Decision decide(const std::vector<Finding>& findings, const Criteria& criteria) 
     return would_stop ? Decision::no_go_not_enforced : Decision::go;
 }
 
-Report judge(const Facts& all_facts, Criteria criteria) {
+Report judge(const Facts& all_facts, const Criteria& criteria) {
     const Facts facts = as_seen_from(criteria.context, all_facts);
-    criteria.profile = adapt_to_node(criteria.profile, facts);
     const Plan plan = make_plan(facts);
     Survey result = survey(facts, plan, criteria);
     const Survey unmerged = result;

@@ -39,7 +39,7 @@ struct Report {
     const Changes& exports() const { return applied.empty() ? advice.automatic : applied; }
 };
 
-Report judge(const Facts& facts, Criteria criteria);
+Report judge(const Facts& facts, const Criteria& criteria);
 /// The report after this node's share of the advice, if that is a go; otherwise the report as it was.
 Report judge_with_advice(const Facts& facts, const Criteria& criteria, const Report& report);
 

@@ -1,13 +1,9 @@
 #pragma once
 
-#include <functional>
-
 #include "engine/finding.h"
 #include "facts/facts.h"
 
 namespace preflight {
-
-inline constexpr int profile_schema = 1;
 
 enum class AdapterKind { infiniband, ethernet, efa };
 VALUES(AdapterKind, "infiniband", "ethernet", "efa")
@@ -43,25 +39,5 @@ struct Profile {
 
     std::map<std::string, std::optional<Severity>> severities; ///< by check id; none turns the check off
 };
-
-/// What loading needs from outside the engine.
-struct ProfileSources {
-    Strings check_ids;                                             ///< empty to accept any
-    std::function<std::string(const std::string& path)> read_file; ///< throws InputError
-};
-
-Strings built_in_profile_names();
-/// Anything with a '/' or that ends in .toml.
-bool is_profile_path(const std::string& name);
-/// Throws InputError.
-Profile load_profile(const std::string& name_or_path, const ProfileSources& sources);
-Profile parse_profile(const std::string& text, const std::string& source, const ProfileSources& sources);
-/// TOML that loads again, with nothing left to `extends`.
-std::string profile_text(const Profile& profile);
-
-/// By the name that `recognised_as` gives.
-const Profile& generic_profile(const std::string& name);
-/// Where the profile names no GPU model, as `auto` does, adds what is known of the GPUs found, but no count.
-Profile adapt_to_node(Profile profile, const Facts& facts);
 
 } // namespace preflight

@@ -40,10 +40,10 @@ bool remains(const Finding& finding, const std::vector<Finding>& findings) {
     });
 }
 
-bool blinds_a_check(const Survey& before, const Survey& after, bool tolerates_old_blindness) {
+bool blinds_a_check(const Survey& before, const Survey& after, bool tolerates_old_unknowns) {
     for (std::size_t i = 0; i < after.checks.size(); ++i) {
         if (after.checks[i].status != Status::unknown) continue;
-        const bool is_tolerated = tolerates_old_blindness && any(before.checks, [&](const auto& check) {
+        const bool is_tolerated = tolerates_old_unknowns && any(before.checks, [&](const auto& check) {
                                       return check.status == Status::unknown && check.reason == after.checks[i].reason;
                                   });
         const Status earlier = before.checks[i].status;
@@ -85,8 +85,8 @@ bool hold_together(const Changes& changes, const Facts& facts, const Survey& unm
            !has_new_finding(before.findings, after.findings) && !blinds_a_check(before, after, true);
 }
 
-Proof::Proof(Facts facts, const Criteria& criteria, Planner planner, Blindness old_blindness)
-    : old_blindness_(old_blindness), asked_(&criteria), everything_(with_every_check(criteria)),
+Proof::Proof(Facts facts, const Criteria& criteria, Planner planner, OldUnknowns old_unknowns)
+    : old_unknowns_(old_unknowns), asked_(&criteria), everything_(with_every_check(criteria)),
       planner_(std::move(planner)), facts_(std::move(facts)) {
     survey_ = survey(facts_, planner_(facts_), everything_);
 }
@@ -98,7 +98,7 @@ bool Proof::try_change(const Change& change, const Veto& veto) {
     if (!may_advise(change.cure, plan, *asked_) || (veto && veto(facts_, cured))) return false;
     Survey after = survey(cured, plan, everything_);
     if (remains(change.finding, after.findings) || has_new_finding(survey_.findings, after.findings) ||
-        blinds_a_check(survey_, after, old_blindness_ == Blindness::tolerated))
+        blinds_a_check(survey_, after, old_unknowns_ == OldUnknowns::tolerated))
         return false;
     changes_.push_back(change);
     facts_ = std::move(cured);

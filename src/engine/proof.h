@@ -13,10 +13,11 @@ public:
     /// A further test of a change, which is given the facts before and after it.
     using Veto = std::function<bool(const Facts& before, const Facts& after)>;
 
-    Proof(Facts facts, const Criteria& criteria) : Proof(std::move(facts), criteria, make_plan, Blindness::tolerated) {}
+    Proof(Facts facts, const Criteria& criteria)
+        : Proof(std::move(facts), criteria, make_plan, OldUnknowns::tolerated) {}
     /// For facts that leave the node out. There, a check that cannot look any more may find something on a real one.
     static Proof for_any_node(Facts job, const Criteria& criteria, Planner planner) {
-        return {std::move(job), criteria, std::move(planner), Blindness::refused};
+        return {std::move(job), criteria, std::move(planner), OldUnknowns::refused};
     }
 
     /// Makes the change if its finding then goes, nothing new comes and no check goes blind.
@@ -28,11 +29,11 @@ public:
 
 private:
     /// Whether a cure may bring a check into play that needs what was unreadable all along.
-    enum class Blindness { tolerated, refused };
+    enum class OldUnknowns { tolerated, refused };
 
-    Proof(Facts facts, const Criteria& criteria, Planner planner, Blindness old_blindness);
+    Proof(Facts facts, const Criteria& criteria, Planner planner, OldUnknowns old_unknowns);
 
-    Blindness old_blindness_;
+    OldUnknowns old_unknowns_;
     const Criteria* asked_;
     Criteria everything_; ///< a cure must not break what the user chose not to look at
     Planner planner_;

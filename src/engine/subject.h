@@ -66,4 +66,7 @@ VALUES(Subject::Kind, "aspect", "gpu", "nvlinks", "port", "interface", "variable
 
 using Subjects = std::vector<Subject>;
 
+/// As a waiver may name it: "gpu 3", "mlx5_3:1", "NCCL_ALGO".
+std::string subject_text(const Subject& subject);
+
 } // namespace preflight

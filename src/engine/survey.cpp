@@ -37,8 +37,7 @@ void complete(Finding& finding, const Check& check, const Input& in) {
     std::sort(finding.nodes.begin(), finding.nodes.end());
     finding.nodes.erase(std::unique(finding.nodes.begin(), finding.nodes.end()), finding.nodes.end());
     if (const auto* severity = lookup(in.profile.severities, check.id)) finding.severity = **severity;
-    for (const Rule* rule : rules_reported_by(check.id, in))
-        finding.evidence.push_back(sformat("{}: {} ({})", rule->id, rule->summary, join(rule->sources)));
+    for (const KnownIssue* issue : in.issues_reported_by(check.id)) finding.evidence.push_back(issue->citation);
 }
 
 Outcome run_check(const Check& check, const Input& in, const Criteria& criteria) {
@@ -99,15 +98,16 @@ Outcome evaluate(const Check& check, const Input& in) {
 }
 
 Survey survey(const Facts& facts, const Plan& plan, const Criteria& criteria) {
-    return run_checks({.facts = facts, .plan = plan, .profile = criteria.profile, .rules = criteria.catalogue->rules()},
-                      criteria);
+    return run_checks(
+        {.facts = facts, .plan = plan, .profile = criteria.profile, .known_issues = criteria.catalogue->known_issues()},
+        criteria);
 }
 
 Survey survey_cluster(const ClusterFacts& cluster, const Criteria& criteria) {
     return run_checks({.facts = Facts(),
                        .plan = Plan(),
                        .profile = criteria.profile,
-                       .rules = criteria.catalogue->rules(),
+                       .known_issues = criteria.catalogue->known_issues(),
                        .cluster = &cluster},
                       criteria);
 }

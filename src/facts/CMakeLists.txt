@@ -1,1 +1,1 @@
-add_layer(facts USES base APART snapshot.cpp)
+add_layer(facts USES nccl APART snapshot.cpp)

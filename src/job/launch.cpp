@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/lists.h"
 #include "job/secrets.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 
 namespace preflight {
 namespace {

@@ -1,7 +1,7 @@
 #include "job/launch_line.h"
 
 #include "job/launcher.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 
 namespace preflight {
 namespace {

@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 
 #include "base/lists.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 
 namespace preflight {
 namespace {

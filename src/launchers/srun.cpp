@@ -1,5 +1,5 @@
 #include "job/launcher.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 
 namespace preflight::launcher_srun {
 

@@ -1,6 +1,6 @@
 #include "job/launcher.h"
 #include "job/python_environments.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 
 namespace preflight::launcher_uv {
 

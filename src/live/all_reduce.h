@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "engine/trial_plan.h"
 #include "live/nccl_log.h"
+#include "live/trial_plan.h"
 
 namespace preflight {
 

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/lists.h"
-#include "base/nccl_lines.h"
+#include "nccl/log_lines.h"
 #include "plan/network.h"
 
 namespace preflight {

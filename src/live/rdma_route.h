@@ -3,7 +3,7 @@
 
 #include <infiniband/verbs.h>
 
-#include "engine/trial_plan.h"
+#include "live/trial_plan.h"
 
 namespace preflight {
 

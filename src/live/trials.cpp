@@ -53,7 +53,7 @@ Trials run_trials(const Facts& all_facts, const Criteria& criteria, const TrialO
         [&] { return plan_multicast_trial(facts, plan); }, try_multicast);
     runner.run(
         "an all-reduce", {"live.nccl-all-reduce", "live.nccl-bandwidth", "live.nccl-differs-from-plan"},
-        &Trials::all_reduce, [&] { return plan_all_reduce_trial(facts, plan, adapt_to_node(criteria.profile, facts)); },
+        &Trials::all_reduce, [&] { return plan_all_reduce_trial(facts, plan, criteria.profile); },
         [&](const AllReduceRequest& request) { return try_all_reduce(request, log); });
     runner.run(
         "RDMA writes", {"live.rdma-write"}, &Trials::rdma, [&] { return plan_rdma_trial(plan); }, try_rdma);

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "engine/criteria.h"
-#include "engine/trial_plan.h"
+#include "live/trial_plan.h"
 #include "os/children.h"
 
 namespace preflight {

@@ -4,7 +4,7 @@
 
 #include "base/lists.h"
 #include "job/secrets.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 #include "os/children.h"
 #include "os/files.h"
 #include "probe/plugin_files.h"

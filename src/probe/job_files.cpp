@@ -7,7 +7,7 @@
 #include "base/lists.h"
 #include "facts/fields.h"
 #include "job/secrets.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 #include "os/children.h"
 #include "os/files.h"
 

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/lists.h"
 #include "facts/snapshot.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 #include "os/private_folder.h"
 #include "os/process.h"
 

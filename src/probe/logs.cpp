@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/lists.h"
-#include "base/xids.h"
+#include "nccl/xids.h"
 #include "os/children.h"
 #include "os/files.h"
 #include "probe/probes.h"

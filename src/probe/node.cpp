@@ -7,7 +7,7 @@
 #include "facts/snapshot.h"
 #include "job/environment.h"
 #include "job/secrets.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 #include "os/children.h"
 #include "os/process.h"
 #include "probe/job_files.h"

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "job/secrets.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 #include "os/children.h"
 #include "os/files.h"
 

@@ -125,7 +125,7 @@ std::string census_text(const Census& census, std::size_t nodes, std::size_t lon
     }
     if (census.usual.size() > most_values)
         parts.push_back(sformat("{} more values", census.usual.size() - most_values));
-    if (const Blindness& unknown = census.unknown; !unknown.empty()) {
+    if (const UnknownOn& unknown = census.unknown; !unknown.empty()) {
         const std::string where = unknown.hosts.size() == nodes ? "" : " on " + short_list(unknown.hosts, longest_list);
         parts.push_back(sformat("unknown{} ({})", where, unknown.reason));
     }

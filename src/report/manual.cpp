@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 #include "base/layout.h"
-#include "engine/signals.h"
+#include "site/signals.h"
 
 namespace preflight {
 namespace {
 
-std::string full_explanation(const Check& check, const Catalogue& catalogue) {
+std::string full_explanation(const Check& check, const Rulebook& catalogue) {
     const Rule* own_rule = first(catalogue.rules(), [&](const Rule& rule) { return rule.id == check.id; });
     std::string text = own_rule != nullptr ? explanation_of(*own_rule) : check.explanation;
     for (const Rule& rule : catalogue.rules())
@@ -17,14 +17,14 @@ std::string full_explanation(const Check& check, const Catalogue& catalogue) {
     return text;
 }
 
-std::string entry(const Check& check, const Catalogue& catalogue, std::size_t width) {
+std::string entry(const Check& check, const Rulebook& catalogue, std::size_t width) {
     return wrapped("", check.id + ": " + check.summary, width) + "\n" +
            wrapped_paragraphs(full_explanation(check, catalogue), width);
 }
 
 } // namespace
 
-std::string list_checks(const Catalogue& catalogue, std::size_t width) {
+std::string list_checks(const Rulebook& catalogue, std::size_t width) {
     std::size_t longest = 0;
     for (const Check& check : catalogue.checks()) longest = std::max(longest, check.id.size());
     std::string text;
@@ -33,7 +33,7 @@ std::string list_checks(const Catalogue& catalogue, std::size_t width) {
     return text;
 }
 
-std::string explain(const Catalogue& catalogue, const std::string& name, std::size_t width) {
+std::string explain(const Rulebook& catalogue, const std::string& name, std::size_t width) {
     Strings entries;
     for (const Check& check : catalogue.checks())
         if (is_named(check.id, {name})) entries.push_back(entry(check, catalogue, width));
@@ -46,7 +46,7 @@ std::string explain(const Catalogue& catalogue, const std::string& name, std::si
     throw InputError(unknown_name("check", name, names));
 }
 
-std::string checks_page(const Catalogue& catalogue) {
+std::string checks_page(const Rulebook& catalogue) {
     constexpr std::size_t width = 120;
     std::string page = "# Checks\n\nThis page is generated from the checks: `ncclpreflight list --format markdown`. "
                        "`ncclpreflight explain ID` prints one entry.\n";

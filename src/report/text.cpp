@@ -1,6 +1,6 @@
 // The one-screen report.
 #include "base/layout.h"
-#include "engine/cluster_facts.h"
+#include "compare/cluster_facts.h"
 #include "report/colour.h"
 
 namespace preflight {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/cluster_facts.h"
+#include "compare/cluster_facts.h"
 #include "engine/finding.h"
 
 namespace preflight {

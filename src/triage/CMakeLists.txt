@@ -1,4 +1,4 @@
-add_layer(triage USES os)
+add_layer(triage USES nccl os)
 if(PREFLIGHT_OWN_OPTIMISATION AND NOT PREFLIGHT_SANITIZE)
     target_compile_options(triage PRIVATE -O2) # it reads gigabytes
 endif()

@@ -5,7 +5,7 @@
 #include "base/built_in.h"
 #include "base/lists.h"
 #include "base/toml.h"
-#include "base/xids.h"
+#include "nccl/xids.h"
 
 namespace preflight::triage {
 namespace {

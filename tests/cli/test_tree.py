@@ -12,7 +12,7 @@ MACHINE_HEADERS = re.compile(
     r"<(?!re2/)(\w+/)*\w+\.h>|<(fstream|filesystem|iostream|cstdio|chrono|ctime|random|thread)>"
 )
 MACHINE_CALLS = re.compile(r"\b(getenv|system|popen|fopen)\(")
-PURE_FOLDERS = ["checks", "src/job", "src/launchers", "src/plan", "src/engine", "src/compare"]
+PURE_FOLDERS = ["checks", "src/job", "src/launchers", "src/plan", "src/engine", "src/site", "src/compare"]
 
 
 def layers_below(folder):

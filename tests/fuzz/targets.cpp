@@ -24,7 +24,7 @@
 namespace preflight::fuzz {
 
 const Criteria& criteria() {
-    static const Catalogue catalogue;
+    static const Rulebook catalogue;
     static const Criteria value{.catalogue = &catalogue};
     return value;
 }
@@ -134,7 +134,7 @@ void site_settings(const std::string& input) {
     unless_refused([&] {
         const SiteTables site = read_options({}, Defaults{.site_file_text = input}).site;
         kind_of_node(site.kinds, sample());
-        const Waivers waivers(site.waivers, "2031-01-01");
+        const SiteWaivers waivers(site.waivers, "2031-01-01");
         Finding finding{.subjects = {Subject::port("mlx5_1:1"), Subject::gpu(3)}, .id = "rdma.port-down"};
         if (!waivers.waive(finding, {"node07"})) waivers.explain_standing(finding, {"node07", "r1n02.example.com"});
     });

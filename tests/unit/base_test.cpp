@@ -2,7 +2,7 @@
 #include "base/json.h"
 #include "base/layout.h"
 #include "base/toml.h"
-#include "engine/cluster_facts.h"
+#include "compare/cluster_facts.h"
 #include "support.h"
 
 namespace preflight {

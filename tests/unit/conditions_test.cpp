@@ -13,7 +13,8 @@ std::string status_of_rule(const std::string& lines) {
         "[[rule]]\nid = 'site.x'\nsummary = 's'\nseverity = 'fail'\neffect = 'e'\nfix = 'f'\n" + lines;
     const Check check = check_for(parse_rules(text, "f", {"site"}).at(0));
     return name_of(
-        evaluate(check, {.facts = scene.facts, .plan = make_plan(scene.facts), .profile = scene.profile, .rules = {}})
+        evaluate(check,
+                 {.facts = scene.facts, .plan = make_plan(scene.facts), .profile = scene.profile, .known_issues = {}})
             .status);
 }
 

@@ -2,18 +2,12 @@
 
 #include "base/built_in.h"
 #include "cluster/messages.h"
-#include "engine/known_issues.h"
-#include "engine/learn.h"
+#include "compare/learn.h"
 #include "report/formats.h"
 #include "support.h"
 
 namespace preflight {
 namespace {
-
-std::string spelled(const TomlValue& value) {
-    return sformat("{} {} {} [{}]", static_cast<int>(value.kind), value.key, value.text,
-                   join(mapped(value.items, spelled)));
-}
 
 std::string rule_with(const std::string& lines) {
     return "[[rule]]\nid = \"site.x\"\nsummary = \"s\"\nseverity = \"warn\"\neffect = \"e\"\nfix = \"f\"\n" + lines;
@@ -156,7 +150,7 @@ TEST_CASE("a malformed rule names its line and the nearest name") {
 }
 
 TEST_CASE("every check has a well-formed id and is caused only by checks that exist") {
-    const Catalogue catalogue;
+    const Rulebook catalogue;
     for (const Check& check : catalogue.checks()) {
         CHECK(is_check_id(check.id));
         CHECK(contains(families(), family_of(check.id)));
@@ -174,14 +168,8 @@ TEST_CASE("the leaders of like nodes make one run") {
     CHECK(has_text(refusal_of([&] { ranks_in(as_runs(leaders), 30); }), "outside the job"));
 }
 
-TEST_CASE("the known issues in the binary are those of their file, and each has an id of its own") {
-    const std::string path = "checks/known-issues.toml";
-    CHECK_NOTHROW(parse_rules(std::string(built_in_files().at(path)), path, {"known"}));
-    Strings rows;
-    each_known_issue([&](const TomlValue& row) { rows.push_back(spelled(row)); });
-    CHECK(rows == mapped(parse_toml(std::string(built_in_files().at(path)), path).at("rule").as_list(), spelled));
-
-    const Catalogue catalogue;
+TEST_CASE("each known issue has an id of its own") {
+    const Rulebook catalogue;
     Strings ids = catalogue.ids();
     for (const Rule& rule : catalogue.rules()) {
         if (rule.reported_by.empty()) continue;

@@ -1,7 +1,7 @@
 // The parts of the job's real communicator that need no process.
 #include "cluster/team_rounds.h"
 #include "cluster/torchrun_line.h"
-#include "engine/pairing.h"
+#include "compare/pairing.h"
 #include "live/nccl_log.h"
 #include "live/pattern.h"
 #include "unit/support.h"

@@ -8,6 +8,9 @@
 #include "engine/judge.h"
 #include "facts/snapshot.h"
 #include "os/files.h"
+#include "site/profiles.h"
+#include "site/rulebook.h"
+#include "site/waivers.h"
 
 namespace preflight {
 
@@ -26,7 +29,7 @@ inline Facts healthy(Version release = {2, 28, 9}) {
 }
 
 inline Criteria criteria_for(const std::string& profile = "h200") {
-    static const Catalogue catalogue;
+    static const Rulebook catalogue;
     static std::map<std::string, Profile> loaded;
     if (!loaded.contains(profile)) loaded[profile] = load_profile(profile, {});
     return {.catalogue = &catalogue, .profile = loaded.at(profile)};

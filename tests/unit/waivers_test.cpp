@@ -12,13 +12,13 @@ Waiver waiver_of(const std::string& id, const Strings& subjects = {}, const std:
 
 Report judged_with(const Facts& facts, const std::vector<Waiver>& all, Criteria criteria = criteria_for("dgx-h200"),
                    const std::string& today = "2031-03-31") {
-    const Waivers waivers(all, today);
+    const SiteWaivers waivers(all, today);
     criteria.waivers = &waivers;
     return judge(facts, criteria);
 }
 
 Report job_judged_with(const std::vector<Facts>& nodes, const std::vector<Waiver>& all) {
-    const Waivers waivers(all, "2031-03-31");
+    const SiteWaivers waivers(all, "2031-03-31");
     Criteria criteria = criteria_for();
     criteria.waivers = &waivers;
     Comparison comparison;

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "base/lists.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 
 namespace preflight {
 namespace {

@@ -4,7 +4,7 @@
 #include "job/launcher.h"
 #include "job/python_environments.h"
 #include "job/shell/shell.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 
 namespace preflight {
 namespace {

@@ -4,7 +4,7 @@
 #include "base/glob.h"
 #include "base/lists.h"
 #include "job/shell/shell.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 
 namespace preflight {
 

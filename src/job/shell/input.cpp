@@ -3,7 +3,7 @@
 
 #include "base/lists.h"
 #include "job/shell/shell.h"
-#include "job/variables.h"
+#include "nccl/variables.h"
 
 namespace preflight {
 namespace {

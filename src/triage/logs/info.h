@@ -1,7 +1,7 @@
 // NCCL's INFO lines: what it chose, and which process is which rank.
 #pragma once
 
-#include "base/nccl_lines.h"
+#include "nccl/log_lines.h"
 #include "triage/input/lines.h"
 #include "triage/logs/writers.h"
 

@@ -19,11 +19,10 @@ Criteria criteria_of(const Scene& scene) {
 }
 
 Outcome outcome_on_node(const Check& check, const Scene& scene) {
-    static const std::vector<Rule>& rules = criteria_for().catalogue->rules();
     return evaluate(check, {.facts = scene.facts,
                             .plan = make_plan(scene.facts),
                             .profile = adapt_to_node(scene.profile, scene.facts),
-                            .rules = rules});
+                            .known_issues = criteria_for().catalogue->known_issues()});
 }
 
 Outcome outcome_of_comparison(const Check& check, const Scene& scene, bool peer_first) {

@@ -1,7 +1,7 @@
 // Each check's fault and near miss, on plain facts.
 #pragma once
 
-#include "engine/cluster_facts.h"
+#include "compare/cluster_facts.h"
 #include "unit/stand_in_files.h"
 #include "unit/support.h"
 

@@ -1,0 +1,29 @@
+// One profile from many nodes of a kind.
+#pragma once
+
+#include "engine/catalogue.h"
+#include "site/profiles.h"
+
+namespace preflight {
+
+/// What one node has to say.
+struct NodeFigures {
+    std::string host;
+    std::string product;
+    Profile profile;
+    std::vector<Finding> faults; ///< those that make it no model for others
+};
+
+/// Throws Unknown if the node's GPUs cannot be seen.
+NodeFigures figures_of(const Facts& facts, const Catalogue& catalogue);
+
+struct LearnedProfile {
+    Profile profile;
+    Strings remarks; ///< who was outvoted, and which faults were seen
+};
+
+/// Each figure is the one that more than half of the nodes have. Throws InputError for a mix of kinds, for a figure
+/// with no majority, and, unless `allows_faults`, for one that only faulty nodes vouch for. There must be a figures.
+LearnedProfile follow_majority(const std::vector<NodeFigures>& nodes, bool allows_faults);
+
+} // namespace preflight

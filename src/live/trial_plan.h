@@ -1,0 +1,64 @@
+// Which trials --live may make. The rules of trust are here, apart from the code that touches the hardware.
+#pragma once
+
+#include "engine/context.h"
+#include "engine/profile.h"
+#include "plan/connection.h"
+#include "plan/plan.h"
+
+namespace preflight {
+
+struct MulticastRequest {
+    Strings gpus; ///< UUIDs
+    int groups = 1;
+};
+
+struct AllReduceRequest {
+    Strings gpus;
+    std::string library;
+    std::uint64_t bytes = 0;
+    std::int64_t floor = 0;         ///< GB/s; below it the trial is repeated
+    Strings visible;                ///< the GPUs that the process sees, if those are more than it uses
+    std::string plugin;             ///< the path of the network plugin that the job will use
+    bool takes_plugin_path = false; ///< this release does, in NCCL_NET_PLUGIN
+    NcclChoices planned;
+};
+
+/// What one process can bring to a communicator over the whole job.
+struct TeamOffer {
+    Strings gpus;
+    int busy_gpus = 0;
+    int local_ranks = 0;     ///< that its plan is for
+    std::uint64_t bytes = 0; ///< the most that its network moves in good time
+    Strings rails;
+    int rail_rate = 0;    ///< Gb/s of the slowest
+    int nvlink_floor = 0; ///< the profile's, in GB/s; 0 where the rails cannot be expected to run at their rate
+    std::optional<bool> nvls;
+};
+
+struct TeamPart {
+    AllReduceRequest request;
+    TeamOffer offer;
+};
+
+struct PortRequest {
+    std::string adapter;
+    int port = 1;
+    int gid_index = 0;
+    bool connects = true; ///< EFA has no reliable connections
+    std::string gpu;      ///< whose memory to try as well; empty for none
+    bool dma_buf = false;
+    ConnectionPlan connection;
+};
+
+/// Each throws Unknown, with the reason, where the trial may not or cannot be made.
+MulticastRequest plan_multicast_trial(const Facts& facts, const Plan& plan);
+AllReduceRequest plan_all_reduce_trial(const Facts& facts, const Plan& plan, const Profile& profile);
+/// Of the job's GPUs on this node, those that this process stands for.
+TeamPart plan_team_part(const Facts& facts, const Plan& plan, const Profile& profile);
+std::vector<PortRequest> plan_rdma_trial(const Plan& plan);
+
+/// The facts as trials see them in this context.
+Facts facts_for_trials(const Facts& all_facts, Context context);
+
+} // namespace preflight

@@ -1,0 +1,36 @@
+// Reads and writes profiles.
+#pragma once
+
+#include <functional>
+
+#include "engine/profile.h"
+#include "plan/plan.h"
+
+namespace preflight {
+
+inline constexpr int profile_schema = 1;
+
+/// What loading needs from the machine.
+struct ProfileSources {
+    Strings check_ids;                                             ///< empty to accept any
+    std::function<std::string(const std::string& path)> read_file; ///< throws InputError
+};
+
+Strings built_in_profile_names();
+/// Anything with a '/' or that ends in .toml.
+bool is_profile_path(const std::string& name);
+/// Throws InputError.
+Profile load_profile(const std::string& name_or_path, const ProfileSources& sources);
+Profile parse_profile(const std::string& text, const std::string& source, const ProfileSources& sources);
+/// TOML that loads again, with nothing left to `extends`.
+std::string profile_text(const Profile& profile);
+
+/// By the name that `recognised_as` gives.
+const Profile& generic_profile(const std::string& name);
+/// Where the profile names no GPU model, as `auto` does, adds what is known of the GPUs found, but no count.
+Profile adapt_to_node(Profile profile, const Facts& facts);
+
+/// 0 if the profile's floor was not measured on such a set of GPUs.
+std::int64_t bandwidth_floor(const Plan& plan, const Profile& profile, int gpus);
+
+} // namespace preflight

@@ -1,0 +1,91 @@
+#include "site/site_program.h"
+
+#include "base/error.h"
+#include "base/json.h"
+
+namespace preflight {
+namespace {
+
+template <class Enum>
+Enum choice_in(const ReadJson& json, const char* key, const char* fallback) {
+    if (const std::optional<Enum> value = value_named<Enum>(json.value(key, fallback))) return *value;
+    throw InputError(sformat("\"{}\" should be one of {}", key, join(names_of(Enum{}))));
+}
+
+Finding read_site_finding(const ReadJson& json) {
+    Finding finding{.severity = choice_in<Severity>(json, "severity", ""),
+                    .owner = choice_in<Owner>(json, "owner", "job"),
+                    .message = json.value("message", ""),
+                    .evidence = json.value("evidence", Strings()),
+                    .fix = json.value("fix", "ask the site's administrators")};
+    if (trim(finding.message).empty()) throw InputError("a finding has no \"message\"");
+    const Cure cure{.set = json.value("set", Environment()),
+                    .unset = json.value("unset", Strings()),
+                    .cost = json.value("cost", "")};
+    if (!cure.empty()) finding.cures = {cure};
+    finding.subjects = cure.empty() ? Subjects{Subject::of(Aspect::site)} : mapped(cure.variables(), Subject::variable);
+    return finding;
+}
+
+Outcome read_site_output(const std::string& text) {
+    const ReadJson json = parse_json(text, "its output");
+    if (!json.is_object() || json.value("schema", 1) != 1)
+        throw InputError("its output should be an object of schema 1");
+    if (json.contains("unknown")) return {Status::unknown, json.at("unknown").get<std::string>()};
+    if (!json.contains("findings") || !json.at("findings").is_array())
+        throw InputError("its output has no list \"findings\"");
+    return mapped(json.at("findings"), read_site_finding);
+}
+
+/// It is a warning, so that a broken executable cannot drain a node.
+Outcome outcome_of(const std::string& path, const Fact<std::string>& output) {
+    std::string trouble = output.reason();
+    try {
+        if (output.known()) return read_site_output(*output);
+    } catch (const InputError& error) {
+        trouble = error.what();
+    } catch (const Json::exception& error) {
+        trouble = sformat("its output has a value of the wrong kind: {}", error.what());
+    }
+    Outcome outcome(Status::unknown, trouble);
+    outcome.findings = {{.owner = Owner::node,
+                         .subjects = {Subject::of(Aspect::site)},
+                         .message = sformat("The site's check {} gave no answer: {}.", path, trouble),
+                         .fix = "run it by hand with the output of `ncclpreflight snapshot` on its stdin"}};
+    return outcome;
+}
+
+/// The executable runs once, so its word is taken that its own advice cures its finding.
+bool is_followed(const Finding& finding, const Facts& facts) {
+    if (finding.cures.empty() || !facts.advised) return false;
+    const Environment& environment = facts.environment;
+    return all(finding.cures.front().unset, [&](const std::string& name) { return !environment.contains(name); }) &&
+           all(finding.cures.front().set, [&](const auto& entry) {
+               return environment.contains(entry.first) && environment.at(entry.first) == entry.second;
+           });
+}
+
+} // namespace
+
+std::string site_check_id(const std::string& file_name) {
+    std::string name = lower(file_name.substr(0, file_name.rfind('.')));
+    std::replace_if(
+        name.begin(), name.end(), [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); }, '-');
+    return "site." + name;
+}
+
+Check site_check(const std::string& path, const Fact<std::string>& output) {
+    const auto run = [outcome = outcome_of(path, output)](const Input& in) {
+        if (outcome.status != Status::found) return outcome;
+        return Outcome(
+            filtered(outcome.findings, [&](const Finding& finding) { return !is_followed(finding, in.facts); }));
+    };
+    return {.id = site_check_id(base_name(path)),
+            .summary = "The site's own check " + path,
+            .explanation = "An executable that reads this node's facts and prints findings.",
+            .scope = Scope::node,
+            .may_read = ProbeSet::all(),
+            .run = run};
+}
+
+} // namespace preflight
