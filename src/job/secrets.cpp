@@ -1,7 +1,5 @@
 #include "job/secrets.h"
 
-#include <re2/re2.h>
-
 #include "base/lists.h"
 #include "nccl/variables.h"
 
@@ -30,49 +28,7 @@ bool may_show_value(const std::string& name, const Facts& facts, const Strings& 
     return !meant.empty() && variable_named(meant).type != ValueType::secret;
 }
 
-/// A name need not suggest a secret to hold one. A value that only names another variable gives nothing away.
-std::string without_unlisted_values(std::string_view line) {
-    static const RE2 up_to_value(R"((?s)(.*?(['"]?)\b([A-Z][A-Z0-9_]*)=))", RE2::Latin1);
-    static const RE2 whole_value(R"((?:'[^']*'|"[^"]*"|[^\s'"])*)", RE2::Latin1);
-    static const RE2 reference(R"("?\$\{?\w+\}?"?)", RE2::Latin1);
-    std::string clean;
-    re2::StringPiece rest(line.data(), line.size());
-    for (std::string lead, quote, name; RE2::Consume(&rest, up_to_value, &lead, &quote, &name);) {
-        clean += lead;
-        if (is_listed_variable(name)) continue;
-        const re2::StringPiece from_value = rest;
-        if (quote.empty())
-            RE2::Consume(&rest, whole_value);
-        else
-            rest.remove_prefix(std::min(rest.find(quote.front()), rest.size()));
-        const std::string value(from_value.data(), rest.data());
-        clean += value.empty() || RE2::FullMatch(value, reference) ? value : "...";
-    }
-    return clean.append(rest.data(), rest.size());
-}
-
 } // namespace
-
-std::string without_credentials(std::string_view text) {
-    std::string clean(text);
-    if (text.find_first_of("@?") == std::string_view::npos) return clean;
-    static const RE2 user_in_url(R"((://)[^\s]*@)", RE2::Latin1);
-    static const RE2 user_before_host(R"(^[^\s/:@]+:[^\s/]*@)", RE2::Latin1);
-    static const RE2 query(R"((://[^\s?]*\?)\S*)", RE2::Latin1);
-    RE2::GlobalReplace(&clean, user_in_url, sformat("\\1{}@", withheld_mark));
-    RE2::Replace(&clean, user_before_host, sformat("{}@", withheld_mark));
-    RE2::GlobalReplace(&clean, query, sformat("\\1{}", withheld_mark));
-    return clean;
-}
-
-std::string without_secrets(std::string_view line) {
-    static const RE2 secret(
-        R"((?i)((?:\w*(?:token|secret|pass|pwd|key|auth|credential|cookie)\w*=)|--[\w-]*(?:token|secret|password|key)[ =])('[^']*'|"[^"]*"|[^\s'"]+))",
-        RE2::Latin1);
-    std::string clean = join(mapped(split(line, " "), without_credentials), " ");
-    RE2::GlobalReplace(&clean, secret, "\\1...");
-    return without_unlisted_values(clean);
-}
 
 std::string exported_names(const std::string& list) {
     const auto says_what_is_exported = [](const std::string& item) {

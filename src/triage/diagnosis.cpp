@@ -1,6 +1,7 @@
 #include "triage/diagnosis.h"
 
 #include "base/lists.h"
+#include "nccl/secret_text.h"
 
 namespace preflight::triage {
 namespace {
@@ -33,9 +34,19 @@ Strings variables_for_next_run(const Diagnosis& diagnosis) {
     return variables;
 }
 
+/// Quotes from logs and dumps have lost theirs already. This is for single names, and for what RAS said.
+void withhold_secrets(JobState& job) {
+    for (Strings* names : {&job.setup.releases, &job.setup.interfaces, &job.setup.networks})
+        *names = mapped(*names, without_secrets);
+    if (!job.watch) return;
+    job.notes = mapped(job.notes, without_secrets);
+    for (Lead& lead : job.leads) lead.detail = without_secrets(lead.detail);
+}
+
 } // namespace
 
 Diagnosis diagnose(JobState job) {
+    withhold_secrets(job);
     Diagnosis diagnosis{.job = std::move(job)};
     if (diagnosis.job.leads.empty()) return diagnosis;
     Lead& cause = diagnosis.cause.emplace(strongest(diagnosis.job.leads));

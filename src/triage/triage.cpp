@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/lists.h"
+#include "nccl/secret_text.h"
 #include "triage/dumps/compare.h"
 #include "triage/logs/inquiry.h"
 #include "triage/logs/recorder.h"
@@ -78,7 +79,11 @@ Diagnosis triage_buffer(std::string_view file) { return triage_sources({{"log", 
 
 Diagnosis triage_running(const std::string& address, double timeout) {
     JobState job;
-    watch_job(address, timeout, job);
+    try {
+        watch_job(address, timeout, job);
+    } catch (const InputError& error) { // it may quote the address, or an answer that is not RAS's
+        throw InputError(without_secrets(error.what()));
+    }
     return diagnose(std::move(job));
 }
 

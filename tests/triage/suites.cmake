@@ -1,5 +1,5 @@
 add_suite(triage-cases tests/triage/score $<TARGET_FILE:ncclpreflight> tests/triage/cases)
-add_suite(triage ${pytest} tests/triage/test_input.py tests/triage/test_dumps.py tests/triage/test_real_nccl.py)
+add_suite(triage ${pytest} tests/triage/test_input.py tests/triage/test_secrets.py tests/triage/test_dumps.py tests/triage/test_real_nccl.py)
 add_suite(triage-running AS_ROOT ${pytest} tests/triage/test_running.py)
 add_suite(triage-nccl-releases FULL ${pytest} --full tests/triage/test_real_nccl.py)
 add_suite(triage-running-releases AS_ROOT FULL ${pytest} --full tests/triage/test_running.py)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/layout.h"
 #include "base/lists.h"
+#include "nccl/secret_text.h"
 
 namespace preflight::triage {
 namespace {
@@ -14,7 +15,7 @@ bool is_pickle(std::string_view start) {
 }
 
 std::string kept_text(std::string_view text) {
-    return shortened(std::string(text.substr(0, longest_text + 1)), longest_text);
+    return shortened(without_secrets(text.substr(0, 16 * longest_text)), longest_text);
 }
 
 /// "[0, 1, 2]"
@@ -46,7 +47,7 @@ Shapes shapes_of(const Tree& tree, Tree::Id tensors) {
         shapes.elements += elements;
         if (shown) shapes.text += sformat("{}[{}]", shapes.text.empty() ? "" : ", ", join(sizes));
     }
-    shapes.text = kept_text(shapes.text);
+    shapes.text = shortened(shapes.text, longest_text);
     return shapes;
 }
 

@@ -4,12 +4,14 @@
 
 #include "base/layout.h"
 #include "base/lists.h"
+#include "nccl/secret_text.h"
 
 namespace preflight::triage {
 namespace {
 
 constexpr std::size_t most_events = std::size_t{4} * most_ranks;
 constexpr std::size_t most_full_quotes = 256; ///< of one signature
+constexpr std::size_t short_quote = 200;
 
 int group_rank_in(std::string_view body) {
     static const RE2 tag(R"((?:\[|\[PG [^\]]*|aborted on )[Rr]ank (\d+)[\].])", RE2::Latin1);
@@ -40,13 +42,18 @@ std::string_view test_host_in(std::string_view line) {
 
 } // namespace
 
-Quote quote_of(int log, const Piece& piece, std::string_view part) {
-    constexpr std::size_t longest_quote = 500;
+// Secrets go before the line is cut, since a cut could part one from the name that gives it away.
+Quote quote_of(int log, const Piece& piece, std::string_view part, std::size_t longest) {
     constexpr std::size_t lead = 80;
+    constexpr std::size_t longest_secret = 4096;
     const auto at = static_cast<std::size_t>(part.data() - piece.text.data());
-    const std::size_t start = at > longest_quote - 2 * lead ? at - lead : 0;
-    const std::string text = (start > 0 ? "..." : "") + trim(piece.text.substr(start, longest_quote + 1));
-    return {log, piece.line, shortened(text, longest_quote)};
+    const std::size_t first = at - std::min(at, longest_secret);
+    const std::string text = without_secrets(piece.text.substr(first, at - first + longest + longest_secret));
+    const std::size_t clean_at =
+        at + 2 * lead > longest ? without_secrets(piece.text.substr(first, at - first)).size() : at;
+    const std::size_t start =
+        clean_at + 2 * lead > longest ? std::min(clean_at - std::min(clean_at, lead), text.size()) : 0;
+    return {log, piece.line, shortened((start > 0 || first > 0 ? "..." : "") + trim(text.substr(start)), longest)};
 }
 
 // Of a repeated message these are kept: the first, the first since more work was done, and the last that was logged.
@@ -120,7 +127,7 @@ int Events::add(const Piece& piece, const Prefix& prefix, Writer writer, const R
     if (deserves_quote(event) || record_.names.size() > names || replaced != nullptr)
         event.quote = quote_of(record_.current_log(), piece, match.text);
     else if (signature.role < Role::timeout)
-        shortened(std::string(match.text.substr(0, 101)), 100).swap(event.quote.text);
+        event.quote = quote_of(record_.current_log(), piece, match.text, short_quote);
     if (replaced != nullptr) {
         record_.events[*replaced] = std::move(event);
         return *replaced;

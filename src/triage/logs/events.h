@@ -7,8 +7,8 @@
 
 namespace preflight::triage {
 
-/// The line, or of a long one the stretch around `part`, which lies within it.
-Quote quote_of(int log, const Piece& piece, std::string_view part);
+/// The line, or of a long one the stretch around `part`, which lies within it. It holds no secret.
+Quote quote_of(int log, const Piece& piece, std::string_view part, std::size_t longest = 500);
 
 class Events {
 public:
