@@ -62,7 +62,7 @@ add_suite(real-pytorch AS_ROOT FULL ${pytest} tests/real/test_pytorch.py)
 add_suite(real-verbs FULL ${pytest} tests/real/test_soft_roce.py)
 
 add_executable(graph_time bench/graph_time.cpp)
-target_link_libraries(graph_time PRIVATE engine os)
+target_link_libraries(graph_time PRIVATE report os)
 
 enable_language(C)
 add_executable(ask_nccl real/ask_nccl.c)

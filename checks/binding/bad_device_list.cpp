@@ -35,6 +35,7 @@ const Registration registration({
     .needs = need::gpus,
     .applies = {is_set("CUDA_VISIBLE_DEVICES")},
     .caused_by = {"gpu.lost", "gpu.missing", "gpu.driver-unavailable", "binding.too-many-ranks"},
+    .rests_on = RestsOn::visible_gpus,
     .run = run,
 });
 

@@ -62,6 +62,7 @@ const Registration registration({
     .explanation = "A rank or node whose number lies outside the job, a launcher that waits for more nodes than "
                    "Slurm gave, and a total of tasks that cannot fill the tasks asked for on each node.",
     .scope = Scope::pod,
+    .rests_on = RestsOn::visible_gpus,
     .run = run,
 });
 

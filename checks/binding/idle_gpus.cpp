@@ -24,6 +24,7 @@ const Registration registration({
                    "GPU of its local rank. With one task on a node, the others sit idle.",
     .needs = need::gpus,
     .applies = {has_command()},
+    .rests_on = RestsOn::visible_gpus,
     .run = run,
 });
 

@@ -29,6 +29,7 @@ const Registration registration({
                    "GPU is number 0 for every task.",
     .needs = need::gpus,
     .caused_by = {"gpu.lost", "gpu.missing", "binding.too-many-ranks"},
+    .rests_on = RestsOn::visible_gpus,
     .run = run,
 });
 

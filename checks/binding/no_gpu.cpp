@@ -32,6 +32,7 @@ const Registration registration({
     .scope = Scope::pod,
     .needs = need::gpus,
     .caused_by = {"gpu.lost", "gpu.missing", "gpu.driver-unavailable", "gpu.driver-mismatch", "gpu.mig-enabled"},
+    .rests_on = RestsOn::visible_gpus,
     .run = run,
 });
 

@@ -24,6 +24,7 @@ const Registration registration({
         "tp, cp, dp and pp multiply to the ranks, and ep adds none. Without dp, the others must divide them.",
     .may_read = need::gpus,
     .applies = {unless([](const Input& in) { return in.facts.job.parallel.empty(); }, "no --parallel was given")},
+    .rests_on = RestsOn::visible_gpus,
     .run = run,
 });
 

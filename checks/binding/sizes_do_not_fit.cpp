@@ -37,6 +37,7 @@ const Registration registration({
                    "sizes divides the ranks. Experts share the ranks of the others.",
     .may_read = need::gpus,
     .applies = {has_command()},
+    .rests_on = RestsOn::visible_gpus,
     .run = run,
 });
 

@@ -59,6 +59,7 @@ const Registration registration({
     .scope = Scope::pod,
     .needs = need::gpus + need::variables,
     .caused_by = {"gpu.lost", "gpu.missing", "gpu.driver-unavailable"},
+    .rests_on = RestsOn::visible_gpus,
     .run = run,
 });
 

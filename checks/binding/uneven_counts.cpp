@@ -12,6 +12,7 @@ const Registration registration({
         "accelerate divides its processes among its machines and rounds down. vLLM and SGLang refuse workers that do "
         "not divide among their nodes, mpirun more ranks than slots, and Lightning counts that are not Slurm's.",
     .applies = {has_command()},
+    .rests_on = RestsOn::visible_gpus,
     .run = run,
 });
 

@@ -26,6 +26,7 @@ const Registration registration({
     .scope = Scope::node,
     .may_read = ProbeSet::all(),
     .caused_by = {"rdma"},
+    .traits = {Aspect::adapter_count, Aspect::adapter_rate, Aspect::rails, Aspect::firmware},
     .run = run,
 });
 

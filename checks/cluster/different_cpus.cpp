@@ -28,6 +28,7 @@ const Registration registration({
     .explanation = "Ranks then tune themselves differently, which hung releases before 2.26.2.",
     .scope = Scope::node,
     .may_read = ProbeSet::all(),
+    .traits = {Aspect::architecture, Aspect::cpu_vendor},
     .run = run,
 });
 

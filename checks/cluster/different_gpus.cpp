@@ -25,6 +25,7 @@ const Registration registration({
     .scope = Scope::node,
     .may_read = ProbeSet::all(),
     .caused_by = {"gpu.missing", "gpu.wrong-model"},
+    .traits = {Aspect::gpu_model, Aspect::gpu_count, Aspect::vbios, Aspect::power_limit},
     .run = run,
 });
 

@@ -28,6 +28,7 @@ const Registration registration({
     .scope = Scope::node,
     .may_read = ProbeSet::all(),
     .caused_by = {"rdma.unequal-mtu"},
+    .traits = {Aspect::ip_mtu, Aspect::rdma_mtu},
     .run = run,
 });
 

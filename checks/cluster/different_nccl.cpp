@@ -18,6 +18,7 @@ const Registration registration({
     .explanation = "From 2.23.4 NCCL refuses such a job. Earlier releases may hang.",
     .scope = Scope::node,
     .may_read = ProbeSet::all(),
+    .traits = {Aspect::nccl},
     .run = run,
 });
 

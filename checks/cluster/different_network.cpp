@@ -45,6 +45,7 @@ const Registration registration({
     .scope = Scope::node,
     .may_read = ProbeSet::all(),
     .caused_by = {"cluster.different-variables"},
+    .traits = {Aspect::transport, Aspect::link_layer, Aspect::gid_kind, Aspect::address_family},
     .run = run,
 });
 

@@ -18,6 +18,7 @@ const Registration registration({
     .explanation = "NCCL allows it, but is slower, and many programs assume equal nodes.",
     .scope = Scope::node,
     .may_read = ProbeSet::all(),
+    .traits = {Aspect::local_ranks},
     .run = run,
 });
 

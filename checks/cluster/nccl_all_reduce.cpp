@@ -71,6 +71,8 @@ const Registration registration({
     .may_read = ProbeSet::all(),
     .applies = {job_was_tried()},
     .caused_by = {"live.nccl-all-reduce", "live.nvls-bind", "cluster.rdma-path-broken"},
+    .trial = TrialKind::job_all_reduce,
+    .second_family = "live",
     .run = run,
 });
 

@@ -76,6 +76,8 @@ const Registration registration({
     .may_read = ProbeSet::all(),
     .applies = {job_was_tried()},
     .caused_by = {"live.nccl-bandwidth", "cluster.different-adapters"},
+    .trial = TrialKind::job_bandwidth,
+    .second_family = "live",
     .run = run,
 });
 

@@ -30,6 +30,8 @@ const Registration registration({
     .may_read = ProbeSet::all(),
     .applies = {job_was_tried()},
     .caused_by = {"live.nccl-differs-from-plan", "live.nvls-bind", "live.nvls-slots"},
+    .trial = TrialKind::job_choices,
+    .second_family = "live",
     .run = run,
 });
 

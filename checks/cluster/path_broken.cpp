@@ -41,6 +41,7 @@ Outcome run(const Input& in) {
         .fix =
             avoidable ? sformat("use {}, which works between all nodes, or {}", cluster.working_interface, fix) : fix,
         .nodes = nodes};
+    if (avoidable) finding.cures = {{.set = {{"NCCL_SOCKET_IFNAME", "=" + cluster.working_interface}}}};
     for (const PathTrial& trial : failed)
         if (finding.evidence.size() < most_evidence)
             finding.evidence.push_back(sformat("{} to {} at {}: {}{}", trial.from, trial.to, trial.address,

@@ -46,6 +46,7 @@ const Registration registration({
     .scope = Scope::node,
     .may_read = ProbeSet::all(),
     .caused_by = {"cluster.different-network"},
+    .trial = TrialKind::rdma_paths,
     .run = run,
 });
 

@@ -26,6 +26,7 @@ const Registration registration({
     .explanation = "NCCL tries the name as it is given, then as libnccl-tuner-NAME.so or libnccl-profiler-NAME.so, and "
                    "then the network plugin. If none will do it goes on without, and says so only at INFO.",
     .needs = need::variables,
+    .rests_on = RestsOn::library_search,
     .run = run,
 });
 

@@ -35,6 +35,7 @@ const Registration registration({
                    "for a broken node.",
     .scope = Scope::node,
     .needs = need::gpus,
+    .traits = {Aspect::gpu_count},
     .run = run,
 });
 

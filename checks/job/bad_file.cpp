@@ -12,6 +12,7 @@ const Registration registration({
                    "the framework. The shell keeps the carriage return of a CRLF line, and DeepSpeed crashes on a "
                    "comment in .deepspeed_env. A Python program that is missing raises no alarm.",
     .applies = {has_command()},
+    .rests_on = RestsOn::launch_line,
     .run = run,
 });
 

@@ -12,6 +12,7 @@ const Registration registration({
         "An option whose value came out empty, DeepSpeed's filters on hosts that it does not have, variables that "
         "srun's --export drops, and a job of several nodes behind `docker run` without --network host.",
     .applies = {has_command()},
+    .rests_on = RestsOn::launch_line,
     .run = run,
 });
 

@@ -25,6 +25,7 @@ const Registration registration({
                    "passed over. What the script sets after them is certain. A finding on what they could have changed "
                    "is at most a warning, with no advice, and none is made on a library that they may replace.",
     .applies = {has_command()},
+    .rests_on = RestsOn::launch_line,
     .run = run,
 });
 

@@ -25,6 +25,7 @@ const Registration registration({
                    "it behind srun or mpirun, so that each of the job's nodes runs it.",
     .needs = need::devices,
     .applies = {has_command()},
+    .rests_on = RestsOn::launch_line,
     .run = run,
 });
 

@@ -26,6 +26,7 @@ const Registration registration({
                    "nothing else fails or is advised. Put the tool directly before the launcher.",
     .applies = {has_command()},
     .caused_by = {"job.bad-file", "job.bad-line"},
+    .rests_on = RestsOn::launch_line,
     .run = run,
 });
 

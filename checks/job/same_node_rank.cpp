@@ -62,6 +62,7 @@ const Registration registration({
                    "does the same. c10d numbers the nodes itself.",
     .needs = need::sockets,
     .applies = {has_command()},
+    .rests_on = RestsOn::launch_line,
     .run = run,
 });
 

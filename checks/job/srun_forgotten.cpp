@@ -30,6 +30,7 @@ const Registration registration({
     .explanation = "A batch script runs once, on the allocation's first node. A torchrun, accelerate or server there "
                    "waits for the others, which nothing starts.",
     .applies = {has_command()},
+    .rests_on = RestsOn::launch_line,
     .run = run,
 });
 

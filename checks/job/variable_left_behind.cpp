@@ -52,6 +52,7 @@ const Registration registration({
         "everything. DeepSpeed passes on the names that start with NCCL, and what .deepspeed_env holds.",
     .needs = need::variables,
     .applies = {has_command()},
+    .rests_on = RestsOn::launch_line,
     .run = run,
 });
 

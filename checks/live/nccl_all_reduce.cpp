@@ -38,6 +38,8 @@ const Registration registration({
     .needs = need::variables + need::gpus,
     .may_read = need::system,
     .caused_by = {"live.nvls-bind"},
+    .trial = TrialKind::all_reduce,
+    .second_family = "nccl",
     .run = run,
 });
 

@@ -34,6 +34,8 @@ const Registration registration({
     .needs = need::variables + need::gpus,
     .may_read = need::system,
     .caused_by = {"env.slow-switch", "topology.nvlink-down", "gpu.slowed-down"},
+    .trial = TrialKind::all_reduce,
+    .second_family = "nccl",
     .run = run,
 });
 

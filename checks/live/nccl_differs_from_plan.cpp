@@ -20,6 +20,8 @@ const Registration registration({
     .needs = need::variables + need::gpus,
     .may_read = need::rails,
     .caused_by = {"live.nvls-bind", "live.nvls-slots"},
+    .trial = TrialKind::all_reduce,
+    .second_family = "nccl",
     .run = run,
 });
 

@@ -44,6 +44,8 @@ const Registration registration({
     .needs = need::variables + need::gpus,
     .may_read = need::system,
     .applies = {nvls_is_on()},
+    .trial = TrialKind::multicast,
+    .second_family = "nvls",
     .run = run,
 });
 

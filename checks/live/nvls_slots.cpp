@@ -36,6 +36,8 @@ const Registration registration({
     .may_read = need::system,
     .applies = {nvls_is_on(), communicators_counted()},
     .caused_by = {"nvls.slots-exhausted"},
+    .trial = TrialKind::multicast,
+    .second_family = "nvls",
     .run = run,
 });
 

@@ -86,6 +86,8 @@ const Registration registration({
     .needs = need::rails,
     .applies = {may_use_network()},
     .caused_by = {"limits.memlock", "rdma.bad-gid"},
+    .trial = TrialKind::rdma_write,
+    .second_family = "rdma",
     .run = run,
 });
 

@@ -33,6 +33,7 @@ const Registration registration({
     .needs = need::libraries,
     .may_read = need::gpus,
     .caused_by = {"nccl.wrong-libcuda"},
+    .rests_on = RestsOn::libnccl,
     .run = run,
 });
 

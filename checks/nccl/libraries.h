@@ -1,9 +1,22 @@
 #pragma once
 
 #include "engine/check.h"
-#include "engine/plan_summary.h"
 
 namespace preflight {
+
+inline std::string route_text(Route route) {
+    switch (route) {
+    case Route::preload: return "forced by LD_PRELOAD";
+    case Route::rpath: return "found by RPATH";
+    case Route::library_path: return "found on LD_LIBRARY_PATH";
+    case Route::runpath: return "found by RUNPATH";
+    case Route::cache: return "found in the loader's cache";
+    case Route::system: return "found in a system folder";
+    case Route::python_path: return "found on Python's path";
+    case Route::linked_in: break;
+    }
+    return "linked in";
+}
 
 /// Where the loaded library came from, and the others within reach.
 inline Strings library_evidence(const Input& in) {

@@ -32,6 +32,7 @@ const Registration registration({
                    "program with --program or after --.",
     .needs = need::libraries,
     .caused_by = {"nccl.torch-without-cuda"},
+    .rests_on = RestsOn::libnccl,
     .run = run,
 });
 

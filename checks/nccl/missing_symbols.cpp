@@ -29,6 +29,7 @@ const Registration registration({
     .explanation = "The program then stops with \"undefined symbol\", for PyTorch at `import torch`. The usual cause "
                    "is an older NCCL that came first.",
     .needs = need::libraries,
+    .rests_on = RestsOn::libnccl,
     .run = run,
 });
 

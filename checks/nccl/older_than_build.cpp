@@ -27,6 +27,7 @@ const Registration registration({
     .needs = need::libraries,
     .applies = {nccl_found()},
     .caused_by = {"nccl.missing-symbols", "nccl.wheels-collide"},
+    .rests_on = RestsOn::libnccl,
     .run = run,
 });
 

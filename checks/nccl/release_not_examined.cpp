@@ -25,6 +25,7 @@ const Registration registration({
                    "then be wrong.",
     .needs = need::libraries,
     .applies = {nccl_found()},
+    .rests_on = RestsOn::libnccl,
     .run = run,
 });
 

@@ -22,6 +22,7 @@ const Registration registration({
     .summary = "The job's PyTorch was built without CUDA",
     .explanation = "A CPU build has no NCCL back end.",
     .needs = need::libraries,
+    .rests_on = RestsOn::libnccl,
     .run = run,
 });
 

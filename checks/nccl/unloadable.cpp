@@ -24,6 +24,7 @@ const Registration registration({
                    "stops at it and does not look further.",
     .needs = need::libraries,
     .applies = {nccl_found()},
+    .rests_on = RestsOn::libnccl,
     .run = run,
 });
 

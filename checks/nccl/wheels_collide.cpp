@@ -32,6 +32,7 @@ const Registration registration({
     .explanation = "nvidia-nccl-cu12 and nvidia-nccl-cu13 both install nvidia/nccl/lib/libnccl.so.2. The later one "
                    "wins, while pip goes on listing both.",
     .needs = need::libraries,
+    .rests_on = RestsOn::libnccl,
     .run = run,
 });
 

@@ -33,6 +33,7 @@ const Registration registration({
     .explanation = "The toolkit's stubs folder is for linking only. The libraries in its compat folder fit only some "
                    "drivers and GPUs. Either one on LD_LIBRARY_PATH hides the driver's own.",
     .needs = need::libraries + need::gpus,
+    .rests_on = RestsOn::both_libraries,
     .run = run,
 });
 

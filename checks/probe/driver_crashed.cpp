@@ -20,6 +20,7 @@ const Registration registration({
     .explanation = "A vendor's library ended the child process that called it. The job loads the same library.",
     .scope = Scope::node,
     .needs = need::drivers,
+    .rests_on = RestsOn::nothing,
     .run = run,
 });
 

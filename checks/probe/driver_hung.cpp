@@ -21,6 +21,7 @@ const Registration registration({
                    "(--timeout). The job makes the same calls, and would hang in the same place.",
     .scope = Scope::node,
     .needs = need::drivers,
+    .rests_on = RestsOn::nothing,
     .run = run,
 });
 

@@ -20,6 +20,7 @@ const Registration registration({
         "A line among snapshots may be all that is left of a node that could not be reached. In --checks-dir, a script "
         "that is not executable, a dead link and rules under another ending check nothing.",
     .scope = Scope::node,
+    .rests_on = RestsOn::nothing,
     .run = run,
 });
 

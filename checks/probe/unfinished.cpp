@@ -23,6 +23,7 @@ const Registration registration({
                    "that needed it are reported as unknown. This proves no fault in the node, so it never drains "
                    "one.",
     .scope = Scope::node,
+    .rests_on = RestsOn::nothing,
     .run = run,
 });
 

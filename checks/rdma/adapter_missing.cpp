@@ -64,6 +64,8 @@ const Registration registration({
                    "have one behind their own PCIe switch.",
     .scope = Scope::node,
     .needs = need::rails,
+    .traits = {Aspect::rails},
+    .lessens_hardware = true,
     .run = run,
 });
 

@@ -42,6 +42,7 @@ const Registration registration({
     .scope = Scope::pod,
     .needs = need::rails,
     .applies = {ports_matter()},
+    .traits = {Aspect::rails},
     .run = run,
 });
 

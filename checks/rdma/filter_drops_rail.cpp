@@ -44,6 +44,7 @@ const Registration registration({
                    "=, so ^mlx5_1 also removes mlx5_10.",
     .needs = need::rails,
     .applies = {ports_matter(), is_set("NCCL_IB_HCA")},
+    .traits = {Aspect::rails},
     .run = run,
 });
 

@@ -28,6 +28,7 @@ const Registration registration({
                    "NCCL_DEBUG=INFO. Many container images lack it.",
     .needs = need::network,
     .applies = {ports_matter()},
+    .rests_on = RestsOn::library_search,
     .run = run,
 });
 

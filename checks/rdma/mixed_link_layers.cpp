@@ -33,6 +33,7 @@ const Registration registration({
     .needs = need::rails,
     .applies = {ports_matter()},
     .caused_by = {"rdma.filter-matches-more"},
+    .traits = {Aspect::rails},
     .run = run,
 });
 

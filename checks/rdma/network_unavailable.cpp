@@ -30,6 +30,7 @@ const Registration registration({
     .applies = {is_set("NCCL_NET")},
     .caused_by = {"rdma.port-down", "rdma.no-subnet-manager", "rdma.library-missing", "rdma.device-inaccessible",
                   "rdma.filter-drops-rail", "rdma.plugin-unusable", "socket.no-interface"},
+    .rests_on = RestsOn::library_search,
     .run = run,
 });
 

@@ -78,6 +78,7 @@ const Registration registration({
         "only a libfabric plugin can drive, that means TCP. From 2.27.3 an empty NCCL_NET_PLUGIN loads no plugin.",
     .needs = need::network,
     .applies = {may_use_network()},
+    .rests_on = RestsOn::library_search,
     .run = run,
 });
 

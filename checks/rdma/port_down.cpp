@@ -26,6 +26,8 @@ const Registration registration({
     .scope = Scope::node,
     .needs = need::rails,
     .applies = {ports_matter()},
+    .traits = {Aspect::rails},
+    .lessens_hardware = true,
     .run = run,
 });
 

@@ -44,6 +44,7 @@ const Registration registration({
         "the profile, and a link's state is that of the adapter's hsn interface.",
     .scope = Scope::node,
     .needs = need::devices + need::system + need::variables,
+    .lessens_hardware = true,
     .run = run,
 });
 

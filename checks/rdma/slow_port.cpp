@@ -45,6 +45,8 @@ const Registration registration({
     .needs = need::rails,
     .applies = {ports_matter()},
     .caused_by = {"rdma.filter-matches-more", "rdma.mixed-link-layers"},
+    .traits = {Aspect::rails},
+    .lessens_hardware = true,
     .run = run,
 });
 

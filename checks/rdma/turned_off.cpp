@@ -27,6 +27,7 @@ const Registration registration({
                    "is not needed where there is no adapter.",
     .needs = need::network,
     .applies = {may_use_network()},
+    .traits = {Aspect::rails},
     .run = run,
 });
 

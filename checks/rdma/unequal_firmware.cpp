@@ -37,6 +37,7 @@ const Registration registration({
     .scope = Scope::node,
     .needs = need::rails,
     .applies = {ports_matter()},
+    .traits = {Aspect::firmware},
     .run = run,
 });
 

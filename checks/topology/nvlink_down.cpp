@@ -56,6 +56,7 @@ const Registration registration({
     .needs = need::gpus,
     .may_read = need::rails + need::daemons,
     .caused_by = {"gpu.lost", "gpu.not-started", "gpu.mig-enabled", "topology.fabric-not-ready"},
+    .lessens_hardware = true,
     .run = run,
 });
 

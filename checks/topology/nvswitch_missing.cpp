@@ -24,6 +24,7 @@ const Registration registration({
     .scope = Scope::node,
     .needs = need::devices,
     .caused_by = {"gpu.missing", "gpu.wrong-model"},
+    .lessens_hardware = true,
     .run = run,
 });
 

@@ -78,6 +78,7 @@ const Registration registration({
     .scope = Scope::node,
     .needs = need::rails,
     .caused_by = {"gpu.lost"},
+    .lessens_hardware = true,
     .run = run,
 });
 

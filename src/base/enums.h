@@ -1,7 +1,6 @@
 // An enum's names, as they are typed, printed and stored.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 
 #include "base/text.h"
@@ -22,9 +21,9 @@ const std::string& name_of(Enum value) { return names_of(value).at(static_cast<s
 template <class Enum>
 std::optional<Enum> value_named(std::string_view name) {
     const Strings& names = names_of(Enum{});
-    const auto found = std::find(names.begin(), names.end(), name);
-    if (found == names.end()) return std::nullopt;
-    return static_cast<Enum>(found - names.begin());
+    for (std::size_t i = 0; i < names.size(); ++i)
+        if (names[i] == name) return static_cast<Enum>(i);
+    return std::nullopt;
 }
 
 } // namespace preflight

@@ -1,3 +1,4 @@
+// Plain loops: the standard algorithms are unrolled four times, and these are compiled thousands of times.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +12,9 @@ namespace preflight {
 
 template <class Range, class Value>
 bool contains(const Range& range, const Value& value) {
-    return std::find(range.begin(), range.end(), value) != range.end();
+    for (const auto& item : range)
+        if (item == value) return true;
+    return false;
 }
 
 inline bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
@@ -20,12 +23,16 @@ inline bool is_one_of(std::string_view text, std::initializer_list<std::string_v
 
 template <class Range, class Test>
 bool any(const Range& range, Test test) {
-    return std::any_of(range.begin(), range.end(), [&](const auto& item) { return std::invoke(test, item); });
+    for (const auto& item : range)
+        if (std::invoke(test, item)) return true;
+    return false;
 }
 
 template <class Range, class Test>
 bool all(const Range& range, Test test) {
-    return !any(range, [&](const auto& item) { return !std::invoke(test, item); });
+    for (const auto& item : range)
+        if (!std::invoke(test, item)) return false;
+    return true;
 }
 
 inline bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
@@ -53,7 +60,10 @@ std::vector<Item> filtered(const std::vector<Item>& items, const Test& test) {
 
 template <class Range, class Test>
 std::size_t count_of(const Range& range, Test test) {
-    return static_cast<std::size_t>(std::ranges::count_if(range, std::identity(), test));
+    std::size_t count = 0;
+    for (const auto& item : range)
+        if (std::invoke(test, item)) ++count;
+    return count;
 }
 
 template <class Range, class Function>
@@ -66,7 +76,7 @@ auto mapped(const Range& range, Function function) {
 
 template <class Item>
 void append(std::vector<Item>& items, const std::vector<Item>& more) {
-    items.insert(items.end(), more.begin(), more.end());
+    for (const Item& item : more) items.push_back(item);
 }
 
 template <class Item>

@@ -81,7 +81,7 @@ int run_check(const Options& options, TimeBudget& budget) {
     Facts facts = look_at_node(options, setup, budget, share);
     const Criteria& criteria = setup->criteria;
     setup->site.consult(facts, criteria, budget);
-    const Report report = judge(facts, criteria);
+    const Report report = report_on(facts, criteria);
 
     const Publisher publish = [&](const Report& final_report) { return present(final_report, options, budget, share); };
     ClusterDecision decision;
@@ -100,7 +100,8 @@ int run_check(const Options& options, TimeBudget& budget) {
         if (criteria.report_only && options.starts_command()) decision.status = 0; // whatever rank 0 was told
         if (!decision.published && exports_advice(options.format)) export_to_own_shell(report, decision, options);
     } else {
-        const Report final_report = options.apply ? judge_with_advice(facts, criteria, report) : report;
+        const Report final_report =
+            options.apply ? report_of(judge_with_advice(facts, criteria, report), criteria) : report;
         decision = {.status = publish(final_report), .applied = final_report.applied};
     }
     if (options.dry_run_is_default && !options.command.empty())

@@ -10,7 +10,7 @@
 namespace preflight {
 namespace {
 
-JudgedSnapshot judge_for_diff(const std::string& path, const Setup& setup, Options options, TimeBudget& budget) {
+Judgement judge_for_diff(const std::string& path, const Setup& setup, Options options, TimeBudget& budget) {
     options.snapshots = {path};
     options.apply = false;
     std::optional<Facts> only;
@@ -19,8 +19,7 @@ JudgedSnapshot judge_for_diff(const std::string& path, const Setup& setup, Optio
         only = std::move(facts);
     });
     for (const UnreadInput& input : std::exchange(only->unread_inputs, {})) complain(input.path + ": " + input.reason);
-    Report report = judge_snapshot(*only, setup, options);
-    return {as_seen_from(setup.criteria.context, std::move(*only)), std::move(report)};
+    return judge_snapshot(*only, setup, options);
 }
 
 } // namespace
@@ -32,7 +31,7 @@ int run_diff(const Options& options, TimeBudget& budget) {
         throw InputError("usage: ncclpreflight diff GOOD BAD; one of the two snapshots may be -, for stdin");
     require_formats(options, {Format::text, Format::json});
     const Setup setup(options, budget);
-    const JudgedSnapshot good = judge_for_diff(given[1], setup, options, budget);
+    const Judgement good = judge_for_diff(given[1], setup, options, budget);
     const SnapshotDiff diff = diff_snapshots(good, judge_for_diff(given[2], setup, options, budget));
     const bool written = write_formats(options, budget, diff.changes.empty(), [&](Format format, const Style& style) {
         return format == Format::json ? render_diff_json(diff) : render_diff_text(diff, style);

@@ -23,18 +23,18 @@ public:
         if (!shape.nodes) facts.job.nnodes = 2; // several, at any rate
         Report report = judge_snapshot(facts, *setup_, *options_);
         if (!shape.nodes) report.plan.nodes.reset();
-        Digest digest =
-            make_digest(as_seen_from(setup_->criteria.context, facts), report, true, shape.local_rank.has_value());
+        Digest digest = make_digest(report, true, shape.local_rank.has_value());
         const std::string who = digest.rank >= 0 ? sformat("rank {}", digest.rank)
                                                  : sformat("local rank {}", shape.local_rank.value_or(Count{}).value);
-        report.snapshots = {totals_of(report, &facts)};
+        report.snapshots = {totals_of(report, true)};
+        report.node.reset(); // freed here, side by side, and not by the one thread that gathers
         return [this, report = std::move(report), digest = std::move(digest), who] { add(report, digest, who); };
     }
 
     Report conclude() const {
         if (options_->apply && !comparison_.advice().all_act_alike())
             throw InputError("--apply: these nodes need different changes, and one export cannot serve them all");
-        return comparison_.conclude(*first_report_, setup_->criteria);
+        return report_on_job(*first_report_, comparison_, setup_->criteria);
     }
 
 private:
@@ -74,7 +74,7 @@ int judge_snapshots(const Options& options, TimeBudget& budget) {
         if (!is_only_one) return job.judge(facts);
         setup.criteria.compares_nodes = false;
         only_report = judge_snapshot(facts, setup, options);
-        only_report->snapshots = {totals_of(*only_report, &facts)};
+        only_report->snapshots = {totals_of(*only_report, true)};
         return [] {};
     });
     return present(only_report ? *only_report : job.conclude(), options, budget);

@@ -5,14 +5,14 @@
 #include "cli/setup.h"
 #include "cli/snapshot_input.h"
 #include "compare/cluster_facts.h"
-#include "compare/majority.h"
+#include "compare/learn.h"
 #include "site/rulebook.h"
 
 namespace preflight {
 namespace {
 
 /// Names each snapshot that has no say.
-std::vector<NodeFigures> ballots_of_snapshots(const Call& call) {
+std::vector<NodeFigures> figures_of_snapshots(const Call& call) {
     const Rulebook catalogue;
     std::vector<NodeFigures> nodes;
     std::map<std::string, Strings> hosts_by_obstacle;
@@ -30,7 +30,7 @@ std::vector<NodeFigures> ballots_of_snapshots(const Call& call) {
     return nodes;
 }
 
-NodeFigures ballot_of_this_node(const Call& call) {
+NodeFigures figures_of_this_node(const Call& call) {
     std::optional<Setup> setup;
     const Facts facts = look_at_node(without_criteria(call.options), setup, call.budget);
     const Fact<NodeFigures> figures = attempt([&] { return figures_of(facts, Rulebook()); });
@@ -53,7 +53,7 @@ std::string show_profile(const Call& call) {
 
 std::string learn_from_nodes(const Call& call) {
     const std::vector<NodeFigures> nodes =
-        call.options.snapshots.empty() ? std::vector{ballot_of_this_node(call)} : ballots_of_snapshots(call);
+        call.options.snapshots.empty() ? std::vector{figures_of_this_node(call)} : figures_of_snapshots(call);
     const LearnedProfile learned = follow_majority(nodes, call.options.allow_faults);
     for (const std::string& remark : learned.remarks) complain(remark);
     return profile_text(learned.profile);

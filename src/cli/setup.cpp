@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cli/io.h"
+#include "compare/traits.h"
 #include "job/secrets.h"
 #include "live/trials.h"
 #include "os/process.h"
@@ -56,7 +57,7 @@ std::string todays_date() {
 
 void require_known_findings(const std::vector<Waiver>& waivers, const Catalogue& catalogue) {
     for (const Waiver& waiver : waivers) {
-        const bool may_be_from_another_folder = is_named(waiver.finding, {"site", "known"});
+        const bool may_be_from_another_folder = is_one_of(family_of(waiver.finding), {"site", "known"});
         if (catalogue.find(waiver.finding) == nullptr && !may_be_from_another_folder)
             throw InputError(sformat("{}: {}", waiver.place, unknown_name("check", waiver.finding, catalogue.ids())));
     }
@@ -74,6 +75,7 @@ Setup::Setup(const Options& options, TimeBudget& budget, const std::optional<std
     catalogue.require_names(criteria.require, "--require");
     require_known_findings(options.site.waivers, catalogue);
     criteria.catalogue = &catalogue;
+    criteria.traits_of = job_traits_of;
     criteria.profile = profiles.usual();
     if (!options.site.waivers.empty()) criteria.waivers = &waivers;
 }

@@ -10,11 +10,9 @@ Report judge_snapshot(Facts& facts, const Setup& setup, const Options& options) 
     criteria.profile = setup.profiles.choose(facts).profile;
     TimeBudget for_site_programs{Seconds(options.timeout)};
     setup.site.consult(facts, criteria, for_site_programs);
-    Report report = judge(facts, criteria);
-    if (!options.apply) return report;
-    Report cured = judge_with_advice(facts, criteria, report);
-    facts = with_cure(facts, combined(cured.applied));
-    return cured;
+    Judgement judgement = judge_node(facts, criteria);
+    if (options.apply) judgement = judge_with_advice(facts, criteria, judgement);
+    return report_of(std::move(judgement), criteria);
 }
 
 } // namespace preflight

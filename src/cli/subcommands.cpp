@@ -29,7 +29,7 @@ std::string take_snapshot(const Call& call) {
 Report judge_for_paths(const Call& call) {
     if (std::optional<Setup> setup; call.options.snapshots.empty()) {
         const Facts facts = look_at_node(call.options, setup, call.budget);
-        return judge(facts, setup->criteria);
+        return report_on(facts, setup->criteria);
     }
     return judge_one_snapshot(call.options, call.budget);
 }

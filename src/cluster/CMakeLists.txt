@@ -1,1 +1,1 @@
-add_layer(cluster USES compare live APART messages.cpp)
+add_layer(cluster USES live report APART messages.cpp)

@@ -9,7 +9,7 @@
 
 namespace preflight {
 
-struct Parting {
+struct LeavingPlan {
     std::vector<int> ranks; ///< those that rank 0 last heard from; the others do not know
     bool all_will_leave = false;
     Deadline soon;   ///< for ranks that may never come
@@ -36,7 +36,7 @@ public:
     /// Rank 0 calls it once it waits for no more ranks. Returns those that more than one process claimed.
     virtual std::vector<int> close_membership() = 0;
     /// Keeps rank 0's values within reach until the other ranks have read them.
-    virtual void leave(const Parting& parting) = 0;
+    virtual void leave(const LeavingPlan& leaving) = 0;
 
     std::optional<std::string> get(int from, const std::string& key, Deadline deadline) {
         std::optional<std::string> found;

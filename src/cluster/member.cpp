@@ -14,12 +14,11 @@ Member::Member(Exchange& exchange, const ClusterRequest& request)
 }
 
 void Member::describe_self() {
-    const Facts seen = as_seen_from(request_->criteria.context, facts_);
-    digest_ = make_digest(seen, report_, request_->leads_node || exchange_->rank() == 0, true);
+    digest_ = make_digest(report_, request_->leads_node || exchange_->rank() == 0, true);
     if (!digest_.leads_node || exchange_->size() == 1) return;
     std::random_device random;
     digest_.token = sformat("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-    digest_.listen_points = listen_points_for(seen);
+    digest_.listen_points = listen_points_for(report_.node->facts);
     start_listening(digest_.listen_points, digest_.token);
 }
 
@@ -32,7 +31,7 @@ void Member::apply(const Order& order) {
         if (order.own_changes_too && !own.is_job_wide() && !conflicts(own.cure, changes)) changes.push_back(own);
     if (changes.empty() && report_.applied.empty()) return;
     facts_ = changes.empty() ? request_->facts : with_cure(request_->facts, combined(changes));
-    report_ = judge(facts_, request_->criteria);
+    report_ = report_on(facts_, request_->criteria);
     report_.applied = changes;
     describe_self();
 }

@@ -4,6 +4,7 @@
 
 #include "cluster/rdma_ring.h"
 #include "cluster/team_player.h"
+#include "report/report.h"
 
 namespace preflight {
 

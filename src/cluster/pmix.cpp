@@ -9,7 +9,7 @@
 
 #include "cluster/exchange.h"
 #include "cluster/messages.h"
-#include "cluster/pmix_farewell.h"
+#include "cluster/pmix_leaving.h"
 #include "cluster/pmix_store.h"
 #include "cluster/pmix_visit.h"
 #include "os/open_library.h"
@@ -53,7 +53,7 @@ public:
         if (!library_.loaded()) throw Unknown{library_.load_error()};
         require_store_fit_for_two_clients(environment, VENDOR_FUNCTION(library_, PMIx_Get_version)());
         require("PMIx_Init", VENDOR_FUNCTION(library_, PMIx_Init)(&self_, nullptr, 0));
-        farewell_.find_connection();
+        answer_delay_.find_connection();
         pmix_proc_t job = self_;
         job.rank = PMIX_RANK_WILDCARD;
         pmix_value_t* size = nullptr;
@@ -103,22 +103,22 @@ public:
 
     std::vector<int> close_membership() override { return {}; }
 
-    void leave(const Parting& parting) override {
+    void leave(const LeavingPlan& leaving) override {
         // A fence that some rank never enters stays open in the server, and the job's MPI_Init would complete it.
-        if (parting.all_will_leave)
-            fence(parting.latest);
+        if (leaving.all_will_leave)
+            fence(leaving.latest);
         else
-            std::this_thread::sleep_until(parting.soon);
+            std::this_thread::sleep_until(leaving.soon);
         // The program that comes next can start PMIx again only after this, and it too may block.
         PmixCall& finished = calls_.emplace_back();
-        farewell_.hold_answer();
+        answer_delay_.hold_answer();
         std::thread([finalize = VENDOR_FUNCTION(library_, PMIx_Finalize), &finished] {
             finalize(nullptr, 0);
             finished.answer("");
         }).detach();
-        farewell_.release_answer();
-        finished.wait(std::max(parting.latest, deadline_in(0.5)));
-        visit_.wait_for_others(parting.soon, std::max(parting.latest, deadline_in(0.5)));
+        answer_delay_.release_answer();
+        finished.wait(std::max(leaving.latest, deadline_in(0.5)));
+        visit_.wait_for_others(leaving.soon, std::max(leaving.latest, deadline_in(0.5)));
     }
 
 private:
@@ -155,7 +155,7 @@ private:
 
     OpenLibrary library_;
     PmixVisit visit_;
-    PmixFarewell farewell_;
+    PmixAnswerDelay answer_delay_;
     pmix_proc_t self_{};
     std::map<int, bool> seems_local_; ///< by rank
     Environment own_;

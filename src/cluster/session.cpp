@@ -27,7 +27,7 @@ public:
         std::iota(present_.begin(), present_.end(), 0);
     }
 
-    ClusterDecision run(const Publisher& publish, Parting& parting) {
+    ClusterDecision run(const Publisher& publish, LeavingPlan& leaving) {
         collect_digests(hello_key, request_->at(digests_by));
         const std::vector<int> claimed_twice = exchange_->close_membership();
         rounds_end_ = deadline_in(rounds_take * request_->timeout);
@@ -41,14 +41,14 @@ public:
         if (is_whole()) try_rdma_paths();
         request_->announce("");
 
-        Report report = comparison_.conclude(member_->report(), request_->criteria);
+        Report report = report_on_job(member_->report(), comparison_, request_->criteria);
         show_job_bandwidth(report);
         report.advice.automatic = request_->apply ? Changes() : member_->report().advice.automatic;
         const int status = publish(report);
-        parting.ranks = present_;
-        parting.all_will_leave = is_whole() && !has_passed(request_->at(1 - 2 * leaving_takes));
+        leaving.ranks = present_;
+        leaving.all_will_leave = is_whole() && !has_passed(request_->at(1 - 2 * leaving_takes));
         exchange_->put(order_key(round_),
-                       write_message(Order{.status = status, .reaches_all = parting.all_will_leave}));
+                       write_message(Order{.status = status, .reaches_all = leaving.all_will_leave}));
         return {.status = status, .applied = member_->report().applied, .published = true};
     }
 
@@ -145,7 +145,7 @@ private:
     }
 
     bool wants_rdma_paths() const {
-        return request_->criteria.live && ring_.size() > 1 && request_->criteria.selects("cluster.rdma-path-broken");
+        return request_->criteria.live && ring_.size() > 1 && request_->criteria.wants(TrialKind::rdma_paths);
     }
     double rdma_seconds() const { return 3 * request_->trial_seconds(); }
 
@@ -165,12 +165,11 @@ private:
 
     JobTrial try_communicators() {
         const Criteria& criteria = request_->criteria;
-        RoundsSetting setting{.seeks_broken_node = criteria.selects("cluster.nccl-all-reduce"),
-                              .seeks_slow_node = criteria.selects("cluster.nccl-bandwidth"),
+        RoundsSetting setting{.seeks_broken_node = criteria.wants(TrialKind::job_all_reduce),
+                              .seeks_slow_node = criteria.wants(TrialKind::job_bandwidth),
                               .ask = [&](const Order& order) { return ask_all<SeatAnswer>(order); },
                               .announce = request_->announce};
-        if (!setting.seeks_broken_node && !setting.seeks_slow_node &&
-            !criteria.selects("cluster.nccl-differs-from-plan"))
+        if (!setting.seeks_broken_node && !setting.seeks_slow_node && !criteria.wants(TrialKind::job_choices))
             throw Unknown{"it was not selected"};
         // It would only hang until the deadline, to tell the same.
         for (const Finding& finding : comparison_.findings(criteria).findings)
@@ -218,7 +217,7 @@ private:
 };
 
 ClusterDecision follow(Exchange& exchange, Member& member, const ClusterRequest& request, const Publisher& publish,
-                       Parting& parting) {
+                       LeavingPlan& leaving) {
     constexpr int most_rounds = 16;
     for (int round = 0; round < most_rounds; ++round) {
         const auto text =
@@ -226,7 +225,7 @@ ClusterDecision follow(Exchange& exchange, Member& member, const ClusterRequest&
         if (!text) break;
         const auto order = read_message<Order>(*text);
         if (order.kind == Order::Kind::verdict) {
-            parting.all_will_leave = order.reaches_all;
+            leaving.all_will_leave = order.reaches_all;
             return {.status = order.status, .applied = member.report().applied};
         }
         member.obey(order, round);
@@ -239,12 +238,12 @@ ClusterDecision follow(Exchange& exchange, Member& member, const ClusterRequest&
 Report report_without_peers(const ClusterRequest& request, const std::string& exchange_error,
                             const std::vector<int>& missing) {
     Comparison comparison;
-    comparison.add(make_digest(request.facts, request.report, true, false), "");
+    comparison.add(make_digest(request.report, true, false), "");
     comparison.facts().exchanged = true;
     comparison.facts().exchange_error = exchange_error;
     comparison.facts().missing_ranks = missing;
     if (request.criteria.live) comparison.facts().all_reduce = Unknown{"not every rank was heard"};
-    Report report = comparison.conclude(request.report, request.criteria);
+    Report report = report_on_job(request.report, comparison, request.criteria);
     report.advice = request.report.advice; // nothing was agreed
     if (request.apply) report.advice.automatic.clear();
     return report;
@@ -257,7 +256,7 @@ void check_cluster(ExchangeKind kind, const Environment& environment, const Clus
         return *(published = published ? *published : publish(report));
     };
     std::unique_ptr<Exchange> exchange;
-    Parting parting{.latest = request.at(1)};
+    LeavingPlan leaving{.latest = request.at(1)};
     ClusterDecision decision;
     try {
         if (kind == ExchangeKind::pmix && request.job_follows) require_addresses_exchanged_at_once(environment);
@@ -265,9 +264,9 @@ void check_cluster(ExchangeKind kind, const Environment& environment, const Clus
         Member member(*exchange, request);
         if (exchange->rank() == 0) {
             Leader leader(*exchange, member, request);
-            decision = leader.run(publish_once, parting);
+            decision = leader.run(publish_once, leaving);
         } else {
-            decision = follow(*exchange, member, request, publish_once, parting);
+            decision = follow(*exchange, member, request, publish_once, leaving);
         }
     } catch (const Unknown& failure) {
         decision = {.status = publish_once(report_without_peers(request, failure.reason)), .published = true};
@@ -276,10 +275,10 @@ void check_cluster(ExchangeKind kind, const Environment& environment, const Clus
         decision = {.status = publish_once(report_without_peers(request, trouble)), .published = true};
     }
     decided(decision);
-    parting.soon = deadline_in(std::min(3.0, leaving_takes * request.timeout));
+    leaving.soon = deadline_in(std::min(3.0, leaving_takes * request.timeout));
     if (exchange)
         attempt([&] {
-            exchange->leave(parting);
+            exchange->leave(leaving);
             return true;
         });
 }

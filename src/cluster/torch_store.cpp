@@ -75,12 +75,12 @@ public:
         return twice;
     }
 
-    void leave(const Parting& parting) override {
+    void leave(const LeavingPlan& leaving) override {
         put("left", "");
         // An agent takes the store with it when one of its workers fails, so none on rank 0's node may go first.
-        if (rank_ == 0) gather(parting.ranks, "left", parting.soon, [](int /*rank*/, const std::string& /*value*/) {});
+        if (rank_ == 0) gather(leaving.ranks, "left", leaving.soon, [](int /*rank*/, const std::string& /*value*/) {});
         if (rank_ == 0) put("all-left", "");
-        get(0, "all-left", parting.soon);
+        get(0, "all-left", leaving.soon);
     }
 
 private:

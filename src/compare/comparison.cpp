@@ -8,20 +8,6 @@
 namespace preflight {
 namespace {
 
-bool names(const Finding& finding, Subject::Kind kind) {
-    return any(finding.subjects, [&](const Subject& subject) { return subject.kind == kind; });
-}
-
-/// The nodes that a new attempt should leave out: those with a fault of their own.
-Strings nodes_to_exclude(const std::vector<Finding>& findings, std::size_t node_count) {
-    std::set<std::string> hosts;
-    for (const Finding& finding : findings)
-        if (finding.owner == Owner::node && finding.is_alarm() && finding.nodes.size() < node_count &&
-            !names(finding, Subject::Kind::rank))
-            hosts.insert(finding.nodes.begin(), finding.nodes.end());
-    return {hosts.begin(), hosts.end()};
-}
-
 /// One fault on several nodes is one finding, whichever of their devices it has struck.
 std::string merging_key(const Finding& finding) {
     Strings parts = {finding.id, name_of(finding.severity), name_of(finding.owner)};
@@ -38,8 +24,8 @@ void Comparison::add_findings(const Digest& digest) {
         Merged& merged = findings_[merging_key(finding)];
         if (merged.hosts.empty()) merged = {.finding = finding, .first_host = digest.host};
         merged.hosts.insert(digest.host);
-        merged.messages_differ |=
-            merged.finding.message != finding.message || merged.finding.evidence != finding.evidence;
+        merged.messages_differ |= merged.finding.message != finding.message;
+        merged.evidence_differs |= merged.finding.evidence != finding.evidence;
         for (const Subject& subject : finding.subjects) add_once(merged.finding.subjects, subject);
         for (const Subject& subject : finding.affects) add_once(merged.finding.affects, subject);
     }
@@ -123,8 +109,11 @@ Survey Comparison::findings(const Criteria& criteria, std::vector<WaivedFinding>
     if (waived != nullptr) *waived = std::move(taken);
     for (const auto& [key, merged] : findings_) {
         Finding finding = merged.finding;
-        if (!names(finding, Subject::Kind::input)) finding.nodes.assign(merged.hosts.begin(), merged.hosts.end());
+        if (!finding.is_about(Subject::Kind::input)) finding.nodes.assign(merged.hosts.begin(), merged.hosts.end());
+        // The formats of one line show no evidence.
         if (merged.messages_differ && merged.hosts.size() > 1)
+            finding.message += sformat(" That is on {}; the others have the like.", merged.first_host);
+        if ((merged.messages_differ || merged.evidence_differs) && merged.hosts.size() > 1)
             finding.evidence.push_back("these details are from " + merged.first_host);
         result.findings.push_back(finding);
     }
@@ -144,7 +133,7 @@ CheckResult Comparison::result_for_job(CheckResult first) const {
     return {.id = first.id, .status = Status::passed};
 }
 
-Report Comparison::conclude(Report first, const Criteria& criteria) const {
+void Comparison::conclude(Judgement& first, const Criteria& criteria) const {
     Survey result = findings(criteria, &first.waived);
     const std::vector<CheckResult> cluster_checks = std::exchange(result.checks, first.checks);
     for (const auto& [id, tally] : tallies_) // a site's check that the first node lacks
@@ -160,20 +149,18 @@ Report Comparison::conclude(Report first, const Criteria& criteria) const {
     mark_waived_checks(result, first.waived);
 
     first.advice = advice_.result();
-    if (!facts_.working_interface.empty()) {
-        const Cure cure{.set = {{"NCCL_SOCKET_IFNAME", "=" + facts_.working_interface}}};
+    // The cure of a finding on the job as a whole has been tried between the nodes, so it outranks a rank's own.
+    for (const Finding& finding : result.findings) {
+        if (!is_cluster_check(finding.id) || finding.cures.empty()) continue;
+        const Cure& cure = finding.cures.front();
         std::erase_if(first.advice.recommended, [&](const Change& change) { return conflicts(cure, {change}); });
-        if (!contains(criteria.keep, "NCCL_SOCKET_IFNAME"))
-            first.advice.recommended.push_back({.cure = cure, .finding = {.id = "cluster.path-broken"}});
+        if (!any(cure.variables(), [&](const std::string& name) { return contains(criteria.keep, name); }))
+            first.advice.recommended.push_back({.cure = cure, .finding = finding});
     }
     first.findings = result.findings;
     first.checks = result.checks;
     first.nodes_checked = static_cast<int>(machines_.size());
     first.decision = decide(first.findings, criteria);
-    first.hints.clear();
-    if (const Strings hosts = nodes_to_exclude(first.findings, machines_.size()); !hosts.empty())
-        first.hints.push_back("To leave out the nodes at fault: --exclude=" + host_list(hosts));
-    return first;
 }
 
 } // namespace preflight

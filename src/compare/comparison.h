@@ -20,8 +20,8 @@ public:
 
     /// The ranks' own findings and those of the comparison, before any is merged into its cause.
     Survey findings(const Criteria& criteria, std::vector<WaivedFinding>* waived = nullptr) const;
-    /// The job's report. Its plan is that of `first`, the first node's.
-    Report conclude(Report first, const Criteria& criteria) const;
+    /// Turns the first node's judgement into the job's.
+    void conclude(Judgement& first, const Criteria& criteria) const;
 
 private:
     struct Merged {
@@ -29,6 +29,7 @@ private:
         std::string first_host;
         std::set<std::string> hosts;
         bool messages_differ = false;
+        bool evidence_differs = false;
     };
     /// What became of one check on all ranks.
     struct Tally {

@@ -1,5 +1,7 @@
 #include "compare/digest.h"
 
+#include "plan/overview.h"
+
 namespace preflight {
 namespace {
 
@@ -18,8 +20,8 @@ Strings gpus_taken(const Facts& facts, const Plan& plan) {
     });
 }
 
-void add_statuses(Digest& digest, const Report& report) {
-    for (const CheckResult& check : report.checks) {
+void add_statuses(Digest& digest, const Judgement& judgement) {
+    for (const CheckResult& check : judgement.checks) {
         if (check.status == Status::found) digest.found.push_back(check.id);
         if (check.status == Status::passed && digest.leads_node) digest.passed.push_back(check.id);
         if (check.status == Status::unknown) digest.unknown[check.id] = check.reason;
@@ -28,17 +30,19 @@ void add_statuses(Digest& digest, const Report& report) {
 
 } // namespace
 
-Digest make_digest(const Facts& facts, const Report& report, bool leads_node, bool is_rank) {
-    const Plan plan = make_plan(facts);
+Digest make_digest(const Judgement& judgement, bool leads_node, bool is_rank) {
+    const Facts& facts = judgement.node->facts;
+    const Plan& plan = judgement.node->plan;
     Digest digest{.host = facts.host,
                   .boot = facts.system.known() ? facts.system->platform.boot : "",
-                  .traits = traits_of(facts, plan),
-                  .findings = filtered(report.findings, [&](const Finding& f) { return leads_node || f.is_alarm(); }),
-                  .waived = report.waived,
-                  .recommended = report.advice.recommended,
-                  .automatic = report.exports(),
+                  .traits = job_traits_of(facts, plan),
+                  .findings =
+                      filtered(judgement.findings, [&](const Finding& f) { return leads_node || f.is_alarm(); }),
+                  .waived = judgement.waived,
+                  .recommended = judgement.advice.recommended,
+                  .automatic = judgement.exports(),
                   .leads_node = leads_node};
-    add_statuses(digest, report);
+    add_statuses(digest, judgement);
     if (!leads_node) std::erase_if(digest.traits, [](const auto& trait) { return !is_each_ranks_own(trait.first); });
     digest.variables = attempt([&] {
         require_answers(need::variables, facts, plan);
@@ -49,9 +53,11 @@ Digest make_digest(const Facts& facts, const Report& report, bool leads_node, bo
     if (facts.job.launch.empty())
         digest.rank = static_cast<int>(
             std::clamp<std::int64_t>(parse_integer(plan.settings.text("RANK")).value_or(-1), -1, INT32_MAX));
-    // With c10d the nodes draw their numbers, and torchrun's default of 0 means nothing.
-    const bool drawn = plan.rendezvous && plan.rendezvous->uses_own_name;
-    if (const std::optional<Count>& number = plan.shape.node_rank; number && !drawn) digest.node_rank = number->value;
+    // With c10d the nodes draw their numbers. So a launcher's default is a claim only where we see that they do not.
+    if (const std::optional<Count>& number = plan.shape.node_rank) {
+        const bool is_default = number->origin.kind == Origin::Kind::launcher_default;
+        if (plan.rendezvous ? !plan.rendezvous->uses_own_name : !is_default) digest.node_rank = number->value;
+    }
     return digest;
 }
 

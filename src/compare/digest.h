@@ -1,8 +1,8 @@
 // What one rank tells the others: a few KiB in place of its snapshot.
 #pragma once
 
+#include "compare/traits.h"
 #include "engine/judge.h"
-#include "engine/traits.h"
 
 namespace preflight {
 
@@ -21,7 +21,7 @@ struct Digest {
     int node_rank = -1;
     Fact<Strings> gpus = Strings();              ///< that it will take
     Fact<Environment> variables = Environment(); ///< the job-wide ones
-    Traits traits;
+    JobTraits traits;
     std::vector<Finding> findings;
     std::vector<WaivedFinding> waived;
     Strings found; ///< the ids of checks by their status; the rest did not apply
@@ -37,6 +37,6 @@ struct Digest {
 };
 
 /// `is_rank`: the process stands for one rank, or for a launcher of ranks, and not just for its node.
-Digest make_digest(const Facts& facts, const Report& report, bool leads_node, bool is_rank);
+Digest make_digest(const Judgement& judgement, bool leads_node, bool is_rank);
 
 } // namespace preflight

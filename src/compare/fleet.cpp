@@ -13,29 +13,50 @@ bool replaces(const NodeRecord& later, const NodeRecord& earlier) {
     return now && then && now != then ? now > then : later.standing >= earlier.standing;
 }
 
-bool is_waived(const FleetNode& node, PeerTrait trait) {
-    return any(node.record.waived, [&](const WaivedFinding& waived) { return accounts_for(waived.finding, trait); });
+/// Whether the finding already says why a node differs in this trait.
+bool accounts_for(const Finding& finding, const Trait& trait, const Criteria& criteria) {
+    const Check* check = criteria.catalogue->find(finding.id);
+    return check != nullptr && !is_cluster_check(finding.id) && contains(check->traits, trait.aspect);
+}
+
+/// The check under whose id the comparison is selected and waived.
+const Check& check_that_compares(const Trait& trait, const Criteria& criteria) {
+    return *first(criteria.catalogue->checks(), [&](const Check& check) {
+        return is_cluster_check(check.id) && contains(check.traits, trait.aspect);
+    });
+}
+
+bool is_waived(const FleetNode& node, const Trait& trait, const Criteria& criteria) {
+    return any(node.record.waived,
+               [&](const WaivedFinding& waived) { return accounts_for(waived.finding, trait, criteria); });
+}
+
+bool is_told(const FleetNode& node, const Trait& trait, const Criteria& criteria) {
+    return any(node.findings, [&](const SharedFinding& finding) {
+        return finding->is_alarm() && accounts_for(*finding, trait, criteria);
+    });
 }
 
 /// A site waives a difference under the id of the cluster check for it, with the trait as the subject.
-std::optional<WaivedFinding> own_waiver(const FleetNode& node, PeerTrait trait, const Criteria& criteria) {
+std::optional<WaivedFinding> own_waiver(const FleetNode& node, const Trait& trait, const Criteria& criteria) {
     if (criteria.waivers == nullptr) return std::nullopt;
     const Finding difference{.owner = Owner::node,
-                             .subjects = {{Subject::Kind::aspect, name_of(trait)}},
-                             .message = sformat("The node differs from its peers in its {}.", title_of(trait)),
+                             .subjects = {{Subject::Kind::aspect, std::string(trait.fleet_key)}},
+                             .message = sformat("The node differs from its peers in its {}.", trait.title),
                              .fix = "make it like the others of its kind",
-                             .id = check_id_of(trait)};
+                             .id = check_that_compares(trait, criteria).id};
     return criteria.waivers->waive(difference, {node.host()});
 }
 
-bool lost_rail_with_gpu(const FleetNode& node, PeerTrait trait) {
-    return trait == PeerTrait::rails && contains(mapped(node.differences, &PeerDifference::trait), PeerTrait::gpus);
+bool lost_rail_with_gpu(const FleetNode& node, const Trait& trait) {
+    return trait.aspect == Aspect::rails && any(node.differences, [](const PeerDifference& difference) {
+               return difference.trait->aspect == Aspect::gpu_count;
+           });
 }
 
 /// A fault that many nodes share must not make the sound ones odd.
-bool is_model_for(const FleetNode& node, PeerTrait trait) {
-    return !is_waived(node, trait) && !lost_rail_with_gpu(node, trait) &&
-           !any(node.findings, [&](const SharedFinding& f) { return f->is_alarm() && accounts_for(*f, trait); });
+bool is_model_for(const FleetNode& node, const Trait& trait, const Criteria& criteria) {
+    return !is_waived(node, trait, criteria) && !lost_rail_with_gpu(node, trait) && !is_told(node, trait, criteria);
 }
 
 struct Support {
@@ -54,47 +75,50 @@ Strings best_supported(const std::map<std::string, Support>& support) {
     return best;
 }
 
-Census take_census(PeerTrait trait, const FleetKind& kind, const std::vector<FleetNode>& nodes,
+Census take_census(const Trait& trait, const FleetKind& kind, const std::vector<FleetNode>& nodes,
                    const Criteria& criteria) {
     Census census;
     std::map<std::string, Support> support;
     for (const std::size_t index : kind.nodes) {
         const FleetNode& node = nodes[index];
-        const Fact<PeerValue>* value = lookup(node.record.values, trait);
+        const Fact<TraitValue>* value = lookup(node.record.values, &trait);
         if (value == nullptr) continue;
-        const PeerValue* known = value->if_known();
+        const TraitValue* known = value->if_known();
         if (known == nullptr) {
             census.unknown.add(node.host(), value->reason());
             continue;
         }
         census.hosts[known->text].push_back(node.host());
-        if (!is_model_for(node, trait) || own_waiver(node, trait, criteria)) continue;
-        support[known->text].amount = known->amount;
-        if (trait != PeerTrait::gpus) ++support[known->text].votes; // no fault adds a GPU, so the most are the usual
+        if (!is_model_for(node, trait, criteria) || own_waiver(node, trait, criteria)) continue;
+        support[known->text].amount = known->amount();
+        if (trait.aspect != Aspect::gpu_count)
+            ++support[known->text].votes; // no fault adds a GPU, so the most are the usual
     }
     census.usual = best_supported(support);
     return census;
 }
 
-void note_difference(FleetNode& node, PeerTrait trait, const Strings& usual, const Criteria& criteria) {
-    const Fact<PeerValue>* value = lookup(node.record.values, trait);
+void note_difference(FleetNode& node, const Trait& trait, const Strings& usual, const Criteria& criteria) {
+    const Fact<TraitValue>* value = lookup(node.record.values, &trait);
     if (value == nullptr || !value->known() || usual.empty() || lost_rail_with_gpu(node, trait)) return;
     if (std::ranges::binary_search(usual, (*value)->text)) return;
     const std::optional<WaivedFinding> waiver = own_waiver(node, trait, criteria);
     if (waiver) node.record.waived.push_back(*waiver);
-    const bool waived = waiver || is_waived(node, trait);
-    node.differences.push_back(
-        {trait, (*value)->text, usual.size() > 2 ? "any of the commoner ones" : join(usual, " or "), waived});
+    const bool waived = waiver || is_waived(node, trait, criteria);
+    node.differences.push_back({.trait = &trait,
+                                .value = (*value)->text,
+                                .usual = usual.size() > 2 ? "any of the commoner ones" : join(usual, " or "),
+                                .waived = waived,
+                                .is_told = is_told(node, trait, criteria)});
     if (!waived) node.record.standing = std::max(node.standing(), Standing::warn);
 }
 
 void compare_with_peers(FleetKind& kind, std::vector<FleetNode>& nodes, const Criteria& criteria) {
-    for (const std::string& name : names_of(PeerTrait{})) {
-        const PeerTrait trait = *value_named<PeerTrait>(name);
-        if (!criteria.selects(check_id_of(trait))) continue;
+    for (const Trait& trait : all_traits()) {
+        if (trait.fleet_key.empty() || !criteria.selects(check_that_compares(trait, criteria))) continue;
         Census census = take_census(trait, kind, nodes, criteria);
         for (const std::size_t index : kind.nodes) note_difference(nodes[index], trait, census.usual, criteria);
-        if (!census.usual.empty() || !census.unknown.empty()) kind.traits[trait] = std::move(census);
+        if (!census.usual.empty() || !census.unknown.empty()) kind.traits[&trait] = std::move(census);
     }
 }
 

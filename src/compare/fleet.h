@@ -12,10 +12,11 @@ namespace preflight {
 using SharedFinding = std::shared_ptr<const Finding>;
 
 struct PeerDifference {
-    PeerTrait trait = PeerTrait::gpus;
+    const Trait* trait = nullptr;
     std::string value;
     std::string usual;
-    bool waived = false; ///< itself, or a finding that accounts for it
+    bool waived = false;  ///< itself, or a finding that accounts for it
+    bool is_told = false; ///< by one of the node's warnings or failures
 };
 
 struct FleetNode {
@@ -42,7 +43,7 @@ struct FleetKind {
     std::string name;  ///< "8 x H200, InfiniBand, SYS-821GE-TNHR"; no other kind has it
     std::string model; ///< "H200"
     std::vector<std::size_t> nodes;
-    std::map<PeerTrait, Census> traits;
+    std::map<const Trait*, Census> traits;
 };
 
 struct Fleet {

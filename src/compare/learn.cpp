@@ -1,40 +1,15 @@
 #include "compare/learn.h"
 
-#include <bit>
-
-#include "base/lists.h"
+#include "base/error.h"
+#include "compare/cluster_facts.h"
 #include "engine/consequences.h"
-#include "plan/rails.h"
+#include "engine/judge.h"
 
 namespace preflight {
 namespace {
 
-void learn_gpus(const Facts& facts, const std::vector<JobGpu>& gpus, Profile& profile) {
-    profile.gpu_model = gpus.front().name;
-    profile.gpu_count = std::max(std::ssize(facts.devices->gpus), std::ssize(gpus));
-    for (const PciDevice& pci : facts.devices->gpus) add_once(profile.gpu_device_ids, pci.device_id);
-    if (facts.devices->nvswitches > 0) profile.nvswitches = facts.devices->nvswitches;
-    if (const auto links = attempt([&] { return mapped(gpus, nvlinks_up); }); links.known())
-        profile.nvlinks = *std::min_element(links->begin(), links->end());
-}
-
-AdapterKind kind_of(const Port& port) {
-    if (port.adapter->efa) return AdapterKind::efa;
-    return port.link.link_layer == LinkLayer::infiniband ? AdapterKind::infiniband : AdapterKind::ethernet;
-}
-
-void learn_network(const std::vector<Port>& rails, Profile& profile) {
-    Strings adapters;
-    std::vector<AdapterKind> layers;
-    for (const Port& port : rails) {
-        add_once(adapters, port.adapter->name);
-        add_once(layers, kind_of(port));
-        if (port.link.rate > 0)
-            profile.adapter_rate = std::min<std::int64_t>(profile.adapter_rate.value_or(INT32_MAX), port.link.rate);
-    }
-    if (!rails.empty()) profile.adapters = adapters.size();
-    if (layers.size() == 1) profile.link_layer = layers.front();
-}
+using Nodes = std::vector<const NodeFigures*>;
+using NodesByValue = std::map<std::string, Nodes>;
 
 /// `auto` counts no GPUs, so a node that seems to have one of NVIDIA's whole boards is held against that.
 Profile yardstick_for(const Facts& facts) {
@@ -48,39 +23,117 @@ Profile yardstick_for(const Facts& facts) {
     return shows_switches || is_no_share ? board : any_node;
 }
 
-bool tells_of_lesser_hardware(const Finding& finding) {
-    return is_one_of(finding.id, {"rdma.port-down", "rdma.no-subnet-manager", "rdma.slow-port", "rdma.adapter-missing",
-                                  "rdma.slingshot-down", "topology.nvlink-down", "topology.nvswitch-missing",
-                                  "topology.pcie-link-degraded"});
-}
-
-} // namespace
-
-std::vector<Finding> faults_not_to_learn(const Facts& all_facts, const Catalogue& catalogue) {
-    const Facts facts = as_seen_from(Context::prolog, all_facts);
-    Survey result = survey(facts, make_plan(facts),
-                           {.catalogue = &catalogue, .profile = yardstick_for(facts), .context = Context::prolog});
-    std::erase_if(result.findings, [](const Finding& finding) {
-        return finding.severity != Severity::fail && !(finding.is_alarm() && tells_of_lesser_hardware(finding));
+/// The node's failures, and those of its warnings that tell of missing or degraded hardware.
+std::vector<Finding> faults_not_to_learn(const Facts& facts, const Plan& plan, const Catalogue& catalogue) {
+    Survey result =
+        survey(facts, plan, {.catalogue = &catalogue, .profile = yardstick_for(facts), .context = Context::prolog});
+    std::erase_if(result.findings, [&](const Finding& finding) {
+        return finding.severity != Severity::fail &&
+               !(finding.is_alarm() && catalogue.find(finding.id)->lessens_hardware);
     });
     merge_consequences(result, catalogue);
     return result.findings;
 }
 
-Profile learn_profile(const Facts& all_facts) {
-    const Facts facts = as_seen_from(Context::prolog, all_facts);
-    const Plan plan = make_plan(facts);
-    const std::vector<JobGpu>& gpus = plan.gpus->granted;
-    if (gpus.empty()) throw Unknown{"no GPU is visible"};
-    const Profile generic = adapt_to_node({}, facts);
-    Profile profile{.name = "site", .about = sformat("As {} was when this was learned.", facts.host)};
-    profile.multicast_slots = generic.multicast_slots;
-    profile.busbw_floor = generic.busbw_floor;
-    learn_gpus(facts, gpus, profile);
-    if (const auto slingshot = facts.devices->slingshot.value_or({}); !slingshot.empty())
-        profile.slingshot_adapters = slingshot.size();
-    learn_network(rails_among(plan, filtered(fabric_ports(plan), &Port::active_and_admitted)), profile);
-    return profile;
+/// Nodes that lack the trait are under "".
+NodesByValue tally(const std::vector<NodeFigures>& nodes, const Trait& trait) {
+    NodesByValue by_value;
+    for (const NodeFigures& node : nodes) {
+        const Fact<TraitValue>* value = lookup(node.values, &trait);
+        by_value[value != nullptr ? value->value_or({}).text : ""].push_back(&node);
+    }
+    return by_value;
+}
+
+std::string hosts_text(const Nodes& nodes) {
+    return host_list(mapped(nodes, [](const NodeFigures* figures) { return figures->host; }));
+}
+
+std::string answer_text(const std::string& value) { return value.empty() ? "none" : value; }
+
+std::string tally_text(const NodesByValue& by_value) {
+    Strings parts;
+    for (const auto& [value, voters] : by_value)
+        parts.push_back(sformat("{} on {}", answer_text(value), hosts_text(voters)));
+    return join(parts, "; ");
+}
+
+void refuse_mix_of_kinds(const std::vector<NodeFigures>& nodes) {
+    for (const Trait& mark : all_traits()) {
+        if (!mark.marks_kind) continue;
+        NodesByValue by_value = tally(nodes, mark);
+        by_value.erase("");
+        if (by_value.size() > 1)
+            throw InputError(sformat("these nodes are of different kinds, by their {}: {}. Learn one profile for each.",
+                                     mark.title, tally_text(by_value)));
+    }
+}
+
+/// One for each check, with the words of the first node that has it.
+Strings fault_lines(const Nodes& nodes) {
+    NodesByValue by_id;
+    std::map<std::string, std::string> messages;
+    for (const NodeFigures* figures : nodes)
+        for (const Finding& fault : figures->faults) {
+            by_id[fault.id].push_back(figures);
+            messages.emplace(fault.id, fault.message);
+        }
+    Strings lines;
+    for (const auto& [id, faulty] : by_id)
+        lines.push_back(sformat("{} on {}: {}", id, hosts_text(faulty), messages[id]));
+    return lines;
+}
+
+[[noreturn]] void refuse_tie(const Trait& trait, const NodesByValue& by_value, Strings faults) {
+    faults.insert(faults.begin(),
+                  sformat("there is no majority for {}: {}. Add more snapshots, or leave the odd ones out.",
+                          trait.profile_key, tally_text(by_value)));
+    throw InputError(join(faults, "\n  "));
+}
+
+void refuse_unless_one_is_sound(const Nodes& majority) {
+    if (any(majority, [](const NodeFigures* figures) { return figures->faults.empty(); })) return;
+    throw InputError(sformat("a profile learned here could take a fault for normal:\n  {}\nRepair that, or learn from "
+                             "more sound nodes. If the nodes are meant to be so, add --allow-faults.",
+                             join(fault_lines(majority), "\n  ")));
+}
+
+} // namespace
+
+NodeFigures figures_of(const Facts& all_facts, const Catalogue& catalogue) {
+    const PlannedNode node(Context::prolog, all_facts);
+    if (node.plan.gpus->granted.empty()) throw Unknown{"no GPU is visible"};
+    const auto is_learnt = [](const Trait& trait) { return trait.learn != nullptr || trait.marks_kind; };
+    NodeFigures figures{.host = all_facts.host, .values = traits_of(node.facts, node.plan, is_learnt)};
+    for (const auto& [trait, value] : figures.values)
+        if (trait->learn != nullptr && !value.known()) throw Unknown{value.reason()};
+    figures.faults = faults_not_to_learn(node.facts, node.plan, catalogue);
+    return figures;
+}
+
+LearnedProfile follow_majority(const std::vector<NodeFigures>& nodes, bool allows_faults) {
+    refuse_mix_of_kinds(nodes);
+    const Strings faults = fault_lines(mapped(nodes, [](const NodeFigures& figures) { return &figures; }));
+    LearnedProfile learned{
+        .profile = {.name = "site", .about = sformat("As {} was when this was learned.", nodes.front().host)}};
+    for (const Trait& trait : all_traits()) {
+        if (trait.learn == nullptr) continue;
+        NodesByValue by_value = tally(nodes, trait);
+        const auto* most = first(by_value, [&](const auto& entry) { return 2 * entry.second.size() > nodes.size(); });
+        if (most == nullptr) refuse_tie(trait, by_value, faults);
+        const auto [value, majority] = *most;
+        if (!allows_faults) refuse_unless_one_is_sound(majority);
+        if (!value.empty()) trait.learn(*majority.front()->values.at(&trait), learned.profile);
+        by_value.erase(value);
+        if (!by_value.empty())
+            learned.remarks.push_back(sformat("{} is {} on {} of {} nodes; outvoted: {}", trait.profile_key,
+                                              answer_text(value), majority.size(), nodes.size(), tally_text(by_value)));
+    }
+    add_figures_of_model(learned.profile);
+    append(learned.remarks, faults);
+    if (nodes.size() > 1)
+        learned.profile.about = sformat("As most of {} nodes were when this was learned.", nodes.size());
+    return learned;
 }
 
 } // namespace preflight

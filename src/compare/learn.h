@@ -1,14 +1,28 @@
+// One profile from many nodes of a kind.
 #pragma once
 
-#include "engine/catalogue.h"
+#include "compare/traits.h"
 #include "site/profiles.h"
 
 namespace preflight {
 
-/// The profile of a good node, which that node passes. Throws Unknown if its GPUs cannot be seen.
-Profile learn_profile(const Facts& facts);
+/// What one node gives to a profile.
+struct NodeFigures {
+    std::string host;
+    TraitValues values;
+    std::vector<Finding> faults; ///< those that make it no model for others
+};
 
-/// The node's failures, and those of its warnings that tell of missing or degraded hardware.
-std::vector<Finding> faults_not_to_learn(const Facts& facts, const Catalogue& catalogue);
+/// Throws Unknown if the node's GPUs cannot be seen.
+NodeFigures figures_of(const Facts& facts, const Catalogue& catalogue);
+
+struct LearnedProfile {
+    Profile profile;
+    Strings remarks; ///< who was outvoted, and which faults were seen
+};
+
+/// Each figure is the one that more than half of the nodes have. Throws InputError for a mix of kinds, for a figure
+/// with no majority, and, unless `allows_faults`, for one that only faulty nodes vouch for. There must be a figures.
+LearnedProfile follow_majority(const std::vector<NodeFigures>& nodes, bool allows_faults);
 
 } // namespace preflight

@@ -7,7 +7,8 @@ namespace {
 bool only_misses_a_job(const Finding& finding, const Facts& facts) {
     if (finding.owner == Owner::node) return false;
     if (facts.devices.known() && facts.devices->gpus.empty()) return true;
-    return finding.id == "nccl.missing" && facts.software.known() && !facts.software->program.needs_nccl;
+    return contains(finding.subjects, Subject::of(Aspect::nccl)) && facts.software.known() &&
+           !facts.software->program.needs_nccl && !facts.software->resolutions.front().nccl;
 }
 
 std::string why_hardware_is_unknown(const Facts& facts) {
@@ -19,22 +20,23 @@ std::string why_hardware_is_unknown(const Facts& facts) {
 
 } // namespace
 
-NodeRecord make_record(const Facts& facts, const Report& report) {
-    NodeRecord record{.totals = totals_of(report, &facts),
+NodeRecord make_record(const Judgement& judgement) {
+    const auto& [facts, plan] = *judgement.node;
+    NodeRecord record{.totals = totals_of(judgement, true),
                       .why_unknown = why_hardware_is_unknown(facts),
                       .build = build_of(facts),
                       .gpu_model = gpu_model_of(facts),
-                      .values = peer_values_of(facts, report),
-                      .waived = report.waived};
+                      .values = traits_of(facts, plan, [](const Trait& trait) { return !trait.fleet_key.empty(); }),
+                      .waived = judgement.waived};
     if (!record.why_unknown.empty()) record.standing = Standing::unknown;
-    for (const Finding& finding : report.findings) {
+    for (const Finding& finding : judgement.findings) {
         if ((!finding.is_alarm() && finding.background) || only_misses_a_job(finding, facts)) continue;
         record.findings.push_back(finding);
         if (finding.is_alarm())
             record.standing =
                 std::max(record.standing, finding.severity == Severity::fail ? Standing::fail : Standing::warn);
     }
-    for (const CheckResult& check : report.checks)
+    for (const CheckResult& check : judgement.checks)
         if (check.status == Status::unknown) record.unknown_checks.push_back(check.id);
     return record;
 }

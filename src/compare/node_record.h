@@ -1,8 +1,9 @@
 // What a fleet keeps of one snapshot.
 #pragma once
 
-#include "compare/fleet_traits.h"
-#include "engine/node_totals.h"
+#include "compare/build.h"
+#include "compare/node_totals.h"
+#include "compare/traits.h"
 
 namespace preflight {
 
@@ -16,13 +17,13 @@ struct NodeRecord {
     std::string why_unknown;
     Build build;
     std::string gpu_model;
-    PeerValues values;
+    TraitValues values;
     std::vector<Finding> findings; ///< without the notes that ask for nothing
     std::vector<WaivedFinding> waived;
     Strings unknown_checks;
 };
 
 /// Pure, so any thread may call it.
-NodeRecord make_record(const Facts& facts, const Report& report);
+NodeRecord make_record(const Judgement& judgement);
 
 } // namespace preflight

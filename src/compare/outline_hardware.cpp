@@ -1,4 +1,4 @@
-// The machine and its devices, for `diff`.
+// Each device, for `diff`.
 #include "compare/snapshot_outline.h"
 
 namespace preflight {
@@ -56,8 +56,6 @@ void outline_adapter(Outline& outline, const Adapter& adapter) {
 }
 
 void outline_bus(Outline& outline, const Devices& devices, bool same_host) {
-    outline.add("GPUs on the bus", [&] { return std::to_string(devices.gpus.size()); });
-    outline.add("NVSwitches", [&] { return std::to_string(devices.nvswitches); });
     for (const PciDevice& gpu : devices.gpus) {
         if (same_host) outline.add({.name = "GPU", .device = gpu.address, .value = std::string("present")});
         // Between hosts, the order of the bus pairs them up.
@@ -80,13 +78,7 @@ void outline_interfaces(Outline& outline, const Network& network) {
 } // namespace
 
 void outline_hardware(Outline& outline, const Facts& facts, bool same_host) {
-    outline.topic(Section::hardware, "the machine", [&] {
-        const Platform& platform = facts.system->platform;
-        outline.add("product", [&] { return platform.product; });
-        outline.add("CPU", [&] { return trim(platform.cpu_vendor + " " + platform.architecture); });
-        outline.add("virtual machine", [&] { return platform.virtual_machine ? "yes" : "no"; });
-    });
-    outline.topic(Section::hardware, "GPUs", [&] {
+    outline.topic(Section::hardware, "each GPU", [&] {
         for (const Gpu& gpu : facts.nvml->gpus) outline_gpu(outline, gpu);
         if (!facts.nvml->library.started()) throw Unknown{"NVML did not start"};
     });

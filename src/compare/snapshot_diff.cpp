@@ -67,17 +67,14 @@ private:
     Outline bad_;
 };
 
-DiffSide side_of(const JudgedSnapshot& snapshot) {
-    return {totals_of(snapshot.report, &snapshot.facts), snapshot.report.verdict()};
-}
+DiffSide side_of(const Judgement& snapshot) { return {totals_of(snapshot, true), snapshot.verdict()}; }
 
 } // namespace
 
-SnapshotDiff diff_snapshots(const JudgedSnapshot& good, const JudgedSnapshot& bad) {
-    const bool same_host = good.facts.host == bad.facts.host;
+SnapshotDiff diff_snapshots(const Judgement& good, const Judgement& bad) {
+    const bool same_host = good.host == bad.host;
     SnapshotDiff diff{.good = side_of(good), .bad = side_of(bad)};
-    Differ(outline_of(good.facts, good.report, same_host), outline_of(bad.facts, bad.report, same_host))
-        .compare_into(diff);
+    Differ(outline_of(good, same_host), outline_of(bad, same_host)).compare_into(diff);
     return diff;
 }
 

@@ -32,12 +32,6 @@ struct SnapshotDiff {
     std::vector<Uncompared> uncompared;
 };
 
-/// The facts are as the report's context sees them.
-struct JudgedSnapshot {
-    Facts facts;
-    Report report;
-};
-
-SnapshotDiff diff_snapshots(const JudgedSnapshot& good, const JudgedSnapshot& bad);
+SnapshotDiff diff_snapshots(const Judgement& good, const Judgement& bad);
 
 } // namespace preflight

@@ -1,5 +1,7 @@
 #include "compare/snapshot_outline.h"
 
+#include "plan/overview.h"
+
 namespace preflight {
 namespace {
 
@@ -11,12 +13,12 @@ bool is_new_each_run(const std::string& name) {
                             "TORCH_NCCL_DEBUG_INFO_TEMP_FILE"});
 }
 
-void outline_variables(Outline& outline, const Facts& facts, const Report& report) {
+void outline_variables(Outline& outline, const Facts& facts, const Plan& plan) {
     outline.topic(Section::variables, "variables", [&] {
-        for (const VariableInEffect& variable : report.plan.variables)
-            outline.add({.name = variable.name,
-                         .value = is_new_each_run(variable.name) ? "set" : variable.value,
-                         .note = "from " + variable.origin});
+        for (const Setting* setting : users_settings(plan))
+            outline.add({.name = setting->name,
+                         .value = is_new_each_run(setting->name) ? "set" : setting->value,
+                         .note = "from " + setting->origin()});
         std::ignore = *facts.config_files; // without them, any variable that seems unset may not be
     });
 }
@@ -36,17 +38,15 @@ void outline_libraries(Outline& outline, const Software& software) {
     outline.add("preloaded", [&] { return join(mapped(libraries.injected->preloads, &Preload::path)); });
 }
 
-void outline_software(Outline& outline, const Facts& facts) {
-    outline.topic(Section::software, "the job's libraries", [&] { outline_libraries(outline, *facts.software); });
-    outline.topic(Section::software, "drivers", [&] {
-        outline.add("driver", [&] { return *facts.nvml->driver_version; });
-        outline.add("driver's CUDA", [&] { return facts.nvml->cuda_version->major_minor(); });
-        outline.add("kernel", [&] { return facts.system->platform.kernel; });
-        outline.add("peer memory module", [&] { return join(facts.devices->peer_memory); });
-        outline.add("libibverbs", [&] { return facts.verbs->library.loaded() ? "loads" : "does not load"; });
-        outline.add("EFA installer", [&] { return facts.devices->efa_installer; });
-        outline.add("container", [&] { return facts.system->platform.container != Container::none ? "yes" : "no"; });
-    });
+void outline_traits(Outline& outline, const Facts& facts, const Plan& plan) {
+    for (const Trait& trait : all_traits()) {
+        if (!trait.in_diff) continue;
+        const std::string title(trait.title);
+        outline.topic(*trait.in_diff, title, [&] {
+            const std::string text = trait.of(facts, plan)->text;
+            if (!text.empty()) outline.add({.name = title, .value = text, .needs_both = trait.may_be_absent});
+        });
+    }
 }
 
 void outline_limits(Outline& outline, const System& system) {
@@ -68,10 +68,10 @@ void outline_limits(Outline& outline, const System& system) {
     outline.add("CPUs allowed", [&] { return std::to_string(system.cpus->allowed); });
 }
 
-void outline_findings(Outline& outline, const Report& report) {
-    for (const Finding& finding : filtered(report.findings, &Finding::is_alarm))
+void outline_findings(Outline& outline, const Judgement& judgement) {
+    for (const Finding& finding : filtered(judgement.findings, &Finding::is_alarm))
         outline.add({.name = finding.id, .value = name_of(finding.severity), .note = finding.message});
-    for (const WaivedFinding& waived : report.waived)
+    for (const WaivedFinding& waived : judgement.waived)
         outline.add({.name = waived.finding.id, .value = std::string("waived"), .note = waived.finding.message});
 }
 
@@ -105,14 +105,17 @@ void Outline::add(OutlineEntry entry) {
         entries.push_back(std::move(entry));
 }
 
-Outline outline_of(const Facts& facts, const Report& report, bool same_host) {
+Outline outline_of(const Judgement& judgement, bool same_host) {
+    const Facts& facts = judgement.node->facts;
+    const Plan& plan = judgement.node->plan;
     Outline outline;
-    outline_plan(outline, facts, report, same_host);
-    outline_variables(outline, facts, report);
-    outline_software(outline, facts);
+    outline.topic(Section::software, "the job's libraries", [&] { outline_libraries(outline, *facts.software); });
+    outline_traits(outline, facts, plan);
+    outline_plan(outline, plan, same_host);
+    if (policy_of(judgement.context).judges(Scope::job)) outline_variables(outline, facts, plan);
     outline_hardware(outline, facts, same_host);
     outline.topic(Section::limits, "limits", [&] { outline_limits(outline, *facts.system); });
-    outline.topic(Section::findings, "findings", [&] { outline_findings(outline, report); });
+    outline.topic(Section::findings, "findings", [&] { outline_findings(outline, judgement); });
     return outline;
 }
 

@@ -1,13 +1,11 @@
 // A snapshot as named values, without all that differs between two sound runs: names, addresses, ids and counters.
 #pragma once
 
+#include "compare/node_totals.h"
+#include "compare/traits.h"
 #include "engine/judge.h"
-#include "engine/node_totals.h"
 
 namespace preflight {
-
-enum class Section { plan, variables, software, hardware, limits, findings };
-VALUES(Section, "plan", "variables", "software", "hardware", "limits", "findings")
 
 struct OutlineEntry {
     Section section = Section::plan;
@@ -40,11 +38,9 @@ private:
 };
 
 /// PCI addresses and GID indices rightly differ between nodes, so they are there only for the `same_host`.
-Outline outline_of(const Facts& facts, const Report& report, bool same_host);
+Outline outline_of(const Judgement& judgement, bool same_host);
 
-void outline_plan(Outline& outline, const Facts& facts, const Report& report, bool same_host);
+void outline_plan(Outline& outline, const Plan& plan, bool same_host);
 void outline_hardware(Outline& outline, const Facts& facts, bool same_host);
-
-inline std::string on_or_off(bool is_on) { return is_on ? "on" : "off"; }
 
 } // namespace preflight

@@ -9,10 +9,9 @@ namespace preflight {
 namespace {
 
 /// The hosts by value, if the finding is a difference in a trait.
-const Groups* groups_behind(const Finding& finding, const ClusterFacts& facts) {
-    if (!finding.id.starts_with("cluster.different-")) return nullptr;
-    for (const auto& [trait, groups] : facts.traits)
-        if (finding.subjects == Subjects{Subject::of(trait)}) return &groups;
+const Groups* groups_behind(const Finding& finding, const ClusterFacts& facts, const Catalogue& catalogue) {
+    for (const Aspect trait : catalogue.find(finding.id)->traits)
+        if (finding.subjects == Subjects{Subject::of(trait)}) return lookup(facts.traits, trait);
     return nullptr;
 }
 
@@ -26,8 +25,8 @@ Strings hosts_with_waiver(const Finding& difference, const Groups& groups, const
     return hosts;
 }
 
-bool others_still_differ(const Groups& groups, const std::set<std::string>& excused) {
-    const auto counts = [&](const std::string& host) { return !excused.contains(host); };
+bool others_still_differ(const Groups& groups, const std::set<std::string>& waived_hosts) {
+    const auto counts = [&](const std::string& host) { return !waived_hosts.contains(host); };
     return std::ranges::count_if(groups, [&](const auto& group) { return any(group.second, counts); }) > 1;
 }
 
@@ -64,16 +63,16 @@ std::vector<WaivedFinding> WaivedOnNodes::take_from(Survey& compared, const Clus
     }
     // Which nodes a difference names depends on the majority, so it goes by whether the others are alike.
     for (Finding& finding : std::exchange(compared.findings, {})) {
-        const Groups* groups = groups_behind(finding, facts);
+        const Groups* groups = groups_behind(finding, facts, *criteria.catalogue);
         if (groups == nullptr) {
             compared.findings.push_back(finding);
             continue;
         }
         const Strings with_waiver = hosts_with_waiver(finding, *groups, criteria);
-        std::set<std::string> excused = hosts_with_cause(finding, *criteria.catalogue);
-        excused.insert(with_waiver.begin(), with_waiver.end());
-        if (others_still_differ(*groups, excused)) {
-            std::erase_if(finding.nodes, [&](const std::string& host) { return excused.contains(host); });
+        std::set<std::string> waived_hosts = hosts_with_cause(finding, *criteria.catalogue);
+        waived_hosts.insert(with_waiver.begin(), with_waiver.end());
+        if (others_still_differ(*groups, waived_hosts)) {
+            std::erase_if(finding.nodes, [&](const std::string& host) { return waived_hosts.contains(host); });
             compared.findings.push_back(finding);
         } else if (with_waiver.empty()) {
             explain_found(compared, finding.id, "it follows from a waived finding");

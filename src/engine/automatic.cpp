@@ -2,7 +2,7 @@
 
 #include "engine/advice_cache.h"
 #include "engine/proof.h"
-#include "engine/traits.h"
+#include "plan/overview.h"
 
 namespace preflight {
 namespace {
@@ -53,10 +53,11 @@ Change with_lines_masked(Change change, const Plan& plan) {
     return change;
 }
 
-bool alters_traits(const Facts& before, const Facts& after) {
-    const auto known_traits = [](const Facts& facts) {
+bool alters_traits(const Facts& before, const Facts& after, const Criteria& criteria) {
+    const auto known_traits = [&](const Facts& facts) {
         std::map<Aspect, std::string> values;
-        for (const auto& [trait, value] : traits_of(facts, make_plan(facts))) values[trait] = value.value_or("");
+        for (const auto& [trait, value] : criteria.traits_of(facts, make_plan(facts)))
+            values[trait] = value.value_or("");
         return values;
     };
     return known_traits(before) != known_traits(after);
@@ -82,7 +83,7 @@ Changes changes_in_step(const Facts& facts, const Plan& plan, const Changes& rec
         proof.try_change(change, [&](const Facts& before, const Facts& after) {
             // A job that fails as it is has nothing to lose.
             return alters_job_wide_variables(before, after) ||
-                   (change.finding.severity != Severity::fail && alters_traits(before, after));
+                   (change.finding.severity != Severity::fail && alters_traits(before, after, criteria));
         });
     append(changes, proof.changes());
     return changes;

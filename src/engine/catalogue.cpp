@@ -24,13 +24,6 @@ const Strings& families() {
     return names;
 }
 
-bool is_named(const std::string& id, const Strings& names) {
-    if (names.empty()) return false;
-    if (contains(names, id) || contains(names, family_of(id))) return true;
-    if (id.starts_with("cluster.nccl-")) return contains(names, "live"); // the trials of the whole job
-    return is_live_check(id) && contains(names, split(id, ".-")[1]);
-}
-
 Catalogue::Catalogue(std::vector<Check> more) {
     append(more, registered_checks());
     checks_ = in_order(std::move(more));

@@ -32,7 +32,7 @@ private:
 const Strings& families();
 inline bool is_live_check(const std::string& id) { return id.starts_with("live."); }
 inline bool is_cluster_check(const std::string& id) { return id.starts_with("cluster."); }
-/// Whether one of the names is the id or its family. A live trial is also in the family that it tries.
-bool is_named(const std::string& id, const Strings& names);
+/// Its findings say what is odd about a variable. Beside a finding on the harm that it does, they are only evidence.
+inline bool is_about_variables(const std::string& id) { return id.starts_with("env."); }
 
 } // namespace preflight

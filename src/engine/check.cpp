@@ -21,6 +21,10 @@ std::vector<const KnownIssue*> Input::issues_reported_by(const std::string& id) 
     return found;
 }
 
+bool Check::is_among(const Strings& names) const {
+    return !names.empty() && (contains(names, id) || contains(names, family_of(id)) || contains(names, second_family));
+}
+
 void require_answers(ProbeSet needs, const Facts& facts, const Plan& plan) {
     // The plan never does without these: a check that reads one finds out by itself.
     needs = needs - ProbeSet{Probe::logs, Probe::lookups, Probe::daemons};

@@ -96,6 +96,30 @@ struct Precondition {
     std::function<std::optional<std::string>(const Input&)> obstacle; ///< why it does not apply, if it does not
 };
 
+/// The part of the job that decides a check's answer. A line of the job's script that was not run casts doubt on the
+/// answer if it may have changed that part.
+enum class RestsOn {
+    variables,      ///< any that steers NCCL
+    nothing,        ///< it is about the tool's own run
+    launch_line,    ///< the words that were read, so it also holds on a login node
+    visible_gpus,   ///< those words and CUDA_VISIBLE_DEVICES
+    libnccl,        ///< which one the job loads
+    library_search, ///< LD_LIBRARY_PATH, whichever libnccl is loaded
+    both_libraries, ///< the last two
+};
+
+/// What --live must have tried before a check can judge.
+enum class TrialKind {
+    none,
+    multicast,
+    all_reduce,
+    rdma_write,
+    job_all_reduce,
+    job_bandwidth,
+    job_choices,
+    rdma_paths
+};
+
 struct Check {
     std::string id; ///< family.name
     std::string summary;
@@ -105,7 +129,15 @@ struct Check {
     ProbeSet may_read; ///< they run too, but the check itself says when it cannot do without one
     std::vector<Precondition> applies;
     Strings caused_by; ///< ids or families whose finding, on the same subjects, makes this one noise
+    RestsOn rests_on = RestsOn::variables;
+    TrialKind trial = TrialKind::none;
+    std::string second_family;     ///< --only and --skip also find it under this one
+    std::vector<Aspect> traits;    ///< those in which a node with this finding differs from its peers
+    bool lessens_hardware = false; ///< even as a warning it makes the node unfit to learn a profile from
     std::function<Outcome(const Input&)> run;
+
+    /// Whether one of the names is its id or one of its families.
+    bool is_among(const Strings& names) const;
 };
 
 /// One of these at namespace scope adds a check to the binary.

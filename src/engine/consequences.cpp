@@ -11,7 +11,7 @@ bool is_covered(const Subject& subject, const Subjects& by) {
 
 /// What is odd about a variable is evidence for the harm that it does.
 bool is_evidence_for(const Finding& finding, const Finding& harm) {
-    return family_of(finding.id) == "env" && family_of(harm.id) != "env";
+    return is_about_variables(finding.id) && !is_about_variables(harm.id);
 }
 
 bool accounts_for(const Finding& cause, const Finding& finding, const Subject& subject, const Catalogue& catalogue) {
@@ -20,7 +20,8 @@ bool accounts_for(const Finding& cause, const Finding& finding, const Subject& s
     if (!std::includes(cause.nodes.begin(), cause.nodes.end(), finding.nodes.begin(), finding.nodes.end()))
         return false;
     const Check* check = catalogue.find(finding.id);
-    if (check != nullptr && is_named(cause.id, check->caused_by))
+    const Check* causing = catalogue.find(cause.id);
+    if (check != nullptr && causing != nullptr && causing->is_among(check->caused_by))
         return is_covered(subject, cause.subjects) || is_covered(subject, cause.affects);
     return is_evidence_for(finding, cause) && is_covered(subject, cause.subjects);
 }
@@ -64,7 +65,7 @@ void merge_consequences(Survey& result, const Catalogue& catalogue, bool (*may_g
     for (std::size_t i = 0; i < findings.size(); ++i) {
         if (shown_as[i] == i) continue;
         Finding& cause = findings[shown_as[i]];
-        if (family_of(findings[i].id) == "env") cause.evidence.push_back(findings[i].message);
+        if (is_about_variables(findings[i].id)) cause.evidence.push_back(findings[i].message);
         explain_found(result, findings[i].id, "reported as " + cause.id);
     }
     std::vector<Finding> causes;

@@ -43,6 +43,9 @@ struct Finding {
     Strings nodes;           ///< in a report on several
     std::string id;          ///< the engine fills it in
 
+    bool is_about(Subject::Kind kind) const {
+        return std::ranges::find(subjects, kind, &Subject::kind) != subjects.end();
+    }
     bool is_alarm() const { return severity != Severity::info; }
 };
 

@@ -6,7 +6,7 @@
 
 namespace preflight {
 
-/// A property of the node or the job as a whole. Those up to `local_ranks` should be alike on all of a job's nodes.
+/// A property of the node or the job as a whole.
 enum class Aspect {
     nccl,
     driver,
@@ -37,11 +37,16 @@ enum class Aspect {
     memory,
     shared_memory,
     site,
+    rails,
+    firmware,
+    vbios,
+    power_limit,
+    kernel,
 };
 VALUES(Aspect, "nccl", "driver", "architecture", "cpu_vendor", "gpu_model", "gpu_count", "transport", "link_layer",
        "adapter_count", "adapter_rate", "rdma_mtu", "gid_kind", "address_family", "ip_mtu", "local_ranks", "job_shape",
        "rendezvous", "host_name", "paths", "exchange", "fabric", "multicast", "pcie", "collectives", "bandwidth",
-       "cpus", "memory", "shared_memory", "site")
+       "cpus", "memory", "shared_memory", "site", "rails", "firmware", "vbios", "power_limit", "kernel")
 
 struct Subject {
     enum class Kind { aspect, gpu, nvlinks, port, interface, variable, limit, rank, probe, input };

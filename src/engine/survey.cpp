@@ -22,7 +22,7 @@ Outcome evaluate_or_throw(const Check& check, const Input& in) {
 
 /// Why the check is not even tried, if it is not.
 std::optional<Outcome> exemption(const Check& check, const Input& in, const Criteria& criteria) {
-    if (!criteria.selects(check.id)) return Outcome(Status::disabled, "it was not selected");
+    if (!criteria.selects(check)) return Outcome(Status::disabled, "it was not selected");
     if (const auto* severity = lookup(in.profile.severities, check.id); severity != nullptr && !*severity)
         return Outcome(Status::disabled, "the profile turns it off");
     if (!criteria.policy().judges(check.scope)) return not_applicable(std::string(criteria.policy().beyond));
@@ -51,8 +51,8 @@ Outcome run_check(const Check& check, const Input& in, const Criteria& criteria)
     return allowing_for_doubts(std::move(outcome), check, in);
 }
 
-bool fails_requirement(const CheckResult& result, const Input& in, const Criteria& criteria) {
-    if (result.status == Status::unknown) return is_named(result.id, criteria.require);
+bool fails_requirement(const Check& check, const CheckResult& result, const Input& in, const Criteria& criteria) {
+    if (result.status == Status::unknown) return check.is_among(criteria.require);
     if (result.status != Status::disabled) return false;
     if (is_cluster_check(result.id) && in.cluster == nullptr && criteria.compares_nodes) return false; // it comes later
     if (contains(criteria.require, result.id)) return true;
@@ -78,8 +78,9 @@ Survey run_checks(const Input& in, const Criteria& criteria) {
         result.checks.push_back({.id = check.id,
                                  .status = outcome.status,
                                  .reason = std::move(outcome.reason),
-                                 .selected = outcome.status != Status::disabled || criteria.selects(check.id)});
-        if (fails_requirement(result.checks.back(), in, criteria))
+                                 .selected = outcome.status != Status::disabled || criteria.selects(check),
+                                 .is_trial = is_live_check(check.id) || check.trial == TrialKind::job_all_reduce});
+        if (fails_requirement(check, result.checks.back(), in, criteria))
             result.findings.push_back(could_not_look(result.checks.back()));
         else
             append(result.findings, outcome.findings);

@@ -10,6 +10,7 @@ struct CheckResult {
     Status status = Status::passed;
     std::string reason;
     bool selected = true;
+    bool is_trial = false; ///< so its user is told if it was not made
 };
 
 struct Survey {

@@ -14,10 +14,9 @@ public:
 
     /// `prepare` runs here, and may throw Unknown. `make` runs in the child.
     template <class Trial, class Prepare, class Make>
-    void run(const char* name, const Strings& checks, Fact<Trial> Trials::*part, Prepare prepare, Make make) {
+    void run(const char* name, TrialKind kind, Fact<Trial> Trials::*part, Prepare prepare, Make make) {
         trials.*part = attempt([&]() -> Trial {
-            if (!any(checks, [&](const std::string& id) { return is_wanted(id); }))
-                throw Unknown{"it was not selected"};
+            if (!criteria_->wants(kind)) throw Unknown{"it was not selected"};
             if (!facts_->probe_failures.empty() || stuck_) throw Unknown{"an earlier call did not finish"};
             const auto request = prepare();
             options_->announce(name);
@@ -31,10 +30,6 @@ public:
     Trials trials;
 
 private:
-    bool is_wanted(const std::string& id) const {
-        return criteria_->selects(id) && criteria_->policy().judges(criteria_->catalogue->find(id)->scope);
-    }
-
     const Facts* facts_;
     const Criteria* criteria_;
     const TrialOptions* options_;
@@ -49,14 +44,14 @@ Trials run_trials(const Facts& all_facts, const Criteria& criteria, const TrialO
     NcclLog log;
     Runner runner(facts, criteria, options);
     runner.run(
-        "a multicast bind", {"live.nvls-bind", "live.nvls-slots"}, &Trials::multicast,
-        [&] { return plan_multicast_trial(facts, plan); }, try_multicast);
+        "a multicast bind", TrialKind::multicast, &Trials::multicast, [&] { return plan_multicast_trial(facts, plan); },
+        try_multicast);
     runner.run(
-        "an all-reduce", {"live.nccl-all-reduce", "live.nccl-bandwidth", "live.nccl-differs-from-plan"},
-        &Trials::all_reduce, [&] { return plan_all_reduce_trial(facts, plan, criteria.profile); },
+        "an all-reduce", TrialKind::all_reduce, &Trials::all_reduce,
+        [&] { return plan_all_reduce_trial(facts, plan, criteria.profile); },
         [&](const AllReduceRequest& request) { return try_all_reduce(request, log); });
     runner.run(
-        "RDMA writes", {"live.rdma-write"}, &Trials::rdma, [&] { return plan_rdma_trial(plan); }, try_rdma);
+        "RDMA writes", TrialKind::rdma_write, &Trials::rdma, [&] { return plan_rdma_trial(plan); }, try_rdma);
     return runner.trials;
 }
 

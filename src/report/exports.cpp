@@ -22,7 +22,7 @@ std::string ulimit_command(Resource resource, std::uint64_t value) {
 /// The verdict, each alarm and whatever only the user can do, a line each.
 Strings remarks(const Report& report) {
     if (report.shown_elsewhere) return {};
-    Strings lines = {sformat("ncclpreflight: {} on {}", decision_text(report.decision), report.host)};
+    Strings lines = {sformat("ncclpreflight: {} on {}", decision_text(report.decision), report.where())};
     for (const Finding& finding : report.findings)
         if (finding.is_alarm()) lines.push_back(finding_line(finding));
     append(lines, mapped(report.waived, waived_line));

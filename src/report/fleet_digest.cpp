@@ -10,10 +10,7 @@ std::vector<SharedFinding> alarms_of(const FleetNode& node) { return filtered(no
 
 /// Those of which no finding tells already.
 std::vector<PeerDifference> open_differences(const FleetNode& node) {
-    return filtered(node.differences, [&](const PeerDifference& difference) {
-        const auto tells = [&](const SharedFinding& alarm) { return accounts_for(*alarm, difference.trait); };
-        return !difference.waived && !any(alarms_of(node), tells);
-    });
+    return filtered(node.differences, [](const PeerDifference& one) { return !one.waived && !one.is_told; });
 }
 
 Strings grouping_key(const FleetNode& node) {
@@ -109,7 +106,8 @@ Strings reasons_of(const OddGroup& group) {
 std::string hosts_of(const std::vector<const FleetNode*>& nodes) { return host_list(mapped(nodes, &FleetNode::host)); }
 
 std::string difference_text(const PeerDifference& difference) {
-    return sformat("{}: {}, where its peers have {}", title_of(difference.trait), difference.value, difference.usual);
+    return sformat("{}: {}, where its peers have {}", std::string(difference.trait->title), difference.value,
+                   difference.usual);
 }
 
 std::string census_text(const Census& census, std::size_t nodes, std::size_t longest_list) {

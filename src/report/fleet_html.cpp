@@ -52,7 +52,7 @@ std::string kind_html(const FleetKind& kind, const Fleet& fleet) {
                                counted(kind.nodes.size(), "node"), grid_html(kind, fleet));
     for (const auto& [trait, census] : kind.traits) {
         const std::string text = escaped(census_text(census, kind.nodes.size(), longest_list_on_page));
-        html += sformat("<dt>{}</dt><dd>{}</dd>\n", title_of(trait),
+        html += sformat("<dt>{}</dt><dd>{}</dd>\n", std::string(trait->title),
                         census.is_split() ? "<b class=\"warn\">" + text + "</b>" : text);
     }
     return html + "</dl>\n";

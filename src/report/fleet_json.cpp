@@ -6,7 +6,7 @@ namespace preflight {
 namespace {
 
 Json difference_json(const PeerDifference& difference) {
-    return {{"trait", name_of(difference.trait)},
+    return {{"trait", std::string(difference.trait->fleet_key)},
             {"value", difference.value},
             {"usual", difference.usual},
             {"waived", difference.waived}};
@@ -16,7 +16,7 @@ Json fleet_node_json(const FleetNode& node, const Fleet& fleet) {
     const NodeRecord& record = node.record;
     Json traits = Json::object();
     for (const auto& [trait, value] : record.values)
-        traits[name_of(trait)] = value.known() ? Json(value->text) : Json();
+        traits[std::string(trait->fleet_key)] = value.known() ? Json(value->text) : Json();
     return {{"host", node.host()},
             {"verdict", name_of(node.standing())},
             {"go", record.totals.go},
@@ -36,7 +36,7 @@ Json kind_json(const FleetKind& kind, const Fleet& fleet) {
     for (const auto& [trait, census] : kind.traits) {
         Json values = Json::array();
         for (const auto& [value, hosts] : census.hosts) values.push_back({{"value", value}, {"nodes", hosts.size()}});
-        traits[name_of(trait)] = {
+        traits[std::string(trait->fleet_key)] = {
             {"usual", census.usual}, {"values", values}, {"unknown", census.unknown.hosts.size()}};
     }
     const Strings hosts = mapped(kind.nodes, [&](std::size_t index) { return fleet.nodes[index].host(); });

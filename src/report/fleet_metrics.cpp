@@ -20,7 +20,8 @@ std::string render_fleet_prometheus(const Fleet& fleet) {
     for (const FleetKind& kind : fleet.kinds)
         for (const auto& [trait, census] : kind.traits)
             if (census.is_split())
-                metrics.sample(split_gauge, {{"kind", kind.name}, {"trait", name_of(trait)}}) = census.usual.size();
+                metrics.sample(split_gauge, {{"kind", kind.name}, {"trait", std::string(trait->fleet_key)}}) =
+                    census.usual.size();
     for (const FleetNode& node : fleet.nodes) {
         metrics.sample_of(node.host(), verdict_gauge,
                           {{"kind", fleet.kinds[node.kind].name}, {"verdict", name_of(node.standing())}}) = 1;
@@ -29,7 +30,7 @@ std::string render_fleet_prometheus(const Fleet& fleet) {
         for (const WaivedFinding& waived : node.record.waived) metrics.add_waived(node.host(), waived);
         for (const PeerDifference& difference : node.differences)
             metrics.sample_of(node.host(), difference_gauge,
-                              {{"trait", name_of(difference.trait)},
+                              {{"trait", std::string(difference.trait->fleet_key)},
                                {"value", difference.value},
                                {"usual", difference.usual},
                                {"waived", difference.waived ? "true" : "false"}}) = 1;

@@ -84,12 +84,12 @@ std::string kind_text(const FleetKind& kind, const Fleet& fleet, const Style& st
     if (!passing.empty()) text += labelled("pass", hosts_of(passing), style);
     for (const auto& [trait, census] : kind.traits) {
         const auto passes_unseen = [unseen = trait](const FleetNode* node) {
-            const Fact<PeerValue>* value = lookup(node->record.values, unseen);
+            const Fact<TraitValue>* value = lookup(node->record.values, unseen);
             return value != nullptr && !value->known();
         };
         if (style.verbose || census.is_split() || (kind.nodes.size() > 1 && any(passing, passes_unseen)))
             text +=
-                labelled(title_of(trait),
+                labelled(std::string(trait->title),
                          census_text(census, kind.nodes.size(), style.verbose ? SIZE_MAX : usual_longest_list), style);
     }
     return text;
@@ -112,7 +112,8 @@ std::string closing_hints(const Fleet& fleet, const Style& style) {
             wrapped("", "A (job) finding is about the shell that took the snapshot; --context prolog leaves those out.",
                     style.width);
     if (!broken.empty() && broken.size() < fleet.nodes.size())
-        text += wrapped("", "To leave out the nodes that fail: --exclude=" + hosts_of(broken), style.width);
+        text += wrapped("", "To leave out the nodes that fail: " + exclude_option(mapped(broken, &FleetNode::host)),
+                        style.width);
     return text.empty() ? "" : "\n" + text;
 }
 

@@ -1,5 +1,6 @@
 #include "report/formats.h"
 
+#include "base/layout.h"
 #include <array>
 #include <ctime>
 
@@ -64,9 +65,13 @@ std::string time_text(std::uint64_t seconds_since_1970) {
     return {text.data(), std::strftime(text.data(), text.size(), "%F %R UTC", &parts)};
 }
 
+std::string on_nodes(const Finding& finding, std::size_t longest) {
+    return finding.nodes.empty() ? "" : " on " + shortened(host_list(finding.nodes), longest);
+}
+
 std::string finding_line(const Finding& finding) {
-    return sformat("{} {} ({}): {} Fix: {}", upper(name_of(finding.severity)), finding.id, name_of(finding.owner),
-                   finding.message, finding.fix);
+    return sformat("{} {} ({}){}: {} Fix: {}", upper(name_of(finding.severity)), finding.id, name_of(finding.owner),
+                   on_nodes(finding), finding.message, finding.fix);
 }
 
 std::string render(const Report& report, Format format, const Style& style) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/judge.h"
+#include "report/report.h"
 
 namespace preflight {
 
@@ -38,6 +38,8 @@ std::string coverage(const Report& report);
 std::string totals(const Report& report);
 /// "2031-03-31 14:05 UTC"
 std::string time_text(std::uint64_t seconds_since_1970);
+/// " on node[01-03]" in a report on several nodes, and otherwise nothing.
+std::string on_nodes(const Finding& finding, std::size_t longest = 100);
 /// For the formats that give each finding one line.
 std::string finding_line(const Finding& finding);
 /// Commands that a user could type to make these changes, one for each.

@@ -17,7 +17,7 @@ std::string heading_html(const Report& report) {
     Strings about = {"profile " + report.profile, coverage(report), totals(report), report.label};
     std::erase(about, "");
     std::string html = sformat("<h1><b class=\"{}\">{}</b> {}</h1>\n<p class=\"dim\">{}</p>\n<dl>\n", name_of(mark),
-                               decision_text(report.decision), escaped(report.host), escaped(join(about, "; ")));
+                               decision_text(report.decision), escaped(report.where()), escaped(join(about, "; ")));
     for (const auto& [heading, line] : report.plan.lines)
         html += sformat("<dt>{}</dt><dd>{}</dd>\n", escaped(heading), escaped(line));
     return html + "</dl>\n";
@@ -60,8 +60,9 @@ std::string boxes_html(const std::vector<MapNode>& nodes, const Report& report) 
 std::string drawing_html(const Report& report) {
     if (report.plan.map.cpus.empty()) return "";
     return sformat(
-        "<h2>The node</h2>\n<div class=\"wide\"><ul class=\"node\">\n{}</ul></div>\n"
+        "<h2>{}</h2>\n<div class=\"wide\"><ul class=\"node\">\n{}</ul></div>\n"
         "<p class=\"dim\">A dashed device is not one of the job's GPUs or rails. A number is a finding.</p>\n",
+        report.nodes_checked > 1 ? "The first node, " + escaped(report.host) : "The node",
         boxes_html(report.plan.map.cpus, report));
 }
 
@@ -113,7 +114,7 @@ std::string render_html(const Report& report) {
                               drawing_html(report),
                               paths_html(report),
                               unknown_checks_html(report)};
-    return page_html(decision_text(report.decision) + " " + report.host, "", join(sections, ""));
+    return page_html(decision_text(report.decision) + " " + report.where(), "", join(sections, ""));
 }
 
 } // namespace preflight

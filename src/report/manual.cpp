@@ -36,7 +36,7 @@ std::string list_checks(const Rulebook& catalogue, std::size_t width) {
 std::string explain(const Rulebook& catalogue, const std::string& name, std::size_t width) {
     Strings entries;
     for (const Check& check : catalogue.checks())
-        if (is_named(check.id, {name})) entries.push_back(entry(check, catalogue, width));
+        if (check.is_among({name})) entries.push_back(entry(check, catalogue, width));
     for (const Rule& rule : catalogue.rules())
         if (rule.id == name && !rule.reported_by.empty())
             entries.push_back(entry(check_for(rule), catalogue, width) + "\nReported as " + rule.reported_by + ".\n");

@@ -1,8 +1,8 @@
 // Prometheus's text format. The names and labels are a promise: add, never rename or remove.
 #pragma once
 
+#include "compare/node_totals.h"
 #include "engine/context.h"
-#include "engine/node_totals.h"
 
 namespace preflight {
 

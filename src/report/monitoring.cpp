@@ -9,7 +9,7 @@ namespace {
 
 /// A node is a no-go if it is one by itself, or a finding that stops the job names it.
 std::map<std::string, NodeTotals> totals_by_host(const Report& report) {
-    if (report.snapshots.empty()) return {{report.host, totals_of(report)}};
+    if (report.snapshots.empty()) return {{report.host, totals_of(report, false)}};
     std::map<std::string, NodeTotals> nodes;
     for (const NodeTotals& snapshot : report.snapshots)
         nodes.try_emplace(snapshot.host, snapshot).first->second.go &= snapshot.go;
@@ -32,10 +32,12 @@ std::string render_brief(const Report& report) {
         first(alarms, [](const Finding& f) { return f.severity == Severity::fail && f.owner == Owner::job; });
     if (reason == nullptr && !alarms.empty()) reason = &alarms.front();
     const std::string decision = report.go() ? "GO" : "NO-GO";
-    std::string text = reason != nullptr ? sformat("{} {}: {}", decision, reason->id, reason->message)
-                                         : sformat("{} {} checks passed", decision, report.count(Status::passed));
+    std::string text = reason != nullptr
+                           ? sformat("{} {}{}: {}", decision, reason->id, on_nodes(*reason), reason->message)
+                           : sformat("{} {} checks passed", decision, report.count(Status::passed));
     text = shortened(printable(text), longest_reason) + "\n";
-    Strings lines = {sformat("host {}, profile {}, context {}", report.host, report.profile, name_of(report.context))};
+    Strings lines = {sformat("{}{}, profile {}, context {}", report.nodes_checked > 1 ? "" : "host ", report.where(),
+                             report.profile, name_of(report.context))};
     for (const Finding& finding : alarms) lines.push_back(finding_line(finding));
     append(lines, shell_commands(combined(report.advice.recommended)));
     append(lines, mapped(report.waived, waived_line));

@@ -1,7 +1,7 @@
 // The job's paths as rows and columns, for a terminal and for a page.
 #pragma once
 
-#include "engine/judge.h"
+#include "report/report.h"
 
 namespace preflight {
 

@@ -26,10 +26,8 @@ std::string headline(const Report& report, const Style& style, bool one_line) {
 }
 
 std::string finding_text(const Finding& finding, const std::string& label, const Style& style) {
-    std::string text = sformat("\n{} {} ({})\n", label, printable(finding.id), name_of(finding.owner));
-    if (!finding.nodes.empty())
-        text.insert(text.size() - 1,
-                    printable(" on " + shortened(host_list(finding.nodes), style.verbose ? SIZE_MAX : 400)));
+    std::string text = sformat("\n{} {} ({}){}\n", label, printable(finding.id), name_of(finding.owner),
+                               printable(on_nodes(finding, style.verbose ? SIZE_MAX : 400)));
     text += wrapped("  ", finding.message, style.width);
     constexpr std::size_t most_evidence = 6;
     const std::size_t shown = style.verbose ? SIZE_MAX : most_evidence;
@@ -85,7 +83,7 @@ std::string applied_text(const Changes& applied, const Style& style) {
 std::string untried_text(const Report& report, const Style& style) {
     std::string text;
     for (const CheckResult& check : report.checks)
-        if ((is_live_check(check.id) || check.id == "cluster.nccl-all-reduce") && check.status == Status::unknown)
+        if (check.is_trial && check.status == Status::unknown)
             text += wrapped("  not tried  ", sformat("{}: {}", check.id, check.reason), style.width);
     return text;
 }

@@ -165,6 +165,15 @@ const Profile& generic_profile(const std::string& name) {
     return *profile;
 }
 
+void add_figures_of_model(Profile& profile) {
+    for (const Profile& generic : generic_profiles()) {
+        if (profile.gpu_device_ids.empty() || !contains(generic.gpu_device_ids, profile.gpu_device_ids.front()))
+            continue;
+        profile.multicast_slots = generic.multicast_slots;
+        if (profile.gpu_count == generic.gpu_count) profile.busbw_floor = generic.busbw_floor;
+    }
+}
+
 Profile adapt_to_node(Profile profile, const Facts& facts) {
     if (!profile.gpu_model.empty() || !profile.gpu_device_ids.empty() || !facts.devices.known() ||
         facts.devices->gpus.empty())

@@ -4,9 +4,9 @@
 
 #include <unistd.h>
 
-#include "engine/node_map.h"
 #include "facts/snapshot.h"
 #include "os/files.h"
+#include "report/node_map.h"
 
 int main() try {
     using namespace preflight;

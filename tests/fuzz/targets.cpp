@@ -25,7 +25,7 @@ namespace preflight::fuzz {
 
 const Criteria& criteria() {
     static const Rulebook catalogue;
-    static const Criteria value{.catalogue = &catalogue};
+    static const Criteria value{.catalogue = &catalogue, .traits_of = job_traits_of};
     return value;
 }
 
@@ -64,7 +64,7 @@ void conf(const std::string& input) {
     facts.config_files->conf["/etc/nccl.conf"] = parse_conf_file(input);
     const Plan plan = make_plan(facts);
     for (const Check& check : criteria().catalogue->checks())
-        if (is_named(check.id, {"env", "socket"}) &&
+        if (check.is_among({"env", "socket"}) &&
             !is_one_of(check.id, {"env.misspelt", "env.not-read"})) // those are slow
             evaluate(check, {facts, plan, criteria().profile, {}});
 }
@@ -113,9 +113,9 @@ void job_files(const std::string& input) {
 void snapshot(const std::string& input) {
     unless_refused([&] {
         const Facts facts = read_snapshot(input, "input");
-        const Report report = judge(facts, criteria());
+        const Report report = report_on(facts, criteria());
         show(report);
-        make_digest(facts, report, true, true);
+        make_digest(report, true, true);
     });
 }
 
@@ -150,7 +150,7 @@ void peer_message(const std::string& input) {
         comparison.add(read_message<Digest>(input), "rank 1");
         comparison.facts().exchanged = true;
         comparison.facts().paths = read_message<TrialResults>(input).paths;
-        show(comparison.conclude({}, criteria()));
+        show(report_on_job({}, comparison, criteria()));
     });
 }
 

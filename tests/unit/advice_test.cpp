@@ -45,7 +45,7 @@ Strings findings_of(const Facts& facts) {
 
 Strings disagreements(const Facts& a, const Facts& b, bool in_variables_only) {
     Comparison comparison;
-    for (const Facts* node : {&a, &b}) comparison.add(make_digest(*node, {}, true, false), "");
+    for (const Facts* node : {&a, &b}) comparison.add(make_digest(unjudged(*node), true, false), "");
     Strings keys;
     for (const Finding& finding : comparison.findings(criteria_for()).findings)
         if (!in_variables_only || finding.id == "cluster.different-variables")

@@ -120,7 +120,8 @@ TEST_CASE("every built-in profile loads again from its own text") {
 TEST_CASE("a node passes the profile learned from it, and fails it without an adapter") {
     Facts facts = healthy();
     Criteria criteria = criteria_for();
-    criteria.profile = parse_profile(profile_text(learn_profile(facts)), "learned", {});
+    criteria.profile = parse_profile(
+        profile_text(follow_majority({figures_of(facts, *criteria.catalogue)}, true).profile), "learned", {});
     CHECK(alarms(judge(facts, criteria)).empty());
     facts.devices->adapters.pop_back();
     CHECK(alarms(judge(facts, criteria)) == "rdma.adapter-missing");

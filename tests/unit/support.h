@@ -5,9 +5,9 @@
 #include <doctest/doctest.h>
 
 #include "base/error.h"
-#include "engine/judge.h"
 #include "facts/snapshot.h"
 #include "os/files.h"
+#include "report/report.h"
 #include "site/profiles.h"
 #include "site/rulebook.h"
 #include "site/waivers.h"
@@ -32,17 +32,25 @@ inline Criteria criteria_for(const std::string& profile = "h200") {
     static const Rulebook catalogue;
     static std::map<std::string, Profile> loaded;
     if (!loaded.contains(profile)) loaded[profile] = load_profile(profile, {});
-    return {.catalogue = &catalogue, .profile = loaded.at(profile)};
+    return {.catalogue = &catalogue, .traits_of = job_traits_of, .profile = loaded.at(profile)};
 }
 
+inline Report judge(const Facts& facts, Criteria criteria) {
+    criteria.profile = adapt_to_node(criteria.profile, facts);
+    return report_on(facts, criteria);
+}
+
+/// For a digest of the facts alone.
+inline Judgement unjudged(const Facts& facts) { return {.node = std::make_shared<PlannedNode>(Context::job, facts)}; }
+
 /// The ids of the warnings and failures.
-inline std::string alarms(const Report& report) {
+inline std::string alarms(const Judgement& report) {
     return join(
         mapped(filtered(report.findings, [](const Finding& f) { return f.severity != Severity::info; }), &Finding::id),
         " ");
 }
 
-inline Status status_of(const Report& report, const std::string& id) {
+inline Status status_of(const Judgement& report, const std::string& id) {
     return first(report.checks, [&](const CheckResult& check) { return check.id == id; })->status;
 }
 

@@ -27,9 +27,9 @@ Report job_judged_with(const std::vector<Facts>& nodes, const std::vector<Waiver
         facts.host = sformat("n{}", i);
         facts.job.node_rank = static_cast<int>(i);
         facts.job.nnodes = static_cast<int>(nodes.size());
-        comparison.add(make_digest(facts, judge(facts, criteria), true, false), "");
+        comparison.add(make_digest(judge(facts, criteria), true, false), "");
     }
-    return comparison.conclude(judge(nodes.front(), criteria), criteria);
+    return report_on_job(judge(nodes.front(), criteria), comparison, criteria);
 }
 
 std::string waived_ids(const Report& report) {

@@ -3,7 +3,6 @@
 import json
 import re
 import textwrap
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,7 +11,6 @@ from .trial import Run, Trial
 
 ABSENT = "(absent)"
 SHOWN_APART = ("verdict", "go", "findings", "checks")
-NOT_PINNED = {"known.slow-p2p-through-amd-cpu"}  # its status follows the machine's CPU vendor
 # What the node takes from the machine.
 MASKS = {
     rf"(/usr)?{LIB_DIR.removeprefix('/usr')}": "{libdir}",
@@ -43,14 +41,6 @@ def _values(report: dict[str, Any]) -> dict[str, str]:
     return _flat(shown | {"plan": _brief_plan(report["plan"])} if report else {})
 
 
-def _statuses(report: dict[str, Any]) -> dict[str, str]:
-    return {
-        check["id"]: f"unknown ({check.get('reason')})" if check["status"] == "unknown" else check["status"]
-        for check in report.get("checks", [])
-        if check["id"] not in NOT_PINNED
-    }
-
-
 def _differences(ours: dict[str, str], reference: dict[str, str]) -> dict[str, str]:
     return {key: ours.get(key, ABSENT) for key in sorted(ours | reference) if ours.get(key) != reference.get(key)}
 
@@ -69,18 +59,6 @@ def _finding(finding: dict[str, Any]) -> Iterator[str]:
         yield from (f"  {key}: {item}" for item in (value if isinstance(value, list) else [value]))
 
 
-def _checks_by_status(statuses: dict[str, str]) -> Iterator[str]:
-    """A line for each family, so that a change to one check moves few others."""
-    groups: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for check, status in statuses.items():
-        groups[status][check.partition(".")[0]].append(check)
-    for status, families in sorted(groups.items()):
-        yield f"{status}:"
-        for checks in families.values():
-            lines = textwrap.wrap(" ".join(checks), 118, break_on_hyphens=False)
-            yield from (f"  {line}" for line in lines)
-
-
 def _lines(trial: Trial, reference: dict[str, Any]) -> Iterator[str]:
     yield _outcome(trial.first)
     yield from (f"stderr: {line}" for line in trial.first.stderr.splitlines())
@@ -92,16 +70,13 @@ def _lines(trial: Trial, reference: dict[str, Any]) -> Iterator[str]:
     if values := _differences(_values(report), _values(reference)):
         yield ""
         yield from (f"{path} = {value}" for path, value in values.items())
-    if statuses := _differences(_statuses(report), _statuses(reference)):
-        yield ""
-        yield from _checks_by_status(statuses)
     if trial.advised:
         yield f"\nwith the advice: {_outcome(trial.advised)}"
         yield from (f"  {finding}" for finding in trial.advised.report.findings)
 
 
 def text(trial: Trial, reference: Trial | None) -> str:
-    """Findings are given in full; the plan, the advice and the checks' statuses where `reference` has others."""
+    """Findings are given in full; the plan and the advice where `reference` has others."""
     whole = "".join(f"{line}\n" for line in _lines(trial, json.loads(reference.first.stdout) if reference else {}))
     for pattern, mask in MASKS.items():
         whole = re.sub(pattern, mask, whole)

@@ -30,7 +30,7 @@ Outcome outcome_of_comparison(const Check& check, const Scene& scene, bool peer_
     comparison.facts() = scene.exchange;
     for (const bool is_peer : {peer_first, !peer_first}) {
         const Facts& facts = is_peer ? *scene.peer : scene.facts;
-        comparison.add(make_digest(facts, {}, true, facts.environment.contains("LOCAL_RANK")),
+        comparison.add(make_digest(unjudged(facts), true, facts.environment.contains("LOCAL_RANK")),
                        is_peer ? "rank 1" : "rank 0");
     }
     Criteria criteria = criteria_of(scene);
@@ -134,10 +134,9 @@ TEST_CASE("a check has passed on a job only if each node could look, wherever th
         for (const bool blind_first : {true, false}) {
             Comparison comparison;
             for (const bool is_blind : {blind_first, !blind_first})
-                comparison.add(is_blind ? make_digest(blind, blind_report, true, false)
-                                        : make_digest(sound, sound_report, true, false),
-                               "");
-            const Report job = comparison.conclude(blind_first ? blind_report : sound_report, criteria);
+                comparison.add(
+                    is_blind ? make_digest(blind_report, true, false) : make_digest(sound_report, true, false), "");
+            const Report job = report_on_job(blind_first ? blind_report : sound_report, comparison, criteria);
             for (const CheckResult& own : blind_report.checks)
                 if (own.status == Status::unknown)
                     CHECK(contains(std::array{Status::unknown, Status::found}, status_of(job, own.id)));

@@ -1,4 +1,4 @@
-#include "cluster/pmix_farewell.h"
+#include "cluster/pmix_leaving.h"
 
 #include <thread>
 
@@ -31,7 +31,7 @@ bool has_unread_bytes(const Descriptor& socket) {
 
 } // namespace
 
-void PmixFarewell::find_connection() {
+void PmixAnswerDelay::find_connection() {
     for (const std::string& name : list_directory("/proc/self/fd")) {
         const auto number = static_cast<int>(parse_integer(name).value_or(0));
         if (number <= STDERR_FILENO || !is_connected_by_tcp(number)) continue;
@@ -40,12 +40,12 @@ void PmixFarewell::find_connection() {
     }
 }
 
-void PmixFarewell::hold_answer() const {
+void PmixAnswerDelay::hold_answer() const {
     constexpr int more_than_an_answer = 4096;
     if (connection_.is_open()) wake_reader_at(connection_, more_than_an_answer);
 }
 
-void PmixFarewell::release_answer() {
+void PmixAnswerDelay::release_answer() {
     if (!connection_.is_open()) return;
     const Deadline latest = deadline_in(1.0); // libpmix waits for two seconds
     while (!has_unread_bytes(connection_) && !has_passed(latest)) usleep(1000);

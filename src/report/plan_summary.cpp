@@ -1,5 +1,6 @@
-#include "engine/plan_summary.h"
+#include "report/plan_summary.h"
 
+#include "plan/overview.h"
 #include "plan/rails.h"
 #include "plan/shared_memory.h"
 
@@ -21,7 +22,7 @@ std::string tally(const Strings& items) {
 }
 
 std::string describe_nccl(const Facts& facts, const Plan& plan, PlanSummary& summary) {
-    if (reading_of(facts.job).lost || is_login_node(facts)) throw Unknown{"the job's own was not seen"};
+    if (!sees_jobs_libraries(facts)) throw Unknown{"the job's own was not seen"};
     const Program& program = facts.software->program;
     summary.program = program.path;
     const NcclLibrary* nccl = plan.nccl();
@@ -47,22 +48,19 @@ std::string describe_bootstrap(const Plan& plan, PlanSummary& summary) {
 }
 
 std::string describe_gpudirect(const Plan& plan, PlanSummary& summary) {
-    if (plan.network->plugin != nullptr || !plan.gpudirect.known()) return "";
-    const Routes* routes = plan.routes.if_known();
-    const bool is_offered = *plan.gpudirect != GpuDirect::none;
-    if (is_offered && (routes == nullptr || routes->doubt_of_adapters)) return "";
-    const std::size_t gpus = routes != nullptr ? count_of(routes->ranks, &RankRoutes::has_gpudirect) : 0;
-    summary.gpudirect = gpus > 0; // NCCL sends through those that have it
-    if (gpus == 0) return "no GPUDirect RDMA";
-    if (gpus == routes->ranks.size()) return "GPUDirect RDMA";
-    return sformat("GPUDirect RDMA for {} of {} GPUs", gpus, routes->ranks.size());
+    const std::optional<std::size_t> gpus = gpus_with_gpudirect(plan);
+    if (!gpus) return "";
+    summary.gpudirect = *gpus > 0; // NCCL sends through those that have it
+    if (*gpus == 0) return "no GPUDirect RDMA";
+    const std::size_t ranks = plan.routes->ranks.size();
+    return *gpus == ranks ? "GPUDirect RDMA" : sformat("GPUDirect RDMA for {} of {} GPUs", *gpus, ranks);
 }
 
 std::string describe_network(const Plan& plan, PlanSummary& summary) {
     const NetworkPlan& network = *plan.network;
     const std::vector<Port> ports = network.used_ports();
     summary.transport = transport_name(network.transport);
-    summary.devices = mapped(ports, &Port::name);
+    summary.devices = network_devices(plan);
     for (const Port& port : ports)
         if (port.gid && !port.gid->gives_up) summary.gids[port.name()] = port.gid->gid.index;
     Strings parts;
@@ -71,10 +69,7 @@ std::string describe_network(const Plan& plan, PlanSummary& summary) {
         parts.push_back("plugin " + summary.plugin);
     }
     if (network.transport == Transport::none) parts.emplace_back("none");
-    if (network.transport == Transport::socket) {
-        summary.devices = mapped(plan.sockets->others, [](const ChosenInterface& c) { return c.interface.name; });
-        parts.push_back("TCP sockets on " + prose_list(summary.devices));
-    }
+    if (network.transport == Transport::socket) parts.push_back("TCP sockets on " + prose_list(summary.devices));
     if (!ports.empty()) {
         // NCCL lists the ports for storage and management too, but a person wants to see the fabric.
         const auto of_fabric = filtered(fabric_ports(plan), &Port::used);
@@ -110,9 +105,8 @@ std::string describe_gpus(const Plan& plan, PlanSummary& summary, bool sees_job)
 }
 
 void describe_job(const Facts& facts, const Plan& plan, PlanSummary& summary) {
-    for (const auto& [name, setting] : plan.settings.in_force)
-        if (variable_named(name).reader != Reader::launcher && name != "HOME")
-            summary.variables.push_back({name, setting.value, setting.origin()});
+    for (const Setting* setting : users_settings(plan))
+        summary.variables.push_back({setting->name, setting->value, setting->origin()});
     summary.not_run = prose_list(mapped(reading_of(facts.job).not_run,
                                         [](const Remark& line) { return sformat("{} ({})", line.place, line.text); }));
 }
@@ -124,9 +118,7 @@ void add_bounds(const Facts& facts, const Plan& plan, PlanSummary& summary) {
     if (need.known() && !need->may_be_more) summary.shm_bytes = need->bytes;
     const auto demand = attempt([&] { return slot_demand(all_communicators(facts.job, plan), plan); });
     if (demand.known()) summary.multicast_slots = demand->slots;
-    std::optional<Unknown> doubt;
-    const Algorithms algorithms = plan_algorithms({.count = 1, .spans_job = true}, plan, &doubt);
-    if (!doubt) summary.algorithms = algorithms;
+    summary.algorithms = job_algorithms(plan);
 }
 
 void add_communicators(const Job& job, const Plan& plan, std::optional<std::int64_t> switch_slots,
@@ -144,20 +136,6 @@ void add_communicators(const Job& job, const Plan& plan, std::optional<std::int6
 }
 
 } // namespace
-
-std::string route_text(Route route) {
-    switch (route) {
-    case Route::preload: return "forced by LD_PRELOAD";
-    case Route::rpath: return "found by RPATH";
-    case Route::library_path: return "found on LD_LIBRARY_PATH";
-    case Route::runpath: return "found by RUNPATH";
-    case Route::cache: return "found in the loader's cache";
-    case Route::system: return "found in a system folder";
-    case Route::python_path: return "found on Python's path";
-    case Route::linked_in: break;
-    }
-    return "linked in";
-}
 
 void set_measurement(PlanSummary& summary, const std::optional<Measurement>& measured) {
     const std::string heading = "all-reduce";
@@ -183,8 +161,7 @@ PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job, std::
         if (!summary.program.empty()) summary.lines.emplace(summary.lines.begin(), "program", summary.program);
     }
     add("bootstrap", [&] { return describe_bootstrap(plan, summary); });
-    if (sees_job || (facts.verbs.known() && facts.verbs->library.loaded()))
-        add("network", [&] { return describe_network(plan, summary); });
+    if (sees_job || sees_rdma(facts)) add("network", [&] { return describe_network(plan, summary); });
     add("GPUs", [&] { return describe_gpus(plan, summary, sees_job); });
     summary.map = map_node(facts, plan);
     if (sees_job) add_bounds(facts, plan, summary);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/check.h"
+#include "engine/judge.h"
 
 namespace preflight {
 
@@ -15,8 +15,7 @@ struct NodeTotals {
     std::map<Status, std::size_t> checks;
 };
 
-struct Report;
-/// `facts` are those that the report is about, if they come from a snapshot.
-NodeTotals totals_of(const Report& report, const Facts* facts = nullptr);
+/// `is_stored`: the facts come from a snapshot, so their age matters.
+NodeTotals totals_of(const Judgement& judgement, bool is_stored);
 
 } // namespace preflight

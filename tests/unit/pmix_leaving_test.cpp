@@ -1,4 +1,4 @@
-#include "cluster/pmix_farewell.h"
+#include "cluster/pmix_leaving.h"
 
 #include <netinet/in.h>
 #include <poll.h>
@@ -20,15 +20,15 @@ TEST_CASE("the server's answer to a goodbye reaches libpmix only after a pause")
     REQUIRE(listen(listener.get(), 1) == 0);
     REQUIRE(getsockname(listener.get(), address, &size) == 0);
     REQUIRE(connect(client.get(), address, size) == 0);
-    PmixFarewell farewell;
-    farewell.find_connection();
+    PmixAnswerDelay delay;
+    delay.find_connection();
     const Descriptor server(accept(listener.get(), nullptr, nullptr));
 
-    farewell.hold_answer();
+    delay.hold_answer();
     REQUIRE(write_all(server.get(), "done"));
     pollfd reader{.fd = client.get(), .events = POLLIN};
     CHECK(poll(&reader, 1, 50) == 0);
-    farewell.release_answer();
+    delay.release_answer();
     CHECK(poll(&reader, 1, 5000) == 1);
 }
 

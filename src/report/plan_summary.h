@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/node_map.h"
 #include "plan/algorithms.h"
+#include "report/node_map.h"
 
 namespace preflight {
 
@@ -56,8 +56,5 @@ PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job, std::
 
 /// In place of any earlier one.
 void set_measurement(PlanSummary& summary, const std::optional<Measurement>& measured);
-
-/// "found by RPATH"
-std::string route_text(Route route);
 
 } // namespace preflight

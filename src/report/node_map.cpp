@@ -1,5 +1,6 @@
-#include "engine/node_map.h"
+#include "report/node_map.h"
 
+#include "plan/overview.h"
 #include "plan/rails.h"
 
 namespace preflight {
@@ -98,10 +99,6 @@ void map_ranks(const Plan& plan, NodeMap& map) {
         const PciTree::Index cpu = plan.tree.cpu_of(plan.tree.find_device(gpu.address).value_or(0));
         map.ranks.push_back({gpu.index, plan.tree.nodes()[cpu].name, plan.routes->ranks[rank]});
     }
-    map.doubt = plan.routes->doubt();
-    if (!plan.sees_every_rank())
-        map.doubt = Unknown{sformat("this process sees {} of {}", counted(map.ranks.size(), "GPU"),
-                                    counted(static_cast<std::size_t>(plan.local_ranks()), "rank"))};
 }
 
 } // namespace
@@ -119,10 +116,8 @@ NodeMap map_node(const Facts& facts, const Plan& plan) {
     map_gpus(facts, plan, boxes);
     if (plan.network.known()) map_adapters(plan, map, boxes);
     map.cpus = hang_in_tree(plan.tree, boxes);
-    if (plan.routes.known())
-        map_ranks(plan, map);
-    else
-        map.doubt = Unknown{plan.routes.reason()};
+    if (plan.routes.known()) map_ranks(plan, map);
+    map.doubt = doubt_of_routes(plan);
     return map;
 }
 

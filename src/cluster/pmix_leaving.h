@@ -9,7 +9,7 @@
 namespace preflight {
 
 /// Keeps the server's answer from libpmix for a moment, since libpmix hangs up as soon as it has it.
-class PmixFarewell {
+class PmixAnswerDelay {
 public:
     /// Just after PMIx_Init, when the connection to the server is this process's only one.
     void find_connection();
