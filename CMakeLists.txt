@@ -45,7 +45,7 @@ endforeach()
 add_subdirectory(checks)
 
 if(PREFLIGHT_OWN_OPTIMISATION AND NOT PREFLIGHT_SANITIZE)
-    set_source_files_properties(src/base/json.cpp src/base/json_index.cpp src/base/json_writer.cpp src/base/toml.cpp
+    set_source_files_properties(src/base/json_index.cpp src/base/json_writer.cpp src/base/toml.cpp
                                 src/facts/snapshot.cpp DIRECTORY src/base src/facts PROPERTIES COMPILE_OPTIONS -O2)
     target_compile_options(plan PRIVATE -O2)
 endif()

@@ -3,6 +3,7 @@ file(GLOB data_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} profiles/*
 set(entries "")
 foreach(path IN LISTS data_files)
     file(READ ${PROJECT_SOURCE_DIR}/${path} text)
+    string(REGEX REPLACE "\n(example|near_miss) = {[^\n]*" "\n" text "${text}") # they are for the tests
     string(APPEND entries "        {\"${path}\", R\"built_in(${text})built_in\"},\n")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
 endforeach()

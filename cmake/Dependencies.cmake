@@ -47,7 +47,6 @@ target_include_directories(preflight_dependencies SYSTEM INTERFACE ${PROJECT_BIN
 
 require_header(VERBS_INCLUDE_DIR infiniband/verbs.h libibverbs-dev)
 require_header(FMT_INCLUDE_DIR fmt/core.h libfmt-dev)
-require_header(JSON_INCLUDE_DIR nlohmann/json.hpp nlohmann-json3-dev)
 require_header(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h rapidjson-dev)
 require_header(UTF8_INCLUDE_DIR utf8cpp/utf8.h libutfcpp-dev)
 require_header(TOML_INCLUDE_DIR toml++/toml.h libtomlplusplus-dev)

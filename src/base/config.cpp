@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/json_index.h"
 #include "base/lists.h"
 #include "base/toml.h"
 
@@ -95,13 +96,22 @@ private:
     Config config_;
 };
 
-void add_json(const ReadJson& table, const std::string& prefix, const std::string& path, Config& config) {
-    for (const auto& [name, value] : table.items()) {
-        const std::string key = joined_key(prefix, name);
-        config[key].place = path;
-        if (value.is_object()) add_json(value, key, path, config);
-        if (value.is_string()) config[key].text = value.get<std::string>();
-        if (value.is_number() || value.is_boolean()) config[key].text = value.dump();
+std::string scalar_text(const JsonValue& value) {
+    switch (value.kind) {
+    case JsonValue::Kind::boolean: return value.integer != 0 ? "true" : "false";
+    case JsonValue::Kind::integer: return std::to_string(value.integer);
+    case JsonValue::Kind::large_integer:
+    case JsonValue::Kind::real: return json_text(value.real);
+    default: return std::string(value.text);
+    }
+}
+
+void add_json(const JsonValue& table, const std::string& prefix, const std::string& path, Config& config) {
+    if (table.kind != JsonValue::Kind::object) return;
+    for (const JsonValue* value : table.items()) {
+        const std::string key = joined_key(prefix, std::string(value->key));
+        config[key] = {scalar_text(*value), path};
+        add_json(*value, key, path, config);
     }
 }
 
@@ -123,7 +133,7 @@ Config parse_config(const std::string& text, const std::string& path) {
     Config config;
     try {
         if (is_json)
-            add_json(parse_json(text, path), "", path, config);
+            add_json(JsonIndex(text, path).root(), "", path, config);
         else
             add_toml(parse_toml(text, path), "", config);
     } catch (const InputError& error) { // its words may quote the file

@@ -1,1 +1,1 @@
-add_layer(site USES engine APART site_program.cpp)
+add_layer(site USES engine)

@@ -105,7 +105,7 @@ bool Rule::matches(const Input& in) const {
 
 Rule read_rule(const TomlValue& row, const Strings& families) {
     row.allow_keys({"id", "summary", "from", "below", "when", "severity", "owner", "effect", "fix", "set", "unset",
-                    "cost", "sources", "confidence", "reported_by"});
+                    "cost", "sources", "confidence", "reported_by", "example", "near_miss"});
     Rule rule{.id = row.at("id").as_text(),
               .summary = row.at("summary").as_text(),
               .from = read_release(row, "from"),

@@ -1,40 +1,49 @@
 #include "site/site_program.h"
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json_index.h"
 
 namespace preflight {
 namespace {
 
 template <class Enum>
-Enum choice_in(const ReadJson& json, const char* key, const char* fallback) {
-    if (const std::optional<Enum> value = value_named<Enum>(json.value(key, fallback))) return *value;
+Enum choice_in(const JsonValue& json, const char* key, const char* fallback) {
+    if (const std::optional<Enum> value = value_named<Enum>(json.text_or(key, fallback))) return *value;
     throw InputError(sformat("\"{}\" should be one of {}", key, join(names_of(Enum{}))));
 }
 
-Finding read_site_finding(const ReadJson& json) {
+std::vector<const JsonValue*> items_in(const JsonValue& json, const char* key, JsonValue::Kind kind) {
+    const JsonValue* member = json.find(key);
+    return member != nullptr ? member->of_kind(kind).items() : std::vector<const JsonValue*>();
+}
+
+Finding read_site_finding(const JsonValue& json) {
     Finding finding{.severity = choice_in<Severity>(json, "severity", ""),
                     .owner = choice_in<Owner>(json, "owner", "job"),
-                    .message = json.value("message", ""),
-                    .evidence = json.value("evidence", Strings()),
-                    .fix = json.value("fix", "ask the site's administrators")};
+                    .message = json.text_or("message"),
+                    .evidence = mapped(items_in(json, "evidence", JsonValue::Kind::list), &JsonValue::as_text),
+                    .fix = json.text_or("fix", "ask the site's administrators")};
     if (trim(finding.message).empty()) throw InputError("a finding has no \"message\"");
-    const Cure cure{.set = json.value("set", Environment()),
-                    .unset = json.value("unset", Strings()),
-                    .cost = json.value("cost", "")};
+    Cure cure{.unset = mapped(items_in(json, "unset", JsonValue::Kind::list), &JsonValue::as_text),
+              .cost = json.text_or("cost")};
+    for (const JsonValue* variable : items_in(json, "set", JsonValue::Kind::object))
+        cure.set[std::string(variable->key)] = variable->as_text();
     if (!cure.empty()) finding.cures = {cure};
     finding.subjects = cure.empty() ? Subjects{Subject::of(Aspect::site)} : mapped(cure.variables(), Subject::variable);
     return finding;
 }
 
 Outcome read_site_output(const std::string& text) {
-    const ReadJson json = parse_json(text, "its output");
-    if (!json.is_object() || json.value("schema", 1) != 1)
+    const JsonIndex index(text, "its output");
+    const JsonValue& json = index.root();
+    const JsonValue* schema = json.find("schema");
+    if (json.kind != JsonValue::Kind::object || (schema != nullptr && schema->real != 1))
         throw InputError("its output should be an object of schema 1");
-    if (json.contains("unknown")) return {Status::unknown, json.at("unknown").get<std::string>()};
-    if (!json.contains("findings") || !json.at("findings").is_array())
+    if (const JsonValue* reason = json.find("unknown")) return {Status::unknown, reason->as_text()};
+    const JsonValue* findings = json.find("findings");
+    if (findings == nullptr || findings->kind != JsonValue::Kind::list)
         throw InputError("its output has no list \"findings\"");
-    return mapped(json.at("findings"), read_site_finding);
+    return mapped(findings->items(), [](const JsonValue* finding) { return read_site_finding(*finding); });
 }
 
 /// It is a warning, so that a broken executable cannot drain a node.
@@ -44,8 +53,6 @@ Outcome outcome_of(const std::string& path, const Fact<std::string>& output) {
         if (output.known()) return read_site_output(*output);
     } catch (const InputError& error) {
         trouble = error.what();
-    } catch (const Json::exception& error) {
-        trouble = sformat("its output has a value of the wrong kind: {}", error.what());
     }
     Outcome outcome(Status::unknown, trouble);
     outcome.findings = {{.owner = Owner::node,

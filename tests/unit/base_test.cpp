@@ -36,8 +36,8 @@ TEST_CASE("versions compare by number") {
 }
 
 TEST_CASE("bad JSON and TOML name the line") {
-    CHECK(refusal_of([] { parse_json("{\n\"a\": x}", "f"); }) == "f:2: not valid JSON at column 6");
-    CHECK(has_text(refusal_of([] { parse_json("{\"a\": [1", "f"); }), "cut short"));
+    for (const char* cut : {"{\"a\": [1", "{\"a\": tr", "{\"a\": \"b, c", "{\"a\":\n"})
+        CHECK(has_text(refusal_of([&] { const JsonIndex index(cut, "f"); }), "f:1: the JSON is cut short"));
     CHECK(refusal_of([] { parse_toml("a = 1\nb = \n", "f"); }).starts_with("f:2: "));
 }
 
@@ -54,6 +54,14 @@ TEST_CASE("the codec keeps any text and any size") {
     CHECK(refusal_of([] { const JsonIndex index("{\n\"a\": x}", "f"); }) == "f:2: not valid JSON at column 6");
 }
 
+TEST_CASE("a report's JSON is in order, in ASCII and without control characters") {
+    Json json = {{"z", 1}, {"a", {{"inner", Strings{"\x7f\xff"}}}}, {"none", nullptr}};
+    json["real"] = 2.0;
+    json["z"] = true;
+    CHECK(json_text(json) == R"({"z":true,"a":{"inner":["\u007F\uFFFD"]},"none":null,"real":2.0})");
+    CHECK(json_text({{"a", Json::array()}, {"b", 0.5}}, 2) == "{\n  \"a\": [],\n  \"b\": 0.5\n}");
+}
+
 TEST_CASE("damaged JSON is refused and not read in part") {
     const std::string hole(3, '\0');
     CHECK(refusal_of([&] { const JsonIndex index("{}" + hole + "{}", "f"); }) ==
@@ -64,7 +72,7 @@ TEST_CASE("damaged JSON is refused and not read in part") {
 
 TEST_CASE("nesting is limited") {
     CHECK(has_text(refusal_of([] { const JsonIndex index(std::string(100'000, '['), "f"); }), "nested more than 64"));
-    CHECK(has_text(refusal_of([] { parse_json(std::string(100, '[') + std::string(100, ']'), "f"); }),
+    CHECK(has_text(refusal_of([] { const JsonIndex index(std::string(100, '[') + std::string(100, ']'), "f"); }),
                    "nested more than 64"));
     for (const std::size_t depth : {100U, 200'000U})
         CHECK(has_text(refusal_of([&] { parse_toml(join(Strings(depth, "a"), ".") + " = 1", "f"); }),

@@ -1,5 +1,6 @@
 // What a snapshot may hold, and what follows from a gap in one.
 #include "base/json.h"
+#include "base/json_index.h"
 #include "job/secrets.h"
 #include "report/formats.h"
 #include "unit/checks/scene.h"
@@ -7,19 +8,42 @@
 namespace preflight {
 namespace {
 
+using FieldsByPath = std::map<std::string, const JsonValue*>;
+
 /// Of a list, only those in its first item.
-void collect_fields(const ReadJson& json, const ReadJson::json_pointer& at,
-                    std::vector<ReadJson::json_pointer>& fields) {
-    if (json.is_array() && !json.empty()) collect_fields(json.front(), at / 0, fields);
-    if (!json.is_object() || json.contains("?")) return;
+void collect_fields(const JsonValue& json, const std::string& path, FieldsByPath& fields) {
+    if (json.kind == JsonValue::Kind::list && json.size > 0) collect_fields(*json.first_item(), path + "/0", fields);
+    if (json.kind != JsonValue::Kind::object || json.find("?") != nullptr) return;
     // These are maps, whose keys are data.
-    if (!at.empty() && is_one_of(at.back(), {"conf", "resources", "error_counters", "lookups", "nccl_wheels",
-                                             "plugin_files", "extensions"}))
+    if (is_one_of(base_name(path),
+                  {"conf", "resources", "error_counters", "lookups", "nccl_wheels", "plugin_files", "extensions"}))
         return;
-    for (const auto& [key, value] : json.items()) {
-        fields.push_back(at / key);
-        collect_fields(value, at / key, fields);
+    for (const JsonValue* member : json.items()) {
+        const std::string own = sformat("{}/{}", path, member->key);
+        if (member->find("?") == nullptr) fields[own] = member;
+        collect_fields(*member, own, fields);
     }
+}
+
+FieldsByPath known_fields(const JsonIndex& snapshot) {
+    FieldsByPath fields;
+    for (const char* part : {"system", "devices", "nvml", "cuda", "verbs", "software", "config_files"})
+        collect_fields(snapshot.root().at(part), part, fields);
+    return fields;
+}
+
+Json copy_without(const JsonValue& json, const JsonValue* left_out) {
+    using Kind = JsonValue::Kind;
+    if (json.kind == Kind::null) return {};
+    if (json.kind == Kind::text) return json.text;
+    if (json.kind == Kind::boolean) return json.integer != 0;
+    if (json.is_number()) return json.kind == Kind::integer ? Json(json.integer) : Json(json.real);
+    Json copy = json.kind == Kind::list ? Json::array() : Json::object();
+    for (const JsonValue* item : json.items()) {
+        if (json.kind == Kind::list) copy.push_back(copy_without(*item, left_out));
+        if (json.kind == Kind::object && item != left_out) copy[item->key] = copy_without(*item, left_out);
+    }
+    return copy;
 }
 
 } // namespace
@@ -31,17 +55,13 @@ TEST_CASE("a field that a snapshot lacks is unknown, and never its default") {
     small.devices->gpus.resize(1);
     small.devices->adapters.resize(1);
     small.verbs->devices.resize(1);
-    const ReadJson whole = parse_json(write_snapshot(small), "whole");
-    std::vector<ReadJson::json_pointer> fields;
-    for (const char* part : {"/system", "/devices", "/nvml", "/cuda", "/verbs", "/software", "/config_files"})
-        collect_fields(whole.at(ReadJson::json_pointer(part)), ReadJson::json_pointer(part), fields);
+    const JsonIndex whole(write_snapshot(small), "whole");
+    const FieldsByPath fields = known_fields(whole);
     CHECK(fields.size() > 140);
-    for (const ReadJson::json_pointer& field : fields) {
-        ReadJson cut = whole;
-        if (cut.at(field).is_object() && cut.at(field).contains("?")) continue;
-        cut.at(field.parent_pointer()).erase(field.back());
-        const ReadJson read_again = parse_json(write_snapshot(read_snapshot(cut.dump(), "cut")), "again");
-        CHECK_MESSAGE((!read_again.contains(field) || read_again.at(field).contains("?")), field.to_string());
+    for (const auto& [path, field] : fields) {
+        const std::string cut = json_text(copy_without(whole.root(), field));
+        const JsonIndex read_again(write_snapshot(read_snapshot(cut, "cut")), "again");
+        CHECK_MESSAGE(!known_fields(read_again).contains(path), path);
     }
 }
 

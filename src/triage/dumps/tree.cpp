@@ -2,33 +2,34 @@
 
 #include <algorithm>
 
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
+
 #include "base/error.h"
-#include "base/json.h"
+#include "base/text.h"
 
 namespace preflight::triage {
 namespace {
 
-class TreeBuilder : public ReadJson::json_sax_t {
+// NOLINTBEGIN(readability-identifier-naming, bugprone-derived-method-shadowing-base-method): the reader calls these
+class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
 public:
     explicit TreeBuilder(Tree& tree) : tree_(tree) {}
 
     Tree::Id root() const { return values_.at(0); }
 
-    bool null() override { return put(Tree::none); }
-    bool boolean(bool value) override { return put(tree_.add_number(value ? 1 : 0)); }
-    bool number_integer(number_integer_t value) override { return put(tree_.add_number(value)); }
-    bool number_unsigned(number_unsigned_t value) override { return number_integer(static_cast<std::int64_t>(value)); }
-    bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return null(); }
-    bool string(string_t& text) override { return put(tree_.add_copy(text)); }
-    bool binary(binary_t& /*bytes*/) override { return null(); }
-    bool key(string_t& text) override { return string(text); }
-    bool start_object(std::size_t /*size*/) override { return start(); }
-    bool start_array(std::size_t /*size*/) override { return start(); }
-    bool end_object() override { return finish(Tree::Kind::map); }
-    bool end_array() override { return finish(Tree::Kind::list); }
-    bool parse_error(std::size_t at, const std::string& /*token*/, const ReadJson::exception& /*error*/) override {
-        throw InputError(sformat("the dump's JSON is damaged or cut short at byte {}", at));
-    }
+    bool Default() { return put(Tree::none); }
+    bool Bool(bool value) { return Int64(value ? 1 : 0); }
+    bool Int(int value) { return Int64(value); }
+    bool Uint(unsigned value) { return Int64(value); }
+    bool Int64(std::int64_t value) { return put(tree_.add_number(value)); }
+    bool Uint64(std::uint64_t value) { return Int64(static_cast<std::int64_t>(value)); }
+    bool String(const char* text, unsigned size, bool /*copy*/) { return put(tree_.add_copy(std::string(text, size))); }
+    bool StartObject() { return start(); }
+    bool StartArray() { return start(); }
+    bool EndObject(unsigned /*size*/) { return finish(Tree::Kind::map); }
+    bool EndArray(unsigned /*size*/) { return finish(Tree::Kind::list); }
+    // NOLINTEND(readability-identifier-naming, bugprone-derived-method-shadowing-base-method)
 
 private:
     bool put(Tree::Id value) {
@@ -129,7 +130,10 @@ Tree::Id Tree::field(Id map, std::string_view key) const {
 Tree::Id read_json_tree(std::string_view text, Tree& tree) {
     tree.reset(text.size());
     TreeBuilder builder(tree);
-    ReadJson::sax_parse(text, &builder);
+    rapidjson::MemoryStream bytes(text.data(), text.size());
+    rapidjson::EncodedInputStream<rapidjson::UTF8<>, rapidjson::MemoryStream> stream(bytes);
+    if (const rapidjson::ParseResult result = rapidjson::Reader().Parse(stream, builder); result.IsError())
+        throw InputError(sformat("the dump's JSON is damaged or cut short at byte {}", result.Offset()));
     return builder.root();
 }
 

@@ -2,16 +2,17 @@
 
 #include <re2/re2.h>
 
-#include "base/json.h"
+#include "base/json_index.h"
 
 namespace preflight::triage {
 namespace {
 
 constexpr std::string_view docker_start = R"({"log":")";
 
-std::string first_text(const ReadJson& record, std::initializer_list<const char*> keys) {
+std::string first_text(const JsonValue& record, std::initializer_list<const char*> keys) {
     for (const char* key : keys)
-        if (const auto field = record.find(key); field != record.end() && field->is_string()) return *field;
+        if (const JsonValue* field = record.find(key); field != nullptr && field->kind == JsonValue::Kind::text)
+            return field->as_text();
     return "";
 }
 
@@ -59,8 +60,8 @@ bool is_docker_line(std::string_view line) { return line.starts_with(docker_star
 std::optional<JsonLine> unwrap_json(std::string_view line) {
     if (is_docker_line(line))
         if (std::optional<JsonLine> plain = plain_docker_line(line)) return plain;
-    const ReadJson record = ReadJson::parse(line, nullptr, false);
-    if (!record.is_object()) return std::nullopt;
+    const JsonIndex index(line);
+    const JsonValue& record = index.root();
     JsonLine read{.text = first_text(record, {"log", "message", "msg", "MESSAGE", "textPayload", "text", "event"}),
                   .time = first_text(record, {"time", "timestamp", "@timestamp", "asctime", "ts"}),
                   .host = first_text(record, {"_HOSTNAME", "hostname", "host"})};

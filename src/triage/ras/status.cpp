@@ -6,14 +6,14 @@
 #include <re2/re2.h>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json_index.h"
 #include "base/lists.h"
 
 namespace preflight::triage {
 namespace {
 
 /// No job launches this many. RAS gives such numbers for some ranks, from memory that it did not fill.
-constexpr std::uint64_t most_launches = std::uint64_t{1} << 36;
+constexpr std::int64_t most_launches = std::int64_t{1} << 36;
 
 void note_launches(RasCommunicator& communicator, const std::string& kind, std::uint64_t count) {
     std::uint64_t& most = communicator.most[kind];
@@ -22,38 +22,45 @@ void note_launches(RasCommunicator& communicator, const std::string& kind, std::
     least = std::min(least, count);
 }
 
-int small_number(const ReadJson& object, const char* key) {
-    const ReadJson& value = object.at(key);
-    return value.is_number_unsigned() && value <= INT_MAX ? value.get<int>() : no_number;
+bool is_count_below(const JsonValue& value, std::int64_t limit) {
+    return value.kind == JsonValue::Kind::integer && value.integer >= 0 && value.integer < limit;
 }
 
-RasMember member_of(const ReadJson& rank, int size) {
+int small_number(const JsonValue& object, const char* key) {
+    const JsonValue& value = object.at(key);
+    return is_count_below(value, INT_MAX) ? static_cast<int>(value.integer) : no_number;
+}
+
+RasMember member_of(const JsonValue& rank, int size) {
     const int place = small_number(rank, "rank");
-    return {.rank = place < size ? place : no_number, .process = {rank.at("host"), small_number(rank, "pid")}};
+    return {.rank = place < size ? place : no_number,
+            .process = {rank.at("host").as_text(), small_number(rank, "pid")}};
 }
 
-RasCommunicator communicator_of(const ReadJson& object, RasStatus& status) {
+RasCommunicator communicator_of(const JsonValue& object, RasStatus& status) {
     constexpr int last_error = 6; // the next result is ncclInProgress
-    RasCommunicator communicator{.id = object.at("hash").get<std::string>() + object.value("secondary_hash", ""),
+    RasCommunicator communicator{.id = object.at("hash").as_text() + object.text_or("secondary_hash"),
                                  .size = plausible(small_number(object, "size"))};
-    for (const ReadJson& rank : object.at("ranks")) {
+    for (const JsonValue* listed : object.at("ranks").items()) {
+        const JsonValue& rank = *listed;
         RasMember& member = communicator.members.emplace_back(member_of(rank, communicator.size));
         for (const char* key : {"init_state", "async_error"}) {
             const int result = small_number(rank.at("status"), key);
             member.failed = member.failed || (result > 0 && result <= last_error);
         }
-        const ReadJson& counts = rank.at("collective_counts");
-        if (!all(counts, [](const ReadJson& count) { return count.is_number_unsigned() && count < most_launches; }))
-            continue;
-        member.launches = counts.get<Launches>();
+        const std::vector<const JsonValue*> counts = rank.at("collective_counts").items();
+        if (!all(counts, [](const JsonValue* count) { return is_count_below(*count, most_launches); })) continue;
+        for (const JsonValue* count : counts)
+            member.launches[std::string(count->key)] = static_cast<std::uint64_t>(count->integer);
         for (const auto& [kind, count] : member.launches) note_launches(communicator, kind, count);
     }
-    for (const ReadJson& rank : object.at("missing_ranks")) {
+    for (const JsonValue* listed : object.at("missing_ranks").items()) {
+        const JsonValue& rank = *listed;
         RasMember& member = communicator.members.emplace_back(member_of(rank, communicator.size));
         member.missing = true;
-        if (rank.at("status").value("considered_dead", false))
+        if (rank.at("status").is_true("considered_dead"))
             status.dead.insert(member.process);
-        else if (rank.at("status").value("unresponsive", false))
+        else if (rank.at("status").is_true("unresponsive"))
             status.unresponsive.insert(member.process);
     }
     return communicator;
@@ -62,13 +69,13 @@ RasCommunicator communicator_of(const ReadJson& object, RasStatus& status) {
 RasStatus status_from_json(std::string answer) {
     static const RE2 lost_comma(R"((\d)(\s*"status"))", RE2::Latin1); // in missing_ranks, in NCCL 2.28
     RE2::GlobalReplace(&answer, lost_comma, R"(\1,\2)");
-    const ReadJson json = parse_json(answer, "RAS's answer");
+    const JsonIndex index(answer, "RAS's answer");
     RasStatus status{.lists_everything = true};
     try {
-        status.release = json.at("nccl_version");
-        for (const ReadJson& object : json.at("communicators"))
-            status.communicators.push_back(communicator_of(object, status));
-    } catch (const ReadJson::exception& error) {
+        status.release = index.root().at("nccl_version").as_text();
+        for (const JsonValue* object : index.root().at("communicators").of_kind(JsonValue::Kind::list).items())
+            status.communicators.push_back(communicator_of(*object, status));
+    } catch (const InputError& error) {
         throw InputError(sformat("RAS's answer is not as expected: {}", error.what()));
     }
     std::set<RasProcess> processes;

@@ -12,6 +12,15 @@ constexpr int blank_every = 23; // the sanitizers look for other faults, and are
 constexpr int blank_every = 1;
 #endif
 
+const std::vector<Example>& all_examples() {
+    static const std::vector<Example> examples = [] {
+        std::vector<Example> both = known_issue_examples();
+        append(both, Examples::all());
+        return both;
+    }();
+    return examples;
+}
+
 Criteria criteria_of(const Scene& scene) {
     Criteria criteria = criteria_for();
     criteria.profile = scene.profile;
@@ -58,13 +67,13 @@ std::string summary_of(const Outcome& outcome) {
 } // namespace
 
 TEST_CASE("every check has an example") {
-    const Strings tried = mapped(Examples::all(), &Example::id);
+    const Strings tried = mapped(all_examples(), &Example::id);
     CHECK(join(filtered(criteria_for().catalogue->ids(),
                         [&](const std::string& id) { return !contains(tried, id); })) == "");
 }
 
 TEST_CASE("each check finds its fault, and names the subjects") {
-    for (const Example& example : Examples::all()) {
+    for (const Example& example : all_examples()) {
         CAPTURE(example.id);
         const Outcome outcome = outcome_in(example.scene(true), check_of(example));
         CAPTURE(outcome.reason);
@@ -76,7 +85,7 @@ TEST_CASE("each check finds its fault, and names the subjects") {
 }
 
 TEST_CASE("each check is quiet on its near miss") {
-    for (const Example& example : Examples::all()) {
+    for (const Example& example : all_examples()) {
         CAPTURE(example.id);
         const Outcome outcome = outcome_in(example.scene(false), check_of(example));
         CAPTURE(summary_of(outcome) + outcome.reason);
@@ -87,7 +96,7 @@ TEST_CASE("each check is quiet on its near miss") {
 }
 
 TEST_CASE("the probes that a check declares are all that it needs") {
-    for (const Example& example : Examples::all())
+    for (const Example& example : all_examples())
         for (const bool fault : {true, false}) {
             CAPTURE(example.id);
             Scene scene = example.scene(fault);
@@ -102,7 +111,7 @@ TEST_CASE("the probes that a check declares are all that it needs") {
 
 TEST_CASE("whichever fact is blanked, on either node and in either order, no check that found a fault passes") {
     int blanked = 0;
-    for (const Example& example : Examples::all()) {
+    for (const Example& example : all_examples()) {
         Scene scene = example.scene(true);
         const Check& check = check_of(example);
         Strings hiding;

@@ -53,8 +53,8 @@ struct Scene {
 
 struct Example {
     std::string id;
-    Severity severity;                       ///< of the fault's finding
-    void (*stage)(Scene& scene, bool fault); ///< the fault, or else what comes closest without being one
+    Severity severity;                             ///< of the fault's finding
+    std::function<void(Scene&, bool fault)> stage; ///< the fault, or else what comes closest without being one
 
     Scene scene(bool fault) const {
         Scene staged;
@@ -68,5 +68,8 @@ struct Examples {
     Examples(std::initializer_list<Example> more) { all().insert(all().end(), more); }
     static std::vector<Example>& all();
 };
+
+/// Those in checks/known-issues.toml.
+std::vector<Example> known_issue_examples();
 
 } // namespace preflight
