@@ -1,5 +1,6 @@
 #include "base/toml.h"
 
+#include <cctype>
 #include <sstream>
 
 #define TOML_MAX_NESTED_VALUES 64
@@ -21,9 +22,8 @@ namespace preflight {
 namespace {
 
 /// toml++ limits the nesting of values, but a.b.c... nests tables without limit, and can overflow the stack.
-void refuse_deep_keys(const std::string& text, const std::string& source) {
+void refuse_deep_keys(const std::string& text, const std::string& source, int line) {
     constexpr int most_dots = 1000; // prose and lists have dots too; the exact limit comes later
-    int line = 1;
     int dots = 0;
     for (const char c : text) {
         if (c == '\n') ++line;
@@ -33,9 +33,19 @@ void refuse_deep_keys(const std::string& text, const std::string& source) {
     }
 }
 
-TomlValue convert(const toml::node& node, const std::string& key, const std::string& source, int depth) {
+/// Where a text that is being parsed starts.
+struct TomlOrigin {
+    std::string file;
+    int first_line = 1;
+
+    std::string place_of(const toml::source_region& region) const {
+        return sformat("{}:{}", file, first_line - 1 + static_cast<int>(std::max(1U, region.begin.line)));
+    }
+};
+
+TomlValue convert(const toml::node& node, const std::string& key, const TomlOrigin& source, int depth) {
     using Kind = TomlValue::Kind;
-    TomlValue value{.key = key, .place = source + ":" + std::to_string(std::max(1U, node.source().begin.line))};
+    TomlValue value{.key = key, .place = source.place_of(node.source())};
     if (depth > TOML_MAX_NESTED_VALUES) value.refuse(sformat("nested more than {} deep", TOML_MAX_NESTED_VALUES));
     const auto scalar = [&](Kind kind, const std::string& text) {
         value.kind = kind;
@@ -67,6 +77,55 @@ bool spells_date(const std::string& text) {
     } catch (const InputError&) {
         return false;
     }
+}
+
+/// Also one that has lost its opening brackets.
+bool is_toml_heading(const std::string& line) {
+    const std::string text = trim(line.starts_with("\xef\xbb\xbf") ? line.substr(3) : line);
+    return text.starts_with('[') || (text.ends_with("]]") && text.find_first_of("=\"'#") == std::string::npos);
+}
+
+bool parses(const std::string& text) {
+    try {
+        parse_toml(text, "");
+        return true;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+/// A line of a long text may look like a heading. The pieces around it parse only together.
+std::vector<TomlSection> with_long_texts_mended(const std::vector<TomlSection>& pieces) {
+    constexpr std::size_t most_pieces = 8;
+    std::vector<TomlSection> sections;
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+        sections.push_back(pieces[i]);
+        const std::size_t end = std::min(i + most_pieces, pieces.size());
+        std::string joined = pieces[i].text;
+        if (parses(joined)) continue;
+        for (std::size_t last = i + 1; last < end; ++last) {
+            joined += pieces[last].text;
+            if (!parses(joined)) continue;
+            sections.back().text = joined;
+            i = last;
+            break;
+        }
+    }
+    return sections;
+}
+
+TomlValue salvage_entry(const std::string& lines, const std::string& place) {
+    const std::size_t key_end = std::min(lines.find_first_of("=: \t"), lines.size());
+    const std::size_t value_start = std::min(lines.find_first_not_of("=: \t", key_end), lines.size());
+    TomlValue entry{.text = trim(lines.substr(value_start))};
+    try {
+        entry = parse_toml("value = " + entry.text, place).at("value");
+    } catch (const InputError&) {
+        entry.kind = TomlValue::Kind::other;
+    }
+    entry.key = lines.substr(0, key_end);
+    entry.place = place;
+    return entry;
 }
 
 void require_kind(const TomlValue& value, TomlValue::Kind kind, const char* description) {
@@ -113,7 +172,7 @@ const std::vector<TomlValue>& TomlValue::as_table() const {
 }
 
 std::size_t TomlValue::as_choice(const Strings& choices) const {
-    const auto choice = std::find(choices.begin(), choices.end(), as_text());
+    const auto choice = std::ranges::find(choices, lower(as_text()), lower);
     if (choice == choices.end()) refuse(unknown_name("value", text, choices));
     return static_cast<std::size_t>(choice - choices.begin());
 }
@@ -145,12 +204,51 @@ void TomlValue::require_schema(int newest) const {
 }
 
 TomlValue parse_toml(const std::string& text, const std::string& source) {
-    refuse_deep_keys(text, source);
+    return parse_toml(TomlSection{.text = text}, source);
+}
+
+TomlValue parse_toml(const TomlSection& section, const std::string& source) {
+    if (starts_with_any(section.text, {"\xff\xfe", "\xfe\xff"}))
+        throw InputError(sformat("{}:{}: it is saved as UTF-16; save it as UTF-8", source, section.first_line));
+    refuse_deep_keys(section.text, source, section.first_line);
+    const TomlOrigin origin{.file = source, .first_line = section.first_line};
     try {
-        return convert(toml::parse(text, std::string_view(source)), "", source, 0);
+        return convert(toml::parse(section.text), "", origin, 0);
     } catch (const toml::parse_error& error) {
-        throw InputError(sformat("{}:{}: {}", source, error.source().begin.line, error.description()));
+        throw InputError(sformat("{}: {}", origin.place_of(error.source()), error.description()));
     }
+}
+
+std::vector<TomlSection> toml_sections(const std::string& text) {
+    std::vector<TomlSection> sections(1);
+    int number = 0;
+    for (const std::string& line : split(text, "\n")) {
+        ++number;
+        if (is_toml_heading(line)) sections.push_back({.first_line = number});
+        sections.back().text += line + "\n";
+    }
+    return with_long_texts_mended(sections);
+}
+
+std::vector<TomlValue> salvage_toml(const TomlSection& section, const std::string& source) {
+    constexpr std::size_t most_keys = 100; // keeps the search for a repeat cheap
+    Strings entries;                       // each with the lines that continue it
+    for (const std::string& line : mapped(split(section.text, "\n"), trim)) {
+        if (line.empty() || is_toml_heading(line)) continue;
+        if (std::isalpha(static_cast<unsigned char>(line.front())) != 0)
+            entries.push_back(line);
+        else if (!entries.empty())
+            entries.back() += "\n" + line;
+    }
+    const TomlValue empty{.kind = TomlValue::Kind::table, .place = sformat("{}:{}", source, section.first_line)};
+    std::vector<TomlValue> tables = {empty};
+    for (const std::string& lines : entries) {
+        TomlValue entry = salvage_entry(lines, empty.place);
+        if (tables.back().items.size() == most_keys || tables.back().find(entry.key) != nullptr)
+            tables.push_back(empty);
+        tables.back().items.push_back(std::move(entry));
+    }
+    return tables;
 }
 
 std::string toml_quoted(std::string_view text) {

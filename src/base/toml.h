@@ -25,7 +25,7 @@ struct TomlValue {
     const std::vector<TomlValue>& as_list() const;
     Strings as_texts() const;
     const std::vector<TomlValue>& as_table() const;
-    /// The position of the text among the choices.
+    /// The position of the text among the choices, in any case.
     std::size_t as_choice(const Strings& choices) const;
 
     template <class Enum>
@@ -43,6 +43,19 @@ struct TomlValue {
 };
 
 TomlValue parse_toml(const std::string& text, const std::string& source);
+
+/// The lines under one heading of a file, or above the first.
+struct TomlSection {
+    std::string text;
+    int first_line = 1;
+};
+/// For a file that does not parse as a whole. Its first section is what stands above any heading.
+std::vector<TomlSection> toml_sections(const std::string& text);
+TomlValue parse_toml(const TomlSection& section, const std::string& source);
+/// What can be made of a section that does not parse: its keys, in one table or, where they repeat, in several. A value
+/// that does not parse by itself is of the kind `other`, with its text as it was written.
+std::vector<TomlValue> salvage_toml(const TomlSection& section, const std::string& source);
+
 std::string toml_quoted(std::string_view text);
 
 } // namespace preflight

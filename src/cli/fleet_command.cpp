@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/io.h"
-#include "cli/several_formats.h"
 #include "cli/snapshot_input.h"
 #include "cli/stored_node.h"
 #include "report/fleet_formats.h"
@@ -44,24 +43,20 @@ int fleet_no_go_status(const Fleet& fleet, const Options& options) {
 
 } // namespace
 
-int run_fleet(const Options& options, TimeBudget& budget) {
-    Options reading = options;
-    reading.snapshots.insert(reading.snapshots.begin(), options.operands.begin() + 1, options.operands.end());
-    reading.apply = false;
-    if (reading.snapshots.empty() || !options.command.empty())
-        throw InputError("usage: ncclpreflight fleet SNAPSHOT...; - is stdin");
-    require_formats(options, {Format::text, Format::json, Format::prometheus, Format::html});
-
-    const Fleet fleet = gather_fleet(reading, budget);
-    const bool shows_them_itself = options.format == Format::text && isatty(STDOUT_FILENO) != 0 && !fleet.nodes.empty();
+Result run_fleet(const Options& options, TimeBudget& budget) {
+    if (options.snapshots.empty()) throw InputError(sformat("usage: {}; - is stdin", options.subcommand->usage_line()));
+    const auto fleet = std::make_shared<const Fleet>(gather_fleet(options, budget));
+    const bool shows_them_itself =
+        options.format == Format::text && isatty(STDOUT_FILENO) != 0 && !fleet->nodes.empty();
     if (!shows_them_itself)
-        for (const std::string& message : fleet.unread) complain(message);
-    if (fleet.nodes.empty() && options.format == Format::text && options.outputs.empty()) return bad_input_status;
-    const bool written =
-        write_formats(options, budget, fleet.standing() == Standing::pass,
-                      [&](Format format, const Style& style) { return render_fleet(fleet, format, style); });
-    if (!written || !fleet.unread.empty()) return bad_input_status;
-    return fleet.go ? 0 : fleet_no_go_status(fleet, options);
+        for (const std::string& message : fleet->unread) complain(message);
+    Result result = plain_result("");
+    if (!fleet->nodes.empty() || options.format != Format::text || !options.outputs.empty())
+        result.render = [fleet](Format format, const Style& style) { return render_fleet(*fleet, format, style); };
+    result.is_uneventful = fleet->standing() == Standing::pass;
+    if (!fleet->go) result.status = fleet_no_go_status(*fleet, options);
+    if (!fleet->unread.empty()) result.status = bad_input_status;
+    return result;
 }
 
 } // namespace preflight

@@ -30,6 +30,7 @@ Style style_for(int descriptor) {
     constexpr std::size_t widest = 120;
     Style style;
     if (isatty(descriptor) == 0) return style;
+    style.is_terminal = true;
     if (winsize size{}; ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
         style.width = std::clamp<std::size_t>(size.ws_col, narrowest, widest);
     const char* no_colour = std::getenv("NO_COLOR");

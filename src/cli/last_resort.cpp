@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include "cli/commands.h"
 #include "cli/exec.h"
 #include "os/files.h"
 
@@ -65,7 +66,7 @@ std::string WrittenOptions::value_of(const std::string& name) const {
 }
 
 bool WrittenOptions::is_on(const std::string& name) const {
-    return was_typed(name) || is_one_of(lower(value_of(name)), {"1", "true", "yes", "on"});
+    return was_typed(name) || truth_of(value_of(name)).value_or(false);
 }
 
 const ContextPolicy& WrittenOptions::policy() const {
@@ -85,7 +86,10 @@ double WrittenOptions::timeout() const {
 }
 
 Strings WrittenOptions::command() const {
-    return is_on("dry-run") || contains(own_words_, "snapshot") ? Strings() : command_;
+    const auto only_reads_it = [&](const Subcommand& other) {
+        return other.reads_command && !other.name.empty() && contains(own_words_, other.name);
+    };
+    return is_on("dry-run") || any(subcommands(), only_reads_it) ? Strings() : command_;
 }
 
 void survive_crashes(Strings command) {

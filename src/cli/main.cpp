@@ -2,14 +2,13 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/toml.h"
 #include "cli/commands.h"
 #include "cli/exec.h"
 #include "cli/io.h"
 #include "cli/last_resort.h"
+#include "cli/site_inputs.h"
 #include "os/files.h"
 #include "os/process.h"
-#include "os/user_files.h"
 
 namespace preflight {
 namespace {
@@ -54,13 +53,12 @@ private:
     std::optional<std::string> read_site_file() {
         if (struct stat status{}; lstat(site_file, &status) != 0) return std::nullopt;
         TimeBudget budget{Seconds(written_.timeout())};
-        std::string text = within_budget(budget, site_file, [] { return read_input(site_file, largest_toml_file); });
+        std::string text = read_settings_file(site_file, written_.policy(), budget);
+        const bool was_tested = written_.policy().beside_other_jobs;
         written_.add_site_file(text);
-        if (written_.policy().beside_other_jobs)
-            within_budget(budget, site_file, [] {
-                require_trusted(site_file);
-                return "";
-            });
+        // The file itself may be what says that this is a prolog.
+        if (!was_tested && written_.policy().beside_other_jobs)
+            text = read_settings_file(site_file, written_.policy(), budget);
         return text;
     }
 
@@ -79,8 +77,8 @@ private:
         guard_against_crashes();
         const Options typed = read_command_line();
         if (typed.help || typed.version) {
-            print(STDOUT_FILENO,
-                  typed.help ? help_text(style_for(STDOUT_FILENO).width) : "ncclpreflight " PREFLIGHT_VERSION "\n");
+            print(STDOUT_FILENO, typed.help ? help_text(typed, style_for(STDOUT_FILENO).width)
+                                            : "ncclpreflight " PREFLIGHT_VERSION "\n");
             return 0;
         }
         const std::optional<std::string> site_file_text = read_site_file();
@@ -88,7 +86,11 @@ private:
         const Options options =
             read_options(line_, Defaults{.site_file_text = site_file_text, .is_prolog = written_.policy().drains_node});
         TimeBudget budget{Seconds(options.timeout)};
-        return options.operands.empty() ? run_check(options, budget) : run_subcommand(options, budget);
+        if (options.is_check()) return run_check(options, budget);
+        // Only to a person: a launcher may write stderr into the same file as a snapshot.
+        if (!options.without_effect.empty() && style_for(STDERR_FILENO).is_terminal)
+            complain(sformat("{} does not use {}", options.subcommand->name, prose_list(options.without_effect)));
+        return write_result(options.subcommand->run(options, budget), options, budget);
     }
 
     int after_own_trouble() const {
@@ -111,5 +113,6 @@ private:
 } // namespace preflight
 
 int main(int argc, char** argv) {
+    preflight::reserve_standard_descriptors();
     return preflight::Run({argv + std::min(argc, 1), argv + argc}, preflight::process_environment()).to_the_end();
 }

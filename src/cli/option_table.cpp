@@ -1,13 +1,12 @@
 #include "cli/option_table.h"
 
 #include <cmath>
+#include <cstdlib>
 
 #include "base/error.h"
 
 namespace preflight {
 namespace {
-
-namespace po = boost::program_options;
 
 constexpr int largest_count = 100'000'000;
 
@@ -61,7 +60,7 @@ OutputFile read_output(const std::string& text) {
     return {.format = choice<Format>("format", text.substr(0, equals)), .path = text.substr(equals + 1)};
 }
 
-void read_fail_exit(const std::string& text, Options& options) {
+void read_fail_exit(Options& options, const std::string& text) {
     for (const std::string& item : words(text, ", ")) {
         const Strings parts = split(item, "=");
         if (parts.size() != 2) throw InputError(sformat("'{}' should look like node=10,job=11", text));
@@ -71,111 +70,196 @@ void read_fail_exit(const std::string& text, Options& options) {
     }
 }
 
-void read_format(const std::string& text, Options& options) {
-    options.markdown = text == "markdown" && options.operands == Strings{"list"};
-    if (!options.markdown) options.format = choice<Format>("format", text);
-}
-
 std::string variable_to_keep(const std::string& name) {
     if (!is_variable_name(name)) throw InputError(sformat("'{}' is not the name of a variable", name));
     return name;
 }
 
-Strings items_of(const Strings& lists) { return words(join(lists, ","), ", "); }
-
-po::value_semantic* switch_for(bool& field) { return po::value(&field)->zero_tokens(); }
-
-po::value_semantic* count_for(std::optional<int>& field, int least) {
-    return po::value<int>()->value_name("N")->notifier(
-        [&field, least](int value) { field = whole_number(std::to_string(value), least); });
+double read_seconds(const std::string& text) {
+    constexpr double day = 86400;
+    char* end = nullptr;
+    const double seconds = std::strtod(text.c_str(), &end);
+    if (*end != '\0' || std::isnan(seconds) || seconds <= 0 || seconds > day)
+        throw InputError(sformat("'{}' should be a number of seconds, above 0 and up to {}", text, day));
+    return seconds;
 }
 
-po::value_semantic* seconds_for(double& field) {
-    return po::value(&field)->value_name("S")->notifier([](double value) {
-        constexpr double day = 86400;
-        if (std::isnan(value) || value <= 0 || value > day)
-            throw InputError(sformat("'{}' should be a number of seconds, above 0 and up to {}", value, day));
-    });
+Option switch_option(const char* name, bool& (*field)(Options&), const char* help) {
+    const auto store = [field](Options& options, const Strings& values) {
+        const std::optional<bool> is_on = values.empty() ? true : truth_of(values.front());
+        if (!is_on)
+            throw InputError(sformat("'{}' should be true or false, yes or no, on or off, or 1 or 0", values.front()));
+        field(options) = *is_on;
+    };
+    return {.name = name, .help = help, .takes = Takes::nothing, .store = store};
 }
 
-po::value_semantic* text_for(const char* shown, const std::function<void(const std::string&)>& take) {
-    return po::value<std::string>()->value_name(shown)->notifier(take);
+Option value_option(const char* name, const char* value_name, void (*store)(Options&, const std::string&),
+                    const char* help) {
+    return {.name = name,
+            .value_name = value_name,
+            .help = help,
+            .store = [store](Options& options, const Strings& values) { store(options, values.front()); }};
 }
 
-po::value_semantic* repeated(const char* shown, const std::function<void(const Strings&)>& take) {
-    return po::value<Strings>()->value_name(shown)->composing()->notifier(take);
+using StoreAll = void (*)(Options&, const Strings&);
+
+Option repeated_option(const char* name, const char* value_name, StoreAll store, const char* help) {
+    return {.name = name, .value_name = value_name, .help = help, .takes = Takes::one_value_each_time, .store = store};
 }
 
-po::value_semantic* list_for(Strings& field) {
-    return repeated("LIST", [&field](const Strings& lists) { field = items_of(lists); });
+/// It may be repeated, and each value may be several with commas between them.
+Option list_option(const char* name, const char* value_name, StoreAll store, const char* help) {
+    Option option = repeated_option(name, value_name, store, help);
+    option.store = [store](Options& options, const Strings& lists) { store(options, words(join(lists, ","), ", ")); };
+    return option;
+}
+
+Option only_typed(Option option) {
+    option.has_default = false;
+    return option;
+}
+
+std::vector<Option> options_on_the_job() {
+    return {
+        value_option(
+            "profile", "NAME|FILE", [](Options& o, const std::string& text) { o.profile.name = text; },
+            "what the node should be (default: auto; see `profile list`)"),
+        value_option(
+            "nnodes", "N", [](Options& o, const std::string& text) { o.job.nnodes = whole_number(text, 1); },
+            "nodes in the job"),
+        value_option(
+            "nproc-per-node", "N",
+            [](Options& o, const std::string& text) { o.job.nproc_per_node = whole_number(text, 1); },
+            "ranks on this node"),
+        value_option(
+            "node-rank", "N", [](Options& o, const std::string& text) { o.job.node_rank = whole_number(text, 0); },
+            "this node's number in the job"),
+        value_option(
+            "communicators", "N",
+            [](Options& o, const std::string& text) { o.job.communicators = whole_number(text, 0); },
+            "communicators alive at once with two or more GPUs of this node"),
+        list_option(
+            "mesh", "AxB[:COUNT]", [](Options& o, const Strings& items) { o.job.meshes = mapped(items, read_mesh); },
+            "the same, as COUNT device meshes over this node's GPUs or over the whole job"),
+        list_option(
+            "parallel", "tp=N,...",
+            [](Options& o, const Strings& items) { o.job.parallel = read_parallel_sizes(items); },
+            "the same, as the job's tp, cp, dp and pp, the first innermost, and ep (default dp: the ranks that are "
+            "left)"),
+        list_option(
+            "groups", "HERE/SIZE[:COUNT]",
+            [](Options& o, const Strings& items) { o.job.groups = mapped(items, read_groups); },
+            "the same, as COUNT groups of SIZE ranks that each have HERE on this node"),
+        value_option(
+            "libnccl", "FILE", [](Options& o, const std::string& path) { o.job.mapped_nccl = path; },
+            "the libnccl that the program has loaded already, in place of the one that it would find"),
+        value_option(
+            "program", "FILE", [](Options& o, const std::string& path) { o.program = path; },
+            "the executable or Python whose NCCL matters (default: COMMAND's, else the Python on PATH)"),
+        value_option(
+            "context", "C",
+            [](Options& o, const std::string& text) { o.criteria.context = choice<Context>("context", text); },
+            "where this runs: job (default), prolog, task-prolog or init"),
+    };
+}
+
+std::vector<Option> options_on_the_run() {
+    return {
+        value_option(
+            "format", "F", [](Options& o, const std::string& text) { o.format = choice<Format>("format", text); },
+            ""), // its help lists the command's formats
+        repeated_option(
+            "output", "F=FILE", [](Options& o, const Strings& files) { o.outputs = mapped(files, read_output); },
+            "also write format F to FILE"),
+        list_option(
+            "only", "LIST", [](Options& o, const Strings& names) { o.criteria.only = names; },
+            "run only these checks or families"),
+        list_option(
+            "skip", "LIST", [](Options& o, const Strings& names) { o.criteria.skip = names; },
+            "leave out these checks or families"),
+        list_option(
+            "require", "LIST", [](Options& o, const Strings& names) { o.criteria.require = names; },
+            "fail if one of these could not look"),
+        switch_option(
+            "strict", [](Options& o) -> bool& { return o.criteria.strict; }, "a warning is a no-go too"),
+        switch_option(
+            "report-only", [](Options& o) -> bool& { return o.criteria.report_only; },
+            "enforce no no-go, and start COMMAND whatever befalls the check"),
+        value_option("fail-exit", "node=N,job=M", read_fail_exit, "exit with these in place of 1"),
+        switch_option(
+            "apply", [](Options& o) -> bool& { return o.apply; },
+            "start COMMAND with the advised variables and limits, if that makes it a go"),
+        list_option(
+            "keep", "LIST", [](Options& o, const Strings& names) { o.criteria.keep = mapped(names, variable_to_keep); },
+            "variables that advice must leave alone"),
+        switch_option(
+            "dry-run", [](Options& o) -> bool& { return o.dry_run; }, "read COMMAND but do not start it"),
+        switch_option(
+            "quiet", [](Options& o) -> bool& { return o.quiet; },
+            "print nothing on a pass; where there is no verdict, print only to --output"),
+        switch_option(
+            "verbose", [](Options& o) -> bool& { return o.verbose; }, "list every selected check, and every note"),
+        switch_option(
+            "live", [](Options& o) -> bool& { return o.criteria.live; },
+            "also try the hardware: a multicast bind, an all-reduce and RDMA writes"),
+        switch_option(
+            "cluster", [](Options& o) -> bool& { return o.cluster; },
+            "also compare with the job's other nodes and try the paths to them"),
+        repeated_option(
+            "checks-dir", "DIR", [](Options& o, const Strings& folders) { o.check_folders = folders; },
+            "a site's own rules and executables"),
+        value_option(
+            "timeout", "S", [](Options& o, const std::string& text) { o.timeout = read_seconds(text); },
+            "seconds to wait for the probes and the files named here, for each live trial, or for a running job "
+            "(default: 30)"),
+        value_option(
+            "cluster-timeout", "S", [](Options& o, const std::string& text) { o.cluster_timeout = read_seconds(text); },
+            "seconds for the other ranks and the paths to them (default: 120)"),
+    };
+}
+
+std::vector<Option> options_without_defaults() {
+    const std::vector<Option> options = {
+        {.name = "from",
+         .value_name = "FILE...",
+         .help = "judge snapshots in place of this node; - is stdin",
+         .takes = Takes::many_values,
+         .store = [](Options& o, const Strings& files) { o.snapshots = files; }},
+        switch_option(
+            "running", [](Options& o) -> bool& { return o.running; },
+            "with triage: ask a job that is stuck now, at [HOST:PORT]"),
+        switch_option(
+            "allow-faults", [](Options& o) -> bool& { return o.allow_faults; },
+            "with profile learn: take a dead port, a missing GPU or a slow link for normal"),
+        switch_option(
+            "help", [](Options& o) -> bool& { return o.help; }, "show this text"),
+        switch_option(
+            "version", [](Options& o) -> bool& { return o.version; }, "show the version"),
+    };
+    return mapped(options, only_typed);
 }
 
 } // namespace
 
-po::options_description describe_options(Options& options, unsigned width) {
-    Job& job = options.job;
-    Criteria& criteria = options.criteria;
-    po::options_description table(width, width / 4);
-    const auto add = [&](const char* name, po::value_semantic* value, const char* help) {
-        table.add_options()(name, value, help);
-    };
-    add("profile", po::value(&options.profile)->value_name("NAME|FILE"),
-        "what the node should be (default: auto; see `profile list`)");
-    add("nnodes", count_for(job.nnodes, 1), "nodes in the job");
-    add("nproc-per-node", count_for(job.nproc_per_node, 1), "ranks on this node");
-    add("node-rank", count_for(job.node_rank, 0), "this node's number in the job");
-    add("communicators", count_for(job.communicators, 0),
-        "communicators alive at once with two or more GPUs of this node");
-    add("mesh", repeated("AxB[:COUNT]", [&](const Strings& lists) { job.meshes = mapped(items_of(lists), read_mesh); }),
-        "the same, as COUNT device meshes over this node's GPUs or over the whole job");
-    add("parallel",
-        repeated("tp=N,...", [&](const Strings& lists) { job.parallel = read_parallel_sizes(items_of(lists)); }),
-        "the same, as the job's tp, cp, dp and pp, the first innermost, and ep (default dp: the ranks that are left)");
-    add("groups",
-        repeated("HERE/SIZE[:COUNT]", [&](const Strings& lists) { job.groups = mapped(items_of(lists), read_groups); }),
-        "the same, as COUNT groups of SIZE ranks that each have HERE on this node");
-    add("libnccl", po::value(&job.mapped_nccl)->value_name("FILE"),
-        "the libnccl that the program has loaded already, in place of the one that it would find");
-    add("program", po::value(&options.program)->value_name("FILE"),
-        "the executable or Python whose NCCL matters (default: COMMAND's, else the Python on PATH)");
-    add("context", text_for("C", [&](const std::string& text) { criteria.context = choice<Context>("context", text); }),
-        "where this runs: job (default), prolog, task-prolog or init");
-    add("format", text_for("F", [&](const std::string& text) { read_format(text, options); }),
-        "text (default), json, brief, sh, dotenv, slurm, prometheus or html");
-    add("output", repeated("F=FILE", [&](const Strings& files) { options.outputs = mapped(files, read_output); }),
-        "also write format F to FILE");
-    add("only", list_for(criteria.only), "run only these checks or families");
-    add("skip", list_for(criteria.skip), "leave out these checks or families");
-    add("require", list_for(criteria.require), "fail if one of these could not look");
-    add("strict", switch_for(criteria.strict), "a warning is a no-go too");
-    add("report-only", switch_for(criteria.report_only),
-        "enforce no no-go, and start COMMAND whatever befalls the check");
-    add("fail-exit", text_for("node=N,job=M", [&](const std::string& text) { read_fail_exit(text, options); }),
-        "exit with these in place of 1");
-    add("apply", switch_for(options.apply),
-        "start COMMAND with the advised variables and limits, if that makes it a go");
-    add("keep",
-        repeated("LIST", [&](const Strings& lists) { criteria.keep = mapped(items_of(lists), variable_to_keep); }),
-        "variables that advice must leave alone");
-    add("dry-run", switch_for(options.dry_run), "read COMMAND but do not start it");
-    add("quiet", switch_for(options.quiet), "print nothing on a pass");
-    add("verbose", switch_for(options.verbose), "list every selected check, and every note");
-    add("live", switch_for(criteria.live), "also try the hardware: a multicast bind, an all-reduce and RDMA writes");
-    add("cluster", switch_for(options.cluster), "also compare with the job's other nodes and try the paths to them");
-    add("checks-dir", po::value(&options.check_folders)->value_name("DIR")->composing(),
-        "a site's own rules and executables");
-    add("timeout", seconds_for(options.timeout),
-        "seconds for the probes and the files named here, and for each live trial (default: 30)");
-    add("cluster-timeout", seconds_for(options.cluster_timeout),
-        "seconds for the other ranks and the paths to them (default: 120)");
-    add("from", po::value(&options.snapshots)->value_name("FILE...")->multitoken()->composing(),
-        "judge snapshots in place of this node; - is stdin");
-    add("running", switch_for(options.running), "with triage: ask a job that is stuck now, at [HOST:PORT]");
-    add("allow-faults", switch_for(options.allow_faults),
-        "with profile learn: take a dead port, a missing GPU or a slow link for normal");
-    add("help", switch_for(options.help), "show this text");
-    add("version", switch_for(options.version), "show the version");
+std::optional<bool> truth_of(const std::string& text) {
+    if (is_one_of(lower(text), {"1", "true", "yes", "on"})) return true;
+    if (is_one_of(lower(text), {"0", "false", "no", "off"})) return false;
+    return std::nullopt;
+}
+
+const std::vector<Option>& option_table() {
+    static const std::vector<Option> table = [] {
+        std::vector<Option> options = options_on_the_job();
+        append(options, options_on_the_run());
+        append(options, options_without_defaults());
+        return options;
+    }();
     return table;
+}
+
+const Option* option_named(const std::string& name) {
+    return first(option_table(), [&](const Option& option) { return option.name == name; });
 }
 
 } // namespace preflight

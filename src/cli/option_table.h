@@ -1,18 +1,25 @@
-// Every option, once. The command line, the environment, the site's file and --help all go by this description.
+// Every option, once. The command line, the environment, the site's file and --help all go by this table.
 #pragma once
 
-#include <boost/program_options/options_description.hpp>
-
+#include "cli/command_line.h"
 #include "cli/options.h"
 
 namespace preflight {
 
-/// Each option checks its value, throwing InputError, and stores it in `options`. `width` is that of the help.
-boost::program_options::options_description describe_options(Options& options, unsigned width = 100);
+struct Option {
+    std::string name;
+    std::string value_name; ///< in the help
+    std::string help;
+    Takes takes = Takes::one_value;
+    /// Checks the values, throwing InputError, and stores them.
+    std::function<void(Options&, const Strings& values)> store;
+    bool has_default = true; ///< it may come from the environment or the site's file
 
-/// Whether it may come from the environment or the site's file.
-inline bool has_default(const std::string& name) {
-    return !is_one_of(name, {"from", "running", "allow-faults", "help", "version"});
-}
+    bool repeats() const { return takes == Takes::one_value_each_time || takes == Takes::many_values; }
+};
+
+const std::vector<Option>& option_table();
+/// Null if there is none.
+const Option* option_named(const std::string& name);
 
 } // namespace preflight

@@ -2,12 +2,15 @@
 
 #include "engine/criteria.h"
 #include "report/formats.h"
-#include "site/site_tables.h"
+#include "site/node_profiles.h"
+#include "site/site_file.h"
 
 namespace preflight {
 
 inline constexpr const char* site_file = "/etc/ncclpreflight.toml";
 inline constexpr double default_timeout = 30;
+
+struct Subcommand;
 
 struct OutputFile {
     Format format = Format::text;
@@ -16,19 +19,19 @@ struct OutputFile {
 
 /// What was asked for, checked and typed.
 struct Options {
-    Strings operands;
+    const Subcommand* subcommand = nullptr;
+    Strings operands; ///< after its name
     Strings command;
     Strings snapshots;
     Strings check_folders;
-    std::string profile;                 ///< empty if none was asked for
-    bool profile_is_last_resort = false; ///< it is only for snapshots that recorded none
-    SiteTables site;                     ///< without its kinds of node if the user has named a profile
+    UsualProfile profile;
+    bool profile_is_for_all = false; ///< the user named it, so the site's kinds of node do not count
+    SiteFile site;
     std::string program;
     std::string request; ///< all that was asked for, as one text
     Job job;
     Criteria criteria; ///< without its catalogue and profile, which are loaded later
     Format format = Format::text;
-    bool markdown = false; ///< for `list`, in place of a format
     std::vector<OutputFile> outputs;
     int node_fault_exit = 1;
     int job_fault_exit = 1;
@@ -45,7 +48,10 @@ struct Options {
     bool help = false;
     bool version = false;
 
-    bool starts_command() const { return !command.empty() && !dry_run; }
+    Strings without_effect; ///< options that were typed, and that this command does not use
+
+    bool is_check() const;
+    bool starts_command() const { return is_check() && !command.empty() && !dry_run; }
 };
 
 /// Where an option that is not typed may come from, besides NCCLPREFLIGHT_<OPTION>.
@@ -57,7 +63,8 @@ struct Defaults {
 /// Without `defaults`, the command line alone. Throws InputError, which names where the bad value came from.
 Options read_options(const Strings& line, const std::optional<Defaults>& defaults = std::nullopt);
 
-std::string help_text(std::size_t width);
+/// Of a switch that is given a value.
+std::optional<bool> truth_of(const std::string& text);
 
 /// NCCLPREFLIGHT_NPROC_PER_NODE
 inline std::string variable_for_option(const std::string& name) {

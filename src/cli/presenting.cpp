@@ -1,13 +1,16 @@
 #include "cli/presenting.h"
 
-#include <unistd.h>
-
 #include "base/error.h"
 #include "cli/io.h"
-#include "cli/several_formats.h"
+#include "cli/output.h"
 
 namespace preflight {
 namespace {
+
+Result result_of(const Report& report) {
+    return {.render = [&](Format format, const Style& style) { return render(report, format, style); },
+            .is_uneventful = report.verdict() == Verdict::pass && report.exports().empty()};
+}
 
 /// For people, each finding is shown once a node, however many ranks have it.
 void show(const Report& report, const Options& options, const LaunchShare& share) {
@@ -34,18 +37,10 @@ int no_go_status(const Report& report, const Options& options) {
 
 } // namespace
 
-void print_report(const Report& report, const Options& options) {
-    const int descriptor = options.starts_command() ? STDERR_FILENO : STDOUT_FILENO;
-    Style style = style_for(descriptor);
-    style.verbose = options.verbose;
-    style.brief_pass = options.starts_command();
-    if (options.quiet && report.verdict() == Verdict::pass && report.exports().empty()) return;
-    print(descriptor, render(report, options.format, style));
-}
+void print_report(const Report& report, const Options& options) { print_result(result_of(report), options); }
 
 int present(const Report& report, const Options& options, TimeBudget& budget, const LaunchShare& share) {
-    bool written =
-        write_files(options, budget, [&](Format format, const Style& style) { return render(report, format, style); });
+    bool written = write_files(result_of(report).render, options, budget);
     try {
         show(report, options, share);
     } catch (const InputError& error) {

@@ -1,7 +1,7 @@
-#include "cli/profile_command.h"
-
 #include "base/error.h"
 #include "base/layout.h"
+#include "cli/commands.h"
+#include "cli/io.h"
 #include "cli/setup.h"
 #include "cli/snapshot_input.h"
 #include "compare/cluster_facts.h"
@@ -12,11 +12,11 @@ namespace preflight {
 namespace {
 
 /// Names each snapshot that has no say.
-std::vector<NodeFigures> figures_of_snapshots(const Call& call) {
+std::vector<NodeFigures> figures_of_snapshots(const Options& options, TimeBudget& budget) {
     const Rulebook catalogue;
     std::vector<NodeFigures> nodes;
     std::map<std::string, Strings> hosts_by_obstacle;
-    each_snapshot(call.options, call.budget, [&](const Facts& facts) {
+    each_snapshot(options, budget, [&](const Facts& facts) {
         for (const UnreadInput& input : facts.unread_inputs) complain(sformat("{}: {}", input.path, input.reason));
         const Fact<NodeFigures> figures = attempt([&] { return figures_of(facts, catalogue); });
         if (figures.known())
@@ -30,9 +30,9 @@ std::vector<NodeFigures> figures_of_snapshots(const Call& call) {
     return nodes;
 }
 
-NodeFigures figures_of_this_node(const Call& call) {
+NodeFigures figures_of_this_node(const Options& options, TimeBudget& budget) {
     std::optional<Setup> setup;
-    const Facts facts = look_at_node(without_criteria(call.options), setup, call.budget);
+    const Facts facts = look_at_node(without_criteria(options), setup, budget);
     const Fact<NodeFigures> figures = attempt([&] { return figures_of(facts, Rulebook()); });
     if (!figures.known()) throw InputError("no profile can be learned from this node: " + figures.reason());
     return *figures;
@@ -40,23 +40,27 @@ NodeFigures figures_of_this_node(const Call& call) {
 
 } // namespace
 
-std::string list_profiles(const Call& /*call*/) {
-    std::string text;
-    for (const std::string& name : built_in_profile_names())
-        text += wrapped(sformat("{:<18}", name), load_profile(name, {}).about, output_width());
-    return text;
+Result run_profile_list(const Options& /*options*/, TimeBudget& /*budget*/) {
+    return {.render = [](Format, const Style& style) {
+        std::string text;
+        for (const std::string& name : built_in_profile_names())
+            text += wrapped(sformat("{:<18}", name), load_profile(name, {}).about, style.width);
+        return text;
+    }};
 }
 
-std::string show_profile(const Call& call) {
-    return profile_text(Setup(without_criteria(call.options, call.operand), call.budget).criteria.profile);
+Result run_profile_show(const Options& options, TimeBudget& budget) {
+    return plain_result(
+        profile_text(Setup(without_criteria(options, options.operands.front()), budget).criteria.profile));
 }
 
-std::string learn_from_nodes(const Call& call) {
-    const std::vector<NodeFigures> nodes =
-        call.options.snapshots.empty() ? std::vector{figures_of_this_node(call)} : figures_of_snapshots(call);
-    const LearnedProfile learned = follow_majority(nodes, call.options.allow_faults);
+Result run_profile_learn(const Options& options, TimeBudget& budget) {
+    const std::vector<NodeFigures> nodes = options.snapshots.empty()
+                                               ? std::vector{figures_of_this_node(options, budget)}
+                                               : figures_of_snapshots(options, budget);
+    const LearnedProfile learned = follow_majority(nodes, options.allow_faults);
     for (const std::string& remark : learned.remarks) complain(remark);
-    return profile_text(learned.profile);
+    return plain_result(profile_text(learned.profile));
 }
 
 } // namespace preflight

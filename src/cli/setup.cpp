@@ -42,10 +42,15 @@ std::optional<Trials> try_or_share(const Facts& facts, const Criteria& criteria,
     return earlier ? earlier->trials : own;
 }
 
-ProfileSources profile_sources(const Catalogue& catalogue, const ContextPolicy& policy, TimeBudget& budget) {
-    return {.check_ids = catalogue.ids(), .read_file = [&](const std::string& path) {
-                return within_budget(budget, path, [&] { return read_settings_file(path, policy); });
-            }};
+NodeProfiles load_profiles(const Options& options, const SiteTables& tables, const Catalogue& catalogue,
+                           TimeBudget& budget, const std::optional<std::string>& host) {
+    const auto read = [&](const std::string& path) {
+        return read_settings_file(path, options.criteria.policy(), budget);
+    };
+    return {options.profile,
+            options.profile_is_for_all ? std::vector<NodeKind>() : tables.kinds,
+            {.check_ids = catalogue.ids(), .read_file = read},
+            host};
 }
 
 /// In UTC, so that every node agrees and no user's TZ has a say.
@@ -55,29 +60,26 @@ std::string todays_date() {
                    static_cast<unsigned>(date.day()));
 }
 
-void require_known_findings(const std::vector<Waiver>& waivers, const Catalogue& catalogue) {
-    for (const Waiver& waiver : waivers) {
-        const bool may_be_from_another_folder = is_one_of(family_of(waiver.finding), {"site", "known"});
-        if (catalogue.find(waiver.finding) == nullptr && !may_be_from_another_folder)
-            throw InputError(sformat("{}: {}", waiver.place, unknown_name("check", waiver.finding, catalogue.ids())));
-    }
-}
-
 } // namespace
 
 Setup::Setup(const Options& options, TimeBudget& budget, const std::optional<std::string>& host)
-    : site(options, catalogue, budget),
-      profiles(options, profile_sources(catalogue, options.criteria.policy(), budget), host),
-      waivers(options.site.waivers, todays_date()), variables_tested(catalogue.variables_tested()),
-      criteria(options.criteria) {
+    : site(options, catalogue, budget), profiles(load_profiles(options, site.tables(), catalogue, budget, host)),
+      waivers(waivers_under(options.criteria.policy(), site.tables()), todays_date()),
+      variables_tested(catalogue.variables_tested()), criteria(options.criteria) {
     catalogue.require_names(criteria.only, "--only");
     catalogue.require_names(criteria.skip, "--skip");
     catalogue.require_names(criteria.require, "--require");
-    require_known_findings(options.site.waivers, catalogue);
     criteria.catalogue = &catalogue;
     criteria.traits_of = job_traits_of;
     criteria.profile = profiles.usual();
-    if (!options.site.waivers.empty()) criteria.waivers = &waivers;
+    if (!waivers.empty()) criteria.waivers = &waivers;
+}
+
+Options without_criteria(Options options, const std::string& profile) {
+    options.profile = {.name = profile};
+    options.site = {};
+    options.criteria = {.context = options.criteria.context};
+    return options;
 }
 
 Facts look_at_node(const Options& options, std::optional<Setup>& setup, TimeBudget& budget, const LaunchShare& share) {
@@ -87,16 +89,16 @@ Facts look_at_node(const Options& options, std::optional<Setup>& setup, TimeBudg
     };
     if (options.criteria.narrows_probes()) load();
     const Criteria& criteria = setup ? setup->criteria : options.criteria;
-    Facts facts =
-        probe_or_share({.job = options.job,
-                        .command = options.command,
-                        .program = options.program,
-                        .probes = options.operands.empty() ? probes_needed(criteria) : criteria.policy().probes,
-                        .retries_hangs = criteria.policy().drains_node,
-                        .meanwhile = load},
-                       budget, share);
+    Facts facts = probe_or_share({.job = options.job,
+                                  .command = options.command,
+                                  .program = options.program,
+                                  .probes = options.is_check() ? probes_needed(criteria) : criteria.policy().probes,
+                                  .retries_hangs = criteria.policy().drains_node,
+                                  .meanwhile = load},
+                                 budget, share);
     NodeProfile chosen = setup->profiles.choose(facts);
     setup->criteria.profile = std::move(chosen.profile);
+    setup->waivers = setup->waivers.on_node(facts);
     facts.profile = std::move(chosen.record);
     if (criteria.live) facts.trials = try_or_share(facts, setup->criteria, budget.whole(), share);
     withhold_secrets(facts, setup->variables_tested);

@@ -1,8 +1,7 @@
 // Loads what the options name. Each function throws InputError.
 #pragma once
 
-#include "cli/node_profiles.h"
-#include "cli/site_checks.h"
+#include "cli/site_inputs.h"
 #include "probe/launch_share.h"
 
 namespace preflight {
@@ -15,12 +14,15 @@ struct Setup {
     Setup& operator=(const Setup&) = delete;
 
     Rulebook catalogue;
-    SiteChecks site;
+    SiteInputs site;
     NodeProfiles profiles;
     SiteWaivers waivers;
     Strings variables_tested; ///< by rules, so their values are not withheld
     Criteria criteria;        ///< it points to the catalogue and the waivers
 };
+
+/// For the commands that judge nothing, and so must not stumble over a default profile or selection.
+Options without_criteria(Options options, const std::string& profile = "");
 
 /// This node's facts, as far as the selected checks need them, with the trials if --live asks for them. Fills `setup`
 /// if it is empty, where possible while the probes run, and gives its criteria this node's profile.

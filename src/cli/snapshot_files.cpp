@@ -56,41 +56,22 @@ private:
     std::size_t start_ = 0;
 };
 
-/// What a launcher prints when all goes well.
-bool is_progress_line(const std::string& line) {
-    const bool is_slurms = starts_with_any(line, {"srun: ", "salloc: "}) && !has_text(line, "error");
-    return is_slurms || has_text(line, "Warning: Permanently added");
-}
-
 void split_file(const std::string& path, const std::function<void(SnapshotText)>& take) {
     SnapshotFile file(path);
-    std::string other; // the lines that are no snapshot by themselves
-    std::vector<int> other_numbers;
-    std::optional<SnapshotText> latest;
+    SnapshotSplitter splitter(file.name, take);
     try {
-        int number = 0;
-        for (std::string line; !(line = file.next_line(other.size())).empty();) {
-            ++number;
-            const std::size_t start = line.find("{\"");
-            if (start != std::string::npos && has_text(line, "\"schema\":")) {
-                if (latest) take(std::move(*latest));
-                latest = {.text = std::move(line.erase(0, start)), .file = file.name, .line = number};
-                continue;
-            }
-            if (!latest) other += line;
-            if (!trim(line).empty() && !is_progress_line(line)) other_numbers.push_back(number);
+        while (true) {
+            std::string line = file.next_line(splitter.held());
+            if (line.empty()) break;
+            if (starts_with_any(line, {"\xff\xfe", "\xfe\xff"})) // as from PowerShell's >
+                throw UnreadableFile{file.name + ": it is saved as UTF-16; save it as UTF-8"};
+            splitter.add_line(std::move(line));
         }
     } catch (const UnreadableFile&) {
-        if (latest) take(std::move(*latest));
+        splitter.break_off();
         throw;
     }
-    if (!latest) return take({.text = std::move(other), .file = file.name});
-    // Such a line may be all that a node had to say, as in "node3: ssh: connection refused".
-    if (!other_numbers.empty()) {
-        const Strings numbers = mapped(other_numbers, [](int line) { return std::to_string(line); });
-        latest->other_lines = sformat("there is no whole snapshot on line {}", prose_list(numbers));
-    }
-    take(std::move(*latest));
+    splitter.finish();
 }
 
 /// A pipe may rightly take its time, but a file that cannot even be started on lies on a stalled mount.

@@ -8,6 +8,8 @@ Report judge_snapshot(Facts& facts, const Setup& setup, const Options& options) 
     withhold_secrets(facts, setup.variables_tested); // an earlier release kept more
     Criteria criteria = setup.criteria;
     criteria.profile = setup.profiles.choose(facts).profile;
+    const SiteWaivers waivers = setup.waivers.on_node(facts);
+    if (!waivers.empty()) criteria.waivers = &waivers;
     TimeBudget for_site_programs{Seconds(options.timeout)};
     setup.site.consult(facts, criteria, for_site_programs);
     Judgement judgement = judge_node(facts, criteria);

@@ -1,13 +1,11 @@
-#include "cli/triage_command.h"
-
 #include <chrono>
 #include <cstdlib>
 
 #include <unistd.h>
 
 #include "base/error.h"
+#include "cli/commands.h"
 #include "cli/io.h"
-#include "os/user_files.h"
 #include "triage/render.h"
 #include "triage/triage.h"
 
@@ -52,27 +50,20 @@ std::string default_ras_address() {
 
 } // namespace
 
-int run_triage(const Options& options) {
-    Strings operands(options.operands.begin() + 1, options.operands.end());
+Result run_triage(const Options& options, TimeBudget& /*budget*/) {
+    Strings operands = options.operands;
     const bool has_input = options.running ? operands.size() <= 1 : !operands.empty() || isatty(STDIN_FILENO) == 0;
-    if (!options.command.empty() || !options.snapshots.empty() || !has_input)
+    if (!has_input)
         throw InputError("usage: ncclpreflight triage LOG..., or ncclpreflight triage --running [HOST:PORT]");
     if (operands.empty()) operands.push_back(options.running ? default_ras_address() : "-");
-    std::vector<Format> formats = mapped(options.outputs, &OutputFile::format);
-    formats.push_back(options.format);
-    for (const Format format : formats)
-        if (format != Format::text && format != Format::json)
-            throw InputError(sformat("triage writes text or json, not '{}'", name_of(format)));
 
     const triage::Diagnosis diagnosis =
         options.running ? triage::triage_running(operands.front(), options.timeout) : read_logs(operands);
-    const auto rendered = [&](Format format, const Style& style) {
+    const auto rendered = [diagnosis](Format format, const Style& style) {
         return format == Format::json ? triage::diagnosis_json(diagnosis)
                                       : triage::diagnosis_text(diagnosis, style.width, style.colour);
     };
-    for (const OutputFile& file : options.outputs) write_output(file.path, rendered(file.format, {}));
-    if (diagnosis.cause || !options.quiet) print(STDOUT_FILENO, rendered(options.format, style_for(STDOUT_FILENO)));
-    return diagnosis.cause ? 1 : 0;
+    return {.render = rendered, .is_uneventful = !diagnosis.cause, .status = diagnosis.cause ? 1 : 0};
 }
 
 } // namespace preflight

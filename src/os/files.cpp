@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "os/read_buffer.h"
@@ -114,6 +115,13 @@ std::string tidy_path(const std::string& path) {
     const std::string directory = real_path(parent_path(path));
     if (directory.empty()) return path;
     return (directory == "/" ? "" : directory) + "/" + base_name(path);
+}
+
+std::string access_acl_of(const std::string& path) {
+    std::string acl(XATTR_SIZE_MAX, '\0');
+    const ssize_t size = getxattr(path.c_str(), access_acl_name, acl.data(), acl.size());
+    acl.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+    return acl;
 }
 
 std::vector<char*> argument_vector(Strings& command) {

@@ -49,6 +49,10 @@ std::string real_path(const std::string& path);
 /// An absolute path to the same file without "..", which keeps the file's own name even if that is a link.
 std::string tidy_path(const std::string& path);
 
+inline constexpr const char* access_acl_name = "system.posix_acl_access";
+/// As the kernel stores it; empty if the file has none.
+std::string access_acl_of(const std::string& path);
+
 /// For exec. It points into the words.
 std::vector<char*> argument_vector(Strings& command);
 

@@ -2,15 +2,11 @@
 
 #include <filesystem>
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/error.h"
 #include "base/lists.h"
 #include "os/children.h"
 #include "os/files.h"
-#include "os/signals.h"
+#include "os/path_walk.h"
 
 namespace preflight {
 namespace {
@@ -27,15 +23,6 @@ bool leads_to_own_descriptor(std::filesystem::path path) {
         path = path.parent_path() / std::filesystem::read_symlink(path, no_link);
     }
     return false;
-}
-
-[[noreturn]] void cannot_write(const std::string& path) {
-    throw InputError(sformat("cannot write {}: {}", path, system_error_text()));
-}
-
-void write_in_place(const std::string& path, const std::string& text) {
-    const Descriptor file(open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
-    if (!file.is_open() || !write_all(file.get(), text)) cannot_write(path);
 }
 
 } // namespace
@@ -60,13 +47,6 @@ std::string within_budget(TimeBudget& budget, const std::string& path, const std
     return result.output.substr(1);
 }
 
-void write_within_budget(TimeBudget& budget, const std::string& path, const std::string& text, unsigned mode) {
-    within_budget(budget, path, [&] {
-        write_output(path, text, mode);
-        return "";
-    });
-}
-
 std::string read_input(const std::string& path, std::size_t limit) {
     const Fact<std::string> text = read_file(path, limit);
     if (!text.known()) throw InputError(sformat("{}: {}", path, text.reason()));
@@ -74,39 +54,10 @@ std::string read_input(const std::string& path, std::size_t limit) {
 }
 
 void require_trusted(const std::string& path) {
-    const std::string given = path.starts_with('/') ? path : real_path(".") + "/" + path;
-    for (std::string part : {real_path(path), parent_path(given)})
-        for (; !part.empty(); part = part == "/" ? "" : parent_path(part)) {
-            struct stat status {};
-            if (stat(part.c_str(), &status) != 0) continue;
-            const bool sticky = S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX) != 0;
-            const bool open_to_others =
-                (status.st_mode & S_IWOTH) != 0 || ((status.st_mode & S_IWGRP) != 0 && status.st_gid != 0);
-            if ((status.st_uid != 0 && status.st_uid != geteuid()) || (open_to_others && !sticky))
-                throw InputError(sformat("{}: refused, because another user can write to {}", path, part));
-        }
-}
-
-void write_output(const std::string& path, const std::string& text, unsigned mode) {
-    if (path_exists(path) && (!is_regular_file(path) || leads_to_own_descriptor(path)))
-        return write_in_place(path, text);
-    const HeldSignals held({SIGINT, SIGTERM, SIGHUP}); // so that no temporary file is left behind
-    const std::string target = path_exists(path) ? real_path(path) : path;
-    std::string temporary = sformat("{}/.{}.XXXXXX", parent_path(target), base_name(target));
-    const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
-    if (!file.is_open()) {
-        if (!path_exists(path) || (errno != EACCES && errno != EROFS && errno != EPERM)) cannot_write(path);
-        return write_in_place(path, text); // a file of ours in a folder that is not
-    }
-    const mode_t mask = umask(0);
-    umask(mask);
-    const bool written = write_all(file.get(), text) && fchmod(file.get(), mode & ~mask) == 0;
-    if (written && rename(temporary.c_str(), target.c_str()) == 0) return;
-    const int error = errno;
-    unlink(temporary.c_str());
-    errno = error;
-    if (!written || (error != EBUSY && error != EXDEV)) cannot_write(path);
-    write_in_place(path, text);
+    const Fact<PathEnd> end = attempt([&] { return walk_path(path); });
+    if (!end.known()) throw InputError(sformat("{}: {}", path, end.reason()));
+    const std::string& weak = end->weak_folder.empty() ? end->weak_end : end->weak_folder;
+    if (!weak.empty()) throw InputError(sformat("{}: refused, because another user can write to {}", path, weak));
 }
 
 } // namespace preflight

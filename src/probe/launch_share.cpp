@@ -1,5 +1,7 @@
 #include "probe/launch_share.h"
 
+#include <csignal>
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -23,13 +25,16 @@ std::string values_of(const Environment& environment, std::initializer_list<cons
     return text;
 }
 
+/// With its start, since a container that starts again gives out the same process numbers.
+std::string parent_identity() { return sformat("{} {}\n", getppid(), start_of_process(getppid()).value_or(0)); }
+
 /// The same in all ranks of one launch on this node, and in no other process; empty outside a launch.
 std::string launch_identity(const Environment& environment) {
     if (environment.contains("TORCHELASTIC_RESTART_COUNT"))
-        return sformat("{}\n{}", getppid(),
-                       values_of(environment, {"TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT", "MASTER_PORT"}));
+        return parent_identity() +
+               values_of(environment, {"TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT", "MASTER_PORT"});
     if (environment.contains("OMPI_COMM_WORLD_LOCAL_RANK"))
-        return sformat("{}\n{}", getppid(), values_of(environment, {"PMIX_NAMESPACE"}));
+        return parent_identity() + values_of(environment, {"PMIX_NAMESPACE"});
     if (!environment.contains("SLURM_STEP_ID")) return "";
     return values_of(environment, {"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT",
                                    "SLURMD_NODENAME", "SLURM_SRUN_COMM_PORT"});
@@ -63,33 +68,37 @@ std::string own_namespaces() {
     return text;
 }
 
-/// One check's file: a line of the ranks that have had it, and then what they share.
+/// One check's file: a line about its first writer, a line of the ranks that have had it, and then what they share.
 struct Record {
+    pid_t writer = getpid();
+    std::int64_t written_at = ticks_since_boot();
     Strings ranks;
     std::string content;
 };
 
 /// Empty if it belongs to an earlier check: this rank has had it already, or it was written long before this began.
-Record read_record(const Descriptor& file, const std::string& rank, std::time_t started) {
-    constexpr std::time_t ranks_start_within = 10;
-    struct stat status {};
-    if (!file.is_open() || fstat(file.get(), &status) != 0 || started - status.st_mtime > ranks_start_within) return {};
-    const std::string text = read_all(file.get(), largest_snapshot).value_or("");
-    const std::size_t end = text.find('\n');
-    if (end == std::string::npos) return {};
-    const Record record{.ranks = words(text.substr(0, end)), .content = text.substr(end + 1)};
-    return contains(record.ranks, rank) ? Record() : record;
+Record read_record(const Descriptor& file, const std::string& rank, std::int64_t started) {
+    const std::int64_t ranks_start_within = 10 * sysconf(_SC_CLK_TCK);
+    const Strings lines = split(read_all(file.get(), largest_snapshot).value_or(""), "\n");
+    const Strings about_writer = words(lines.front());
+    if (lines.size() != 3 || about_writer.size() != 2) return {};
+    const Record record{.writer = static_cast<pid_t>(parse_integer(about_writer[0]).value_or(0)),
+                        .written_at = parse_integer(about_writer[1]).value_or(0),
+                        .ranks = words(lines[1]),
+                        .content = lines[2]};
+    return contains(record.ranks, rank) || started - record.written_at > ranks_start_within ? Record() : record;
 }
 
-/// A record keeps the time of its first writer, so that a chain of late ranks cannot keep it fresh.
 void write_record(const Descriptor& file, Record record, const std::string& rank) {
-    if (file.get() < 0) return;
-    struct stat before {};
-    const bool is_continued = !record.ranks.empty() && fstat(file.get(), &before) == 0;
+    if (!file.is_open() || ftruncate(file.get(), 0) != 0 || lseek(file.get(), 0, SEEK_SET) != 0) return;
     record.ranks.push_back(rank);
-    if (ftruncate(file.get(), 0) != 0 || lseek(file.get(), 0, SEEK_SET) != 0) return;
-    write_all(file.get(), join(record.ranks, " ") + "\n" + record.content);
-    if (is_continued) futimens(file.get(), std::array{before.st_atim, before.st_mtim}.data());
+    write_all(file.get(),
+              sformat("{} {}\n{}\n{}", record.writer, record.written_at, join(record.ranks, " "), record.content));
+}
+
+/// No variable need change when torchrun starts its workers again, but all of the old ones end before a new one starts.
+bool lived_beside_writer(const Record& record) {
+    return start_of_process(getpid()).value_or(INT64_MAX) < record.written_at || kill(record.writer, 0) == 0;
 }
 
 std::optional<Facts> facts_in(const Record& record) {
@@ -109,7 +118,9 @@ LaunchShare::LaunchShare(const Environment& environment, const std::string& requ
     if (const std::string given = variable_text(environment, "TMPDIR"); given.starts_with('/') && given != "/tmp")
         bases.insert(bases.begin(), given);
     folder_ = open_private_folder(bases, std::min(timeout / 4, Seconds(1)));
-    launch_ = host_name() + launch + request;
+    launch_ = host_name() + read_attribute("/proc/sys/kernel/random/boot_id") + launch + request;
+    started_ = ticks_since_boot();
+    may_restart_unseen_ = environment.contains("TORCHELASTIC_RESTART_COUNT") || environment.contains("LOCAL_RANK");
     // When torchrun starts its workers again, they keep their local ranks and may not keep the others.
     rank_ = hashed(environment.contains("TORCHELASTIC_RESTART_COUNT")
                        ? values_of(environment, {"LOCAL_RANK", "CUDA_VISIBLE_DEVICES"})
@@ -141,8 +152,12 @@ std::optional<Facts> LaunchShare::take_or_leave(Work work, TimeBudget& patience,
     // The rank that holds the lock may use all of its time, and must then still write.
     const Descriptor file = patience.spend([&](Seconds time) { return open_locked(key, time + Seconds(2)); });
     Record record = read_record(file, rank_, started_);
+    if (may_restart_unseen_ && !lived_beside_writer(record)) record = {};
     std::optional<Facts> earlier = facts_in(record);
-    if (!earlier) record = {.content = write_snapshot(make())};
+    if (!earlier) {
+        std::string content = write_snapshot(make());
+        record = {.content = std::move(content)}; // dated now, when the work is done
+    }
     write_record(file, record, rank_);
     return earlier;
 }

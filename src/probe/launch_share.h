@@ -1,7 +1,6 @@
 // What the ranks of one launch on one node share, through private files, so that the work is done and shown once.
 #pragma once
 
-#include <ctime>
 #include <functional>
 
 #include "facts/facts.h"
@@ -37,7 +36,8 @@ private:
     std::string rank_;
     std::string driver_variables_;
     std::string visible_gpus_;
-    std::time_t started_ = std::time(nullptr);
+    std::int64_t started_ = 0;        ///< in ticks since the boot
+    bool may_restart_unseen_ = false; ///< the launcher may start its ranks again with the same variables
 };
 
 } // namespace preflight

@@ -83,6 +83,7 @@ std::string render(const Report& report, Format format, const Style& style) {
     case Format::slurm: return render_slurm(report);
     case Format::prometheus: return render_prometheus(report);
     case Format::html: return render_html(report);
+    case Format::markdown: // only the manual has it
     case Format::text: break;
     }
     return render_text(report, style);

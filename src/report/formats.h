@@ -4,14 +4,15 @@
 
 namespace preflight {
 
-enum class Format { text, json, brief, sh, dotenv, slurm, prometheus, html };
-VALUES(Format, "text", "json", "brief", "sh", "dotenv", "slurm", "prometheus", "html")
+enum class Format { text, json, brief, sh, dotenv, slurm, prometheus, html, markdown };
+VALUES(Format, "text", "json", "brief", "sh", "dotenv", "slurm", "prometheus", "html", "markdown")
 
 struct Style {
     std::size_t width = 100;
     bool colour = false;
     bool verbose = false;
     bool brief_pass = false; ///< a pass is one line
+    bool is_terminal = false;
 };
 
 /// Whether the format hands the advice to a shell or a launcher.

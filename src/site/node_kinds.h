@@ -11,7 +11,8 @@ struct NodeKind {
     HostSet hosts;
     Strings products; ///< globs, in lower case, for the machine's DMI product name
     std::string profile;
-    std::string place; ///< file:line
+    std::string place;     ///< file:line
+    bool is_guess = false; ///< at a table that could not be read
 
     bool may_include(const std::string& host) const { return hosts.empty() || hosts.has(host); }
 };

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/lists.h"
+#include "site/bad_tables.h"
 #include "site/profiles.h"
 
 namespace preflight {
@@ -45,11 +46,12 @@ Strings read_subjects(const TomlValue& value) {
     return subjects;
 }
 
-Waiver read_waiver(const TomlValue& table) {
+Waiver read_waiver(const TomlValue& table, const Strings& check_ids) {
     if (table.find("hosts") == nullptr) table.refuse("'hosts' is missing; for every node, write hosts = \"*\"");
     const TomlValue& finding = table.at("finding");
-    if (!is_check_id(finding.as_text()))
+    if (!has_text(finding.as_text(), "."))
         finding.refuse(sformat("'{}' should be the id of one check, such as rdma.port-down", finding.text));
+    if (!may_be_check(finding.text, check_ids)) finding.refuse(unknown_name("check", finding.text, check_ids));
     const TomlValue* subject = table.find("subject");
     return {.finding = finding.text,
             .subjects = subject != nullptr ? read_subjects(*subject) : Strings(),
@@ -72,29 +74,50 @@ NodeKind read_kind(const TomlValue& table, const std::string& folder) {
     return kind;
 }
 
-std::vector<TomlValue> tables_named(const TomlValue& file, const std::string& name, const Strings& keys,
-                                    const Strings& options) {
-    const TomlValue* list = file.find(name);
-    if (list == nullptr) return {};
-    const auto is_table = [](const TomlValue& item) { return item.kind == TomlValue::Kind::table; };
-    if (list->kind != TomlValue::Kind::list || !all(list->items, is_table))
-        list->refuse(sformat("write each '{0}' as a table under the heading [[{0}]]", name));
-    for (const TomlValue& table : list->items) {
-        for (const TomlValue& entry : table.items)
-            if (!contains(keys, entry.key) && contains(options, join(split(entry.key, "_"), "-")))
-                entry.refuse(sformat("'{}' is an option, so it must stand above the first [[table]]", entry.key));
-        table.allow_keys(keys);
+void allow_only(const Strings& keys, const TomlValue& table, const Strings& options) {
+    for (const TomlValue& entry : table.items)
+        if (!contains(keys, entry.key) && contains(options, option_name(entry.key)))
+            entry.refuse(sformat("'{}' is an option, so it must stand above the first [[table]]", entry.key));
+    table.allow_keys(keys);
+}
+
+void add_table(const SiteFile::Table& table, const SiteFile& file, const Strings& check_ids, SiteTables& tables) {
+    if (!table.error.empty()) throw InputError(table.error);
+    if (table.name == "nodes") {
+        allow_only({"hosts", "product", "profile"}, table.entries, file.option_names);
+        tables.kinds.push_back(read_kind(table.entries, parent_path(file.path)));
+    } else {
+        allow_only({"finding", "subject", "hosts", "reason", "until"}, table.entries, file.option_names);
+        tables.waivers.push_back(read_waiver(table.entries, check_ids));
     }
-    return list->items;
 }
 
 } // namespace
 
-SiteTables read_site_tables(const TomlValue& file, const std::string& folder, const Strings& options) {
-    const auto kinds = tables_named(file, "nodes", {"hosts", "product", "profile"}, options);
-    const auto waivers = tables_named(file, "waiver", {"finding", "subject", "hosts", "reason", "until"}, options);
-    return {.kinds = mapped(kinds, [&](const TomlValue& table) { return read_kind(table, folder); }),
-            .waivers = mapped(waivers, read_waiver)};
+SiteTables read_site_tables(const SiteFile& file, const Strings& check_ids) {
+    SiteTables tables{.path = file.path};
+    for (const SiteFile::Table& table : file.tables) {
+        try {
+            add_table(table, file, check_ids, tables);
+        } catch (const InputError& error) {
+            add_bad_table(table, error.what(), check_ids, tables);
+        }
+    }
+    return tables;
+}
+
+std::vector<Waiver> waivers_under(const ContextPolicy& policy, const SiteTables& tables) {
+    std::vector<Waiver> waivers = tables.waivers;
+    if (policy.drains_node) append(waivers, tables.guessed_waivers);
+    return waivers;
+}
+
+std::vector<UnreadInput> bad_tables_for(const SiteTables& tables, const std::string& host) {
+    Strings errors;
+    for (const BadTable& table : tables.bad)
+        if (table.hosts.has(host)) add_once(errors, "line " + table.error.substr(tables.path.size() + 1));
+    if (errors.empty()) return {};
+    return {{tables.path, sformat("each table with a mistake is left out ({})", prose_list(errors))}};
 }
 
 } // namespace preflight

@@ -54,6 +54,17 @@ def test_a_snapshot_of_schema_1_opens_whole(tmp_path):
     assert key_paths(stored) <= key_paths(json.loads((tmp_path / "facts.json").read_text()))
 
 
+def test_a_snapshot_with_the_reading_of_its_job_opens_whole(tmp_path):
+    stored = FIXTURES / "snapshot-1-job.json"
+    (tmp_path / "echo").write_text(f"#!/bin/sh\ncat >{tmp_path}/facts.json\necho '{{\"findings\": []}}'\n")
+    (tmp_path / "echo").chmod(0o755)
+    report = report_of(preflight("--format", "json", "--checks-dir", tmp_path, "--from", stored))
+    assert (report["profile"], report["plan"]["nodes"], report["plan"]["local_ranks"]) == ("site", 2, 16)
+    assert {"binding.too-many-ranks", "env.misspelt"} <= set(alarms(report))
+    assert "train.sh:7" in json.dumps(report)
+    assert key_paths(json.loads(stored.read_text())) <= key_paths(json.loads((tmp_path / "facts.json").read_text()))
+
+
 def test_a_profile_of_schema_1_opens_whole():
     shown = preflight("profile", "show", FIXTURES / "profile-1.toml").stdout.splitlines()
     assert set((FIXTURES / "profile-1.toml").read_text().splitlines()) <= set(shown)

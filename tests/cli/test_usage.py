@@ -68,7 +68,7 @@ def test_bad_usage_is_status_2_and_names_the_cause(arguments, message):
         ('extends = "p.toml"', "in a circle"),
         ("schema = 2", "upgrade ncclpreflight"),
         ("", "p.toml:1: it is empty"),
-        ('[network]\nlink_layer = "EFA"', "did you mean 'efa'?"),
+        ('[network]\nlink_layer = "eaf"', "did you mean 'efa'?"),
     ],
 )
 def test_a_bad_profile_names_the_file_and_line(tmp_path, text, message):
@@ -126,6 +126,18 @@ def test_our_own_files_read_the_same_with_a_byte_order_mark_and_crlf(tmp_path):
     assert judged(snapshot, "--profile", profile, "--checks-dir", tmp_path / "rules") == judged(
         SLOTS, "--checks-dir", ROOT / "tests/fixtures/rules-1"
     )
+
+
+@pytest.mark.parametrize("option", ["--from", "--profile"])
+def test_a_file_in_utf_16_is_told_so(tmp_path, option):
+    (tmp_path / "saved").write_text(HEALTHY.read_text() if option == "--from" else "schema = 1", encoding="utf-16")
+    done = preflight(option, tmp_path / "saved")
+    assert (done.returncode, "is saved as UTF-16" in done.stderr) == (2, True)
+
+
+def test_a_choice_in_a_profile_is_read_in_any_case(tmp_path):
+    (tmp_path / "p.toml").write_text('[network]\nlink_layer = "InfiniBand"')
+    assert 'link_layer = "infiniband"' in preflight("profile", "show", tmp_path / "p.toml").stdout
 
 
 def test_strict_and_report_only_change_the_decision_and_not_the_verdict():

@@ -139,3 +139,29 @@ def test_many_snapshots_are_gathered_in_their_order_and_the_first_bad_one_is_nam
         nodes[number - 1]["host"] = number
     done = compare(nodes)
     assert (done.returncode, done.stderr) == (2, "ncclpreflight: stdin:140: /host should be text\n")
+
+
+LAYOUTS = {
+    "indented": lambda node: json.dumps(node, indent=2),
+    "flush left": lambda node: json.dumps(node, indent=0),
+    "sorted keys": lambda node: json.dumps(node, sort_keys=True),
+    "labelled": lambda node: "\n".join(f"2: {line}" for line in json.dumps(node, indent="\t").splitlines()),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_snapshot_in_another_layout_is_read_among_others(layout):
+    one, two, three, four = snapshots(4, {3}, put("nvml/gpus/1/row_remap/failed", True))
+    two["label"] = 'a "{" in a text \\'
+    text = "\n".join([json.dumps(one), LAYOUTS[layout](two), LAYOUTS[layout](three), json.dumps(four)])
+    report = report_of(preflight("--format", "json", "--from", "-", input=text))
+    assert (report["nodes_checked"], alarms(report)) == (4, {"gpu.remap-failed": "fail"})
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("part", [slice(1, None), slice(2000, None), slice(-2, None), slice(1), slice(5), slice(-1)])
+def test_a_part_of_a_snapshot_is_no_go(indent, part):
+    good, cut = json.dumps(HEALTHY), json.dumps(HEALTHY, indent=indent)[part]
+    for lines in ([good, cut], [cut, good]):
+        done = preflight("--from", "-", input="\n".join(lines))
+        assert (done.returncode, done.stdout, "stdin:" in done.stderr) == (2, "", True)

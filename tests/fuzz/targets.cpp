@@ -15,6 +15,7 @@
 #include "probe/software/nccl_strings.h"
 #include "probe/xml_files.h"
 #include "report/formats.h"
+#include "site/site_tables.h"
 #include "triage/dumps/tree.h"
 #include "triage/ras/judge.h"
 #include "triage/render.h"
@@ -132,9 +133,10 @@ void rules(const std::string& input) {
 
 void site_settings(const std::string& input) {
     unless_refused([&] {
-        const SiteTables site = read_options({}, Defaults{.site_file_text = input}).site;
+        const SiteTables site =
+            read_site_tables(read_options({}, Defaults{.site_file_text = input}).site, {"rdma.port-down", "gpu.lost"});
         kind_of_node(site.kinds, sample());
-        const SiteWaivers waivers(site.waivers, "2031-01-01");
+        const SiteWaivers waivers(waivers_under(policy_of(Context::prolog), site), "2031-01-01");
         Finding finding{.subjects = {Subject::port("mlx5_1:1"), Subject::gpu(3)}, .id = "rdma.port-down"};
         if (!waivers.waive(finding, {"node07"})) waivers.explain_standing(finding, {"node07", "r1n02.example.com"});
     });

@@ -18,7 +18,7 @@ TROUBLES = {
     "unwritable report": ("", "--output json=/absent/report.json"),
     "no launcher": ("", "--cluster"),
     "bad variable": ("export NCCLPREFLIGHT_MESH=4by2", ""),
-    "broken site file": (f"echo '[[' >{SITE_FILE}", ""),
+    "broken site file": (f"echo 'profile = h200' >{SITE_FILE}", ""),
     "unreadable site file": (f"echo 'quiet = true' >{SITE_FILE}; chmod 600 {SITE_FILE}", ""),
     "small file limit": ("ulimit -f 1", "--output json=/tmp/report.json"),
 }

@@ -61,3 +61,18 @@ def test_a_skipped_check_starts_no_probe_of_its_own(traced):
     all_but_limits = "gpu,nvls,topology,binding,nccl,rdma,shm,env,socket,live,known,cluster,probe"
     assert traced('"$0" --nnodes 1', "nvml") == 1
     assert traced(f'"$0" --nnodes 1 --skip {all_but_limits},limits', "nvml") == 0
+
+
+WORKER = "export TORCHELASTIC_RUN_ID=j TORCHELASTIC_RESTART_COUNT=0\n"
+
+
+def test_workers_that_live_side_by_side_probe_once(traced):
+    first = f"LOCAL_RANK=0 {CHECK} -- sh -c 'touch /tmp/checked; exec sleep 60' &"
+    wait = "until [ -e /tmp/checked ]; do sleep 0.05; done"
+    second = f"LOCAL_RANK=1 {CHECK} -- sh -c 'touch /tmp/checked; exec sleep 60' &"
+    assert traced(f"{WORKER}{first} {wait}; rm /tmp/checked; {second} {wait}; kill %1 %2") == 1
+
+
+def test_a_worker_that_is_started_again_takes_nothing_from_those_that_ended(traced):
+    """torchrun keeps its restart count when a peer failed, and rank 0 may have been ended before its first check."""
+    assert traced(WORKER + f"LOCAL_RANK=1 {CHECK}; LOCAL_RANK=0 {CHECK}; true") == 2

@@ -94,13 +94,49 @@ def test_rank_0_shows_what_another_node_has_waived_and_waives_a_difference():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (waiver(finding='"rdma.port-dwon"'), ":2: unknown check 'rdma.port-dwon'; did you mean 'rdma.port-down'?"),
-        (waiver(until=None), ":1: 'until' is missing"),
+        (waiver(finding='"rdma.port-dwon"'), ":3: unknown check 'rdma.port-dwon'; did you mean 'rdma.port-down'?"),
+        (waiver(until=None), ":2: 'until' is missing"),
+        (waiver(reason="cable on order"), ":6: "),
     ],
 )
-def test_a_bad_waiver_is_refused_but_stops_no_prolog(site, text, message):
-    done = site(text, PORT_DOWN).shell('"$0"; echo $?; "$0" --context prolog; echo $?')
-    assert (done.stdout.split(), done.stderr.count("/etc/ncclpreflight.toml" + message)) == (["2", "0"], 2)
+def test_a_bad_waiver_is_told_and_costs_only_itself(site, text, message):
+    def judged(host, faults, context):
+        done = site(PROFILE + text, faults, host).preflight("--context", context, "--nnodes", "2", "--format", "json")
+        assert "/etc/ncclpreflight.toml" + message in done.stderr
+        return done.returncode, alarms(report_of(done))
+
+    told, down = {"probe.input-unread": "warn"}, {"rdma.port-down": "fail"}
+    assert judged("node07", PORT_DOWN, "prolog") == (0, told)
+    assert judged("node07", PORT_DOWN, "job") == (1, told | down)
+    assert judged("node17", PORT_DOWN, "prolog") == (1, down)
+    assert judged("node07", "gpu.3.lost = true", "prolog") == (1, told | {"gpu.lost": "fail"})
+
+
+@pytest.mark.parametrize(
+    ("granted", "fault", "is_waived"),
+    [
+        (range(4, 8), "gpu.7.remap_failed", False),
+        (range(2, 6), "gpu.3.remap_failed", True),
+        (range(2, 6), "gpu.5.remap_failed", False),
+        (range(2, 6), "gpu.3.lost", True),
+        (range(8), "gpu.3.lost", True),
+    ],
+)
+def test_a_waivers_gpu_is_the_nodes_whatever_the_job_calls_it(site, granted, fault, is_waived):
+    text = "".join(waiver(finding=f'"gpu.{name}"', subject='"gpu 3"') for name in ("remap-failed", "lost"))
+    faults = "".join(f"gpu.{i}.granted = false\n" for i in range(8) if i not in granted)
+    faults += f'{fault} = true\nenv.CUDA_VISIBLE_DEVICES = "3,1,0"'
+    report = site(text, faults).report("--nnodes", "1", "--only", "gpu")
+    assert (len(report["waived"]), len(alarms(report))) == ((1, 0) if is_waived else (0, 1))
+    assert len(granted) == 8 or f"is the node's gpu {fault.split('.')[1]}" in json.dumps(report)
+
+
+def test_a_gpu_can_be_named_by_its_uuid_or_address_in_a_snapshot_too(site, snapshot):
+    taken = snapshot("node07", "gpu.0.granted = false\ngpu.3.remap_failed = true")
+    gpu = json.loads(taken.read_text())["nvml"]["gpus"][2]
+    for name, count in {gpu["uuid"]: 1, gpu["pci"]: 1, "gpu 3": 1, "gpu 2": 0}.items():
+        login = site(waiver(finding='"gpu.remap-failed"', subject=f'"{name}"'), base="cpu")
+        assert len(login.report("--from", taken)["waived"]) == count, name
 
 
 def test_a_reason_is_never_taken_for_an_option(site):
@@ -114,3 +150,13 @@ def test_a_site_file_of_schema_1_opens_whole(site, saved):
     report = site(text, PORT_DOWN + "\ngpu.5.nvlinks_down = [4]", "dgx07").report("--context", "prolog")
     assert (report["profile"], waived(report)) == ("dgx-h200", [("rdma.port-down", None)])
     assert finding(report, "topology.nvlink-down")["message"].endswith("Its waiver ended on 2021-01-31.")
+    assert "probe.input-unread" not in alarms(report)
+
+
+def test_the_site_files_other_spellings_open_whole(site):
+    text = (ROOT / "tests/fixtures/site-1-spellings.toml").read_text()
+    faults = PORT_DOWN + '\ngpu.3.remap_failed = true\nfiles."/etc/site/hgx.toml" = \'extends = "dgx-h200"\''
+    done = site(text, faults, "rack1n07.example.com").preflight("--context", "prolog")
+    report = report_of(done)
+    assert (report["profile"], alarms(report), done.stderr) == ("hgx", {}, "")
+    assert sorted(waived(report)) == [("gpu.remap-failed", None), ("rdma.port-down", None)]

@@ -1,4 +1,5 @@
-#include "cli/node_profiles.h"
+#include "cli/options.h"
+#include "site/site_tables.h"
 #include "support.h"
 
 namespace preflight {
@@ -14,8 +15,20 @@ Options with_site_file(const std::string& text, const Strings& line = {}) {
     return read_options(line, Defaults{.site_file_text = text});
 }
 
+SiteTables tables_of(const std::string& text) {
+    return read_site_tables(with_site_file(text).site, criteria_for().catalogue->ids());
+}
+
 std::string profile_chosen(const std::string& text, const Strings& line, const Facts& facts) {
-    return NodeProfiles(with_site_file(text, line), {}, std::nullopt).choose(facts).profile.name;
+    const NodeProfiles profiles(with_site_file(text, line).profile, tables_of(text).kinds, {}, std::nullopt);
+    return profiles.choose(facts).profile.name;
+}
+
+/// Whether a prolog on the host would let that failure of a port or a GPU pass.
+bool spares(const std::string& text, const std::string& host, const std::string& id) {
+    const SiteWaivers waivers(waivers_under(policy_of(Context::prolog), tables_of(text)), "2031-01-01");
+    const Subject subject = id.starts_with("gpu") ? Subject::gpu(3) : Subject::port("mlx5_3:1");
+    return waivers.waive({.severity = Severity::fail, .subjects = {subject}, .id = id}, {host}).has_value();
 }
 
 } // namespace
@@ -62,11 +75,78 @@ TEST_CASE("site file: a mistake is named with its line") {
         {"[[nodes]]\nhosts = '*'\nprofile = 'h20'", "3: unknown profile 'h20'; did you mean 'h200'?"},
     };
     for (const auto& mistake : mistakes) {
-        const std::string refusal = refusal_of([&] { with_site_file(mistake.first); });
+        const SiteTables tables = tables_of(mistake.first);
+        REQUIRE(tables.bad.size() == 1);
+        CHECK(tables.waivers.empty());
+        const std::string refusal = tables.bad.front().error;
         CAPTURE(refusal);
         CHECK(refusal.starts_with("/etc/ncclpreflight.toml:" + mistake.second));
     }
-    CHECK(with_site_file(undated + "until = '2031-03-31'").site.waivers.at(0).until == "2031-03-31");
+    CHECK(tables_of(undated + "until = '2031-03-31'").waivers.at(0).until == "2031-03-31");
+}
+
+TEST_CASE("site file: a bad table spares only what it may be about, and the tables around it hold") {
+    const std::string good =
+        "[[waiver]]\nfinding = 'gpu.remap-failed'\nhosts = 'ok'\nreason = 'x'\nuntil = 2031-03-31\n";
+    const std::string rest = "reason = 'x'\nuntil = 2031-03-31\n";
+    const std::string port = "finding = 'rdma.port-down'\n";
+    const Strings mistakes = {
+        "[[waiver]]\nfinding = 'rdma.port_down'\nhosts = 'n7'\n" + rest,
+        "[[waiver]]\nfinding = 'rdma'\nhosts = 'n7'\n" + rest,
+        "[[waiver]]\nfinding = 'the cable'\nsubject = 'mlx5_3'\nhosts = 'n7'\n" + rest,
+        "[[waiver]]\nfinding = rdma.port-down\nhosts = n7\n" + rest,
+        "[[waiver]]\n" + port + "hosts = 'n7'\nreason = 'it's loose'\nuntil = 31.03.2031\n",
+        "[[waiver]]\n" + port + "hosts = 'n7'\nreason = \"\"\"never closed\nuntil = 2031-03-31\n",
+        "[[waiver]]\n" + port + "hosts = 'n7'\nreason = 'd\xe9j\xe0 vu'\nuntil = 2031-03-31\n",
+        "[[waiver]]\n" + port + "hosts = [\n  'n6',\n  'n7'\n" + rest,
+        "[[waiver]]\n" + port + "hosts = 'n[1-'\n" + rest,
+        "[[waiver]]\n" + port + "host = 'n7'\n" + rest,
+        "[[waiver]]\n" + port + "hosts = 'n6'\n" + rest + port + "hosts = 'n7'\n" + rest,
+        "[[waiver]\n" + port + "hosts = 'n7'\n" + rest,
+        "[waiver]\n" + port + "hosts = 'n7'\n" + rest,
+        "[[waivers]]\n" + port + "hosts = 'n7'\n" + rest,
+    };
+    for (const std::string& mistake : mistakes) {
+        CAPTURE(mistake);
+        const std::string text = join({"profile = 'h200'\n", good, mistake, good}, "");
+        CHECK(with_site_file(text).profile.name == "h200");
+        CHECK(tables_of(text).waivers.size() == 2);
+        CHECK(waivers_under(policy_of(Context::job), tables_of(text)).size() == 2);
+        CHECK(spares(text, "n7", "rdma.port-down"));
+        CHECK_FALSE(spares(text, "n7", "gpu.lost"));
+        CHECK_FALSE(spares(text, "other", "rdma.port-down"));
+        CHECK_FALSE(bad_tables_for(tables_of(text), "n7").empty());
+        CHECK(bad_tables_for(tables_of(text), "other").empty());
+    }
+    const std::string long_text =
+        "[[waiver]]\n" + port + "hosts = '*'\nuntil = 2031-03-31\nreason = '''\n[urgent]\n'''\n";
+    CHECK(tables_of(long_text + "[[nodes").waivers.size() == 1);
+    CHECK(spares("[[waiver]]\nhosts = 'n7'\n" + rest, "n7", "gpu.lost"));
+    CHECK(spares("[[waiver]]\n" + port + rest, "other", "rdma.port-down"));
+    CHECK_FALSE(spares("[[waiver]]\n" + port + "hosts = 'n7'\nuntil = 2030-01-01", "n7", "rdma.port-down"));
+    CHECK(spares(good + "report-only = true", "other", "gpu.lost"));
+    CHECK(spares(good + "skip = ['rdma']", "other", "rdma.port-down"));
+    CHECK_FALSE(spares(good + "skip = ['rdma']", "other", "gpu.lost"));
+}
+
+TEST_CASE("site file: a node that a bad [[nodes]] may name is not taken for another kind") {
+    Facts facts = healthy();
+    facts.profile.reset();
+    for (const char* mistake :
+         {"[[nodes]]\nhosts = 'n7'\nprofile = 'a10'", "[[nodes]]\nhosts = n7\nprofile = a100",
+          "[[node]]\nhosts = 'n7'\nprofile = 'a100'", "[[nodes]]\nhosts = 'n[7'\nprofile = 'a100'"}) {
+        CAPTURE(mistake);
+        const std::string text = sformat("{}\n[[nodes]]\nhosts = '*'\nprofile = 'b200'", mistake);
+        facts.host = "n7";
+        CHECK(profile_chosen(text, {}, facts) == "auto");
+        facts.host = "other";
+        CHECK(profile_chosen(text, {}, facts) == "b200");
+    }
+}
+
+TEST_CASE("site file: a mistake above the first table is an error") {
+    CHECK(refusal_of([] { with_site_file("profile = h200\n[[nodes]]"); }).starts_with("/etc/ncclpreflight.toml:1: "));
+    CHECK(has_text(refusal_of([] { with_site_file("profil = 'h200'"); }), "did you mean 'profile'?"));
 }
 
 TEST_CASE("site file: the plain profile replaces a recorded one, except in a fleet") {

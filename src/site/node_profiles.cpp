@@ -1,4 +1,4 @@
-#include "cli/node_profiles.h"
+#include "site/node_profiles.h"
 
 #include "base/error.h"
 
@@ -32,11 +32,10 @@ Profile parse_recorded(const RecordedProfile& recorded) {
 
 } // namespace
 
-NodeProfiles::NodeProfiles(const Options& options, const ProfileSources& sources,
+NodeProfiles::NodeProfiles(const UsualProfile& usual, const std::vector<NodeKind>& kinds, const ProfileSources& sources,
                            const std::optional<std::string>& host)
-    : usual_(load_with_record(options.profile, sources)),
-      recorded_beats_usual_(options.profile.empty() || options.profile_is_last_resort) {
-    for (const NodeKind& kind : options.site.kinds) {
+    : usual_(load_with_record(usual.name, sources)), recorded_beats_usual_(usual.name.empty() || usual.is_last_resort) {
+    for (const NodeKind& kind : kinds) {
         if (host && !kind.may_include(*host)) continue;
         kinds_.push_back(kind);
         if (!of_kinds_.contains(kind.profile)) of_kinds_[kind.profile] = load_or_say_why(kind.profile, sources);
@@ -51,15 +50,26 @@ NodeProfile NodeProfiles::choose(const Facts& facts) const {
 
 NodeProfile NodeProfiles::as_written(const Facts& facts) const {
     const Fact<const NodeKind*> kind = attempt([&] { return kind_of_node(kinds_, facts); });
-    if (const NodeKind* own = kind.value_or(nullptr)) {
+    const NodeKind* own = kind.value_or(nullptr);
+    if (!kind.known() || (own != nullptr && own->is_guess)) return for_unknown_kind(facts, own);
+    if (own != nullptr) {
         const Fact<NodeProfile>& loaded = of_kinds_.at(own->profile);
         if (!loaded.known()) throw InputError(sformat("{}: {}", own->place, loaded.reason()));
         return *loaded;
     }
-    // A node whose kind cannot be told must not be drained for lacking what another kind has.
-    if (facts.profile && (recorded_beats_usual_ || !kind.known()))
+    if (facts.profile && recorded_beats_usual_)
         return {.profile = parsed_once(*facts.profile), .record = facts.profile};
-    return kind.known() ? usual_ : load_with_record("", {});
+    return usual_;
+}
+
+/// Such a node must not be drained for lacking what another kind has, or for what its own profile would let pass.
+NodeProfile NodeProfiles::for_unknown_kind(const Facts& facts, const NodeKind* guess) const {
+    if (facts.profile) return {.profile = parsed_once(*facts.profile), .record = facts.profile};
+    NodeProfile plain = load_with_record("", {});
+    if (const NodeProfile* meant = guess != nullptr ? of_kinds_.at(guess->profile).if_known() : nullptr)
+        for (const auto& [id, severity] : meant->profile.severities)
+            if (severity != Severity::fail) plain.profile.severities[id] = severity;
+    return plain;
 }
 
 Profile NodeProfiles::parsed_once(const RecordedProfile& recorded) const {

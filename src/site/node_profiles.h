@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "cli/options.h"
+#include "site/node_kinds.h"
 #include "site/profiles.h"
 
 namespace preflight {
@@ -13,11 +13,18 @@ struct NodeProfile {
     std::optional<RecordedProfile> record; ///< for a snapshot; none if no profile was asked for
 };
 
+/// The profile for a node that is of none of the site's kinds.
+struct UsualProfile {
+    std::string name;            ///< or path; empty if none was asked for
+    bool is_last_resort = false; ///< it is only for snapshots that recorded none
+};
+
 class NodeProfiles {
 public:
-    /// Reads every profile that the options and the site's file name, or only those that `host` may need. Throws
-    /// InputError for that of the options. A bad one of [[nodes]] troubles only its own nodes.
-    NodeProfiles(const Options& options, const ProfileSources& sources, const std::optional<std::string>& host);
+    /// Reads every profile that is named, or only those that `host` may need. Throws InputError for the usual one. A
+    /// bad one of [[nodes]] troubles only its own nodes.
+    NodeProfiles(const UsualProfile& usual, const std::vector<NodeKind>& kinds, const ProfileSources& sources,
+                 const std::optional<std::string>& host);
 
     /// For a node of which nothing is known.
     const Profile& usual() const { return usual_.profile; }
@@ -26,6 +33,7 @@ public:
 
 private:
     NodeProfile as_written(const Facts& facts) const;
+    NodeProfile for_unknown_kind(const Facts& facts, const NodeKind* guess) const;
     Profile parsed_once(const RecordedProfile& recorded) const;
 
     NodeProfile usual_;

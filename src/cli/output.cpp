@@ -1,0 +1,51 @@
+#include "cli/output.h"
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/io.h"
+#include "os/output_file.h"
+#include "os/user_files.h"
+
+namespace preflight {
+
+Result plain_result(std::string text) {
+    return {.render = [own = std::move(text)](Format, const Style&) { return own; }};
+}
+
+bool write_files(const Renderer& render_as, const Options& options, TimeBudget& budget) {
+    bool written = true;
+    for (const OutputFile& file : options.outputs) {
+        try {
+            const std::string text = render_as(file.format, {.verbose = options.verbose});
+            within_budget(budget, file.path, [&] {
+                write_output(file.path, text);
+                return "";
+            });
+        } catch (const InputError& error) {
+            complain(error.what());
+            written = false;
+        }
+    }
+    return written;
+}
+
+void print_result(const Result& result, const Options& options) {
+    // What is no verdict is the very thing that was asked for, so only a file can take its place.
+    const bool is_in_file = !options.subcommand->judges && !options.outputs.empty();
+    if (options.quiet && (result.is_uneventful || is_in_file)) return;
+    const int descriptor = options.starts_command() ? STDERR_FILENO : STDOUT_FILENO;
+    Style style = style_for(descriptor);
+    style.verbose = options.verbose;
+    style.brief_pass = options.starts_command();
+    print(descriptor, result.render(options.format, style));
+}
+
+int write_result(const Result& result, const Options& options, TimeBudget& budget) {
+    const bool written = write_files(result.render, options, budget);
+    print_result(result, options);
+    return written ? result.status : bad_input_status;
+}
+
+} // namespace preflight
