@@ -85,8 +85,8 @@ inline TraitValue gpu_device_ids(const Facts& facts, const Plan& /*plan*/) {
 
 inline TraitValue gpu_count(const Facts& facts, const Plan& plan) {
     // A virtual machine may show its GPUs to the driver alone.
-    const std::size_t granted = plan.gpus.known() && !plan.gpus->mig_instances ? plan.gpus->granted.size() : 0;
-    return number(std::max(facts.devices->gpus.size(), granted));
+    const bool are_hidden = facts.devices->gpus.empty() && plan.gpus.known();
+    return number(are_hidden ? plan.gpus->granted.size() : facts.devices->gpus.size());
 }
 
 inline TraitValue nvlinks(const Facts& /*facts*/, const Plan& plan) {
@@ -95,7 +95,7 @@ inline TraitValue nvlinks(const Facts& /*facts*/, const Plan& plan) {
 }
 
 inline TraitValue nvswitches(const Facts& facts, const Plan& /*plan*/) {
-    return number_if_any(static_cast<std::size_t>(facts.devices->nvswitches));
+    return number(static_cast<std::size_t>(facts.devices->nvswitches));
 }
 
 inline TraitValue rails(const Facts& facts, const Plan& plan) {

@@ -10,6 +10,10 @@ void learn_figure(const TraitValue& value, Profile& profile) {
     profile.*Figure = value.amount();
 }
 
+void learn_switches(const TraitValue& value, Profile& profile) {
+    if (value.amount() > 0) profile.nvswitches = value.amount();
+}
+
 void learn_model(const TraitValue& value, Profile& profile) { profile.gpu_model = value.text; }
 
 void learn_device_ids(const TraitValue& value, Profile& profile) {
@@ -23,7 +27,6 @@ void learn_link_layer(const TraitValue& value, Profile& profile) {
 
 std::vector<Trait> machine_traits() {
     return {
-        {.title = "product", .read = trait::product, .in_diff = Section::hardware, .marks_kind = true},
         {.title = "CPU", .read = trait::cpu, .in_diff = Section::hardware},
         {.title = "CPU architecture", .read = trait::architecture, .aspect = Aspect::architecture, .in_job = true},
         {.title = "CPU vendor", .read = trait::cpu_vendor, .aspect = Aspect::cpu_vendor, .in_job = true},
@@ -35,6 +38,7 @@ std::vector<Trait> machine_traits() {
          .profile_key = "gpu.model",
          .learn = learn_model,
          .marks_kind = true},
+        {.title = "product", .read = trait::product, .in_diff = Section::hardware, .marks_kind = true},
         {.title = "GPU device ids",
          .read = trait::gpu_device_ids,
          .profile_key = "gpu.device_ids",
@@ -44,9 +48,9 @@ std::vector<Trait> machine_traits() {
          .aspect = Aspect::gpu_count,
          .in_job = true,
          .fleet_key = "gpus",
-         .in_diff = Section::hardware,
          .profile_key = "gpu.count",
          .learn = learn_figure<&Profile::gpu_count>},
+        {.title = "GPUs on the bus", .read = trait::gpu_count, .in_diff = Section::hardware},
         {.title = "NVLinks",
          .read = trait::nvlinks,
          .profile_key = "gpu.nvlinks",
@@ -55,7 +59,7 @@ std::vector<Trait> machine_traits() {
          .read = trait::nvswitches,
          .in_diff = Section::hardware,
          .profile_key = "gpu.nvswitches",
-         .learn = learn_figure<&Profile::nvswitches>},
+         .learn = learn_switches},
         {.title = "rails", .read = trait::rails, .aspect = Aspect::rails, .fleet_key = "rails"},
         {.title = "adapters",
          .read = trait::adapters,

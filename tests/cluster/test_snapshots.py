@@ -165,3 +165,37 @@ def test_a_part_of_a_snapshot_is_no_go(indent, part):
     for lines in ([good, cut], [cut, good]):
         done = preflight("--from", "-", input="\n".join(lines))
         assert (done.returncode, done.stdout, "stdin:" in done.stderr) == (2, "", True)
+
+
+@pytest.mark.parametrize("kind", ["text", "brief", "sh", "dotenv", "slurm", "html"])
+def test_a_finding_stands_under_its_own_nodes_name(kind):
+    text = compare(snapshots(3, odd=[3], change=put("nvml/gpus/3/row_remap/failed", True)), "--format", kind).stdout
+    lines = [line for line in text.splitlines() if "gpu.remap-failed" in line]
+    assert lines and all("node03" in line and "node01" not in line for line in lines), text
+    assert "NO-GO on node01" not in text and "host node01" not in text
+
+
+def test_a_line_that_stands_for_unlike_faults_says_whose_it_shows():
+    nodes = snapshots(3)
+    put("nvml/gpus/3/row_remap/failed", True)(nodes[1])
+    put("nvml/gpus/5/row_remap/failed", True)(nodes[2])
+    assert "GPU 3" in (text := compare(nodes, "--format", "brief").stdout) and "That is on node02" in text
+
+
+def test_nodes_that_draw_their_numbers_claim_none_wherever_they_meet(tmp_path):
+    script = tmp_path / "job.sh"
+    script.write_text(
+        "#!/bin/bash\n#SBATCH -N 2 --ntasks-per-node=1\n"
+        "srun torchrun --nnodes 2 --nproc-per-node 8 --rdzv-backend c10d --rdzv-endpoint $(head-node):29400 train.py\n"
+    )
+    lines = "".join(json.dumps(node, separators=(",", ":")) + "\n" for node in snapshots(2))
+    done = preflight("--from", "-", "--format", "json", "--dry-run", "--", "sbatch", script, input=lines)
+    assert "cluster.rank-claimed-twice" not in alarms(report_of(done))
+
+
+@pytest.mark.parametrize("command", [["--from"], ["fleet"]])
+def test_a_hosts_name_stays_text_in_the_line_to_paste(command):
+    nodes = snapshots(4, odd=[3, 4], change=put("nvml/gpus/3/row_remap/failed", True))
+    nodes[2]["host"], nodes[3]["host"] = "x$(reboot);", "node[01-02]"
+    lines = "".join(json.dumps(node, separators=(",", ":")) + "\n" for node in nodes)
+    assert preflight(*command, "-", input=lines).stdout.endswith(" --exclude='x$(reboot);'\n")
