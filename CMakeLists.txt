@@ -4,7 +4,7 @@ project(ncclpreflight VERSION 0.1.0 LANGUAGES CXX)
 option(PREFLIGHT_TESTS "Build the tests and register them with CTest" OFF)
 option(PREFLIGHT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(PREFLIGHT_FUZZ "With clang and the sanitizers: build the fuzzer" OFF)
-option(PREFLIGHT_UNITY "Compile each folder as one file" ON)
+set(PREFLIGHT_UNITY layer CACHE STRING "What compiles as one file: each layer, each folder, or with OFF each source")
 option(PREFLIGHT_WERROR "Treat warnings as errors" ${PREFLIGHT_TESTS})
 
 # A packager's flags stand as they are. Without any, -O1 builds faster than -O2, and only parsing and planning get more.
@@ -26,12 +26,11 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffun
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= $<$<BOOL:${PREFLIGHT_WERROR}>:-Werror>)
 add_compile_options(-fno-semantic-interposition) # or position-independent code inlines nothing that is not static
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>) # it misfires on std::optional
+# GCC spends a tenth of its time collecting garbage, to stay within a few hundred megabytes.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
 if(PREFLIGHT_SANITIZE)
     add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
     add_link_options(-fsanitize=address,undefined)
-    if(NOT PREFLIGHT_FUZZ) # a test at each use of a pointer doubles the time to compile
-        add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow)
-    endif()
 endif()
 
 if(PREFLIGHT_FUZZ)

@@ -6,7 +6,7 @@ target_precompile_headers(precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompi
 
 # add_layer(NAME [OBJECT] [USES layer...] [APART source...] [WITHOUT source...])
 # Makes the current folder a library. It may call only the layers that it USES, and those that they do.
-# Each folder compiles as one file, so that the standard headers are read once. Sources with heavy headers stay APART.
+# It compiles as one file, so that each template is made once. Sources with flags of their own stay APART.
 function(add_layer name)
     cmake_parse_arguments(PARSE_ARGV 1 layer "OBJECT" "" "USES;APART;WITHOUT")
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
@@ -24,7 +24,9 @@ function(add_layer name)
     set_target_properties(${name} PROPERTIES UNITY_BUILD ${PREFLIGHT_UNITY} UNITY_BUILD_MODE GROUP)
     list(REMOVE_ITEM sources ${layer_APART} "")
     foreach(source IN LISTS sources)
-        cmake_path(GET source PARENT_PATH subfolder)
-        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name}_${subfolder})
+        if(PREFLIGHT_UNITY STREQUAL folder)
+            cmake_path(GET source PARENT_PATH subfolder)
+        endif()
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unity_prefix}${name}_${subfolder})
     endforeach()
 endfunction()

@@ -1,10 +1,13 @@
 # Makes a build tree whose only work is clang-tidy, so that ninja lints again just what has changed. scripts/lint loads it.
-set(PREFLIGHT_UNITY OFF CACHE BOOL "" FORCE) # the path analyser skips functions in included files
+set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+set(unity_prefix UnifiedSource_) # the path analyser enters included sources only from a file with this in its name
 
 # From release 21 on it skips the system headers, which take most of an older one's time.
 find_program(CLANG_TIDY clang-tidy-22 REQUIRED)
-set(budget -Xclang -analyzer-config -Xclang max-nodes=${ANALYSER_STEPS})
-list(TRANSFORM budget PREPEND --extra-arg=)
+if(ANALYSER_STEPS)
+    set(budget -Xclang -analyzer-config -Xclang max-nodes=${ANALYSER_STEPS})
+    list(TRANSFORM budget PREPEND --extra-arg=)
+endif()
 foreach(language C CXX)
     set(CMAKE_${language}_CLANG_TIDY ${CLANG_TIDY} --quiet ${budget})
     # The compiler only lists each source's headers. As a compile option, -M would stop clang-tidy too.
