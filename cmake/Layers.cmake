@@ -21,7 +21,9 @@ function(add_layer name)
     target_precompile_headers(${name} REUSE_FROM precompiled)
     set_property(GLOBAL APPEND PROPERTY preflight_layers ${name})
 
-    set_target_properties(${name} PROPERTIES UNITY_BUILD ${PREFLIGHT_UNITY} UNITY_BUILD_MODE GROUP)
+    if(PREFLIGHT_UNITY) # the property itself takes any other word than ON for off
+        set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    endif()
     list(REMOVE_ITEM sources ${layer_APART} "")
     foreach(source IN LISTS sources)
         if(PREFLIGHT_UNITY STREQUAL folder)
