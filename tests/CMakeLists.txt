@@ -6,11 +6,11 @@ target_compile_definitions(unit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(unit_tests PRIVATE -O0)
 target_precompile_headers(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
 target_link_libraries(unit_tests PRIVATE cli checks launchers)
-set(unit_batch 0) # all of them
 if(PREFLIGHT_UNITY STREQUAL folder)
-    set(unit_batch 6)
+    set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+elseif(PREFLIGHT_UNITY)
+    set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0) # all of them
 endif()
-set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${PREFLIGHT_UNITY} UNITY_BUILD_BATCH_SIZE ${unit_batch})
 if(CMAKE_CXX_CLANG_TIDY) # each assertion doubles the paths, and the sanitizers watch the one that is taken
     set_property(TARGET unit_tests APPEND PROPERTY CXX_CLANG_TIDY --checks=-clang-analyzer-*)
 endif()
