@@ -63,6 +63,10 @@ Result run_triage(const Options& options, TimeBudget& /*budget*/) {
         return format == Format::json ? triage::diagnosis_json(diagnosis)
                                       : triage::diagnosis_text(diagnosis, style.width, style.colour);
     };
+    if (diagnosis.is_unsure()) {
+        complain(triage::unread_text(diagnosis.unread_logs()));
+        return {.render = rendered, .status = 2};
+    }
     return {.render = rendered, .is_uneventful = !diagnosis.cause, .status = diagnosis.cause ? 1 : 0};
 }
 

@@ -27,6 +27,7 @@ Strings variables_for_next_run(const Diagnosis& diagnosis) {
     const Signature& signature = *diagnosis.cause->signature;
     const bool settled = signature.family != "unknown" && signature.role != Role::hint;
     if (settled || diagnosis.job.watch) return {};
+    if (!signature.next_run.empty()) return signature.next_run;
     Strings variables = {"NCCL_DEBUG=INFO", "NCCL_DEBUG_FILE=nccl.%h.%p.log"};
     if (diagnosis.job.dumps == 0)
         append(variables, {"TORCH_NCCL_TRACE_BUFFER_SIZE=2000", "TORCH_NCCL_DUMP_ON_TIMEOUT=1"});
@@ -44,6 +45,8 @@ void withhold_secrets(JobState& job) {
 }
 
 } // namespace
+
+std::vector<Unread> Diagnosis::unread_logs() const { return filtered(unread, &Unread::may_be_log); }
 
 Diagnosis diagnose(JobState job) {
     withhold_secrets(job);

@@ -12,8 +12,13 @@ struct Diagnosis {
     std::vector<int> waiting;
     std::vector<int> silent;
     Strings next_run; ///< NAME=value, when the cause is not settled
-    std::size_t logs = 0;
+    Strings read;     ///< logs and dumps
+    std::uint64_t lines = 0;
     std::vector<Unread> unread;
+
+    std::vector<Unread> unread_logs() const;
+    /// Nothing that was read shows a failure, but a log was not read.
+    bool is_unsure() const { return !cause && !unread_logs().empty(); }
 };
 
 Diagnosis diagnose(JobState job);

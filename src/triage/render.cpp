@@ -32,16 +32,25 @@ std::string all_clear(const Diagnosis& diagnosis) {
     if (job.watch)
         return sformat("{} watched for {:.0f} s through {}", counted(job.ranks.size(), "rank"), job.watch->seconds,
                        printable(job.watch->address));
+    const std::size_t logs = diagnosis.read.size() - job.dumps;
     Strings inputs;
-    if (diagnosis.logs > 0) inputs.push_back(counted(diagnosis.logs, "log"));
+    if (logs > 0) inputs.push_back(counted(logs, "log"));
     if (job.dumps > 0) inputs.push_back(counted(job.dumps, "dump"));
-    return "no failure in " + prose_list(inputs);
+    const std::string text = "no failure in " + (inputs.empty() ? "what was read" : prose_list(inputs));
+    if (!diagnosis.is_unsure()) return text;
+    return sformat("{}, but {} could not be read", text, counted(diagnosis.unread_logs().size(), "file"));
+}
+
+std::string verdict_of(const Diagnosis& diagnosis) {
+    if (diagnosis.job.watch) return motion_name(diagnosis.job.watch->motion);
+    if (diagnosis.cause) return "failed";
+    return diagnosis.is_unsure() ? "unsure" : "clean";
 }
 
 std::string triage_headline(const Diagnosis& diagnosis, bool colour) {
-    std::string verdict = diagnosis.cause ? "FAILED" : "CLEAN";
-    if (diagnosis.job.watch) verdict = upper(motion_name(diagnosis.job.watch->motion));
-    Strings parts = {colour ? sformat("\x1b[1;{}m{}\x1b[0m", diagnosis.cause ? 31 : 32, verdict) : verdict};
+    const std::string verdict = upper(verdict_of(diagnosis));
+    const int calm_colour = diagnosis.is_unsure() ? 33 : 32;
+    Strings parts = {colour ? sformat("\x1b[1;{}m{}\x1b[0m", diagnosis.cause ? 31 : calm_colour, verdict) : verdict};
     if (!diagnosis.cause) return sformat("{}  {}\n", parts[0], all_clear(diagnosis));
     const Lead& cause = *diagnosis.cause;
     parts.push_back(sformat("{} ({})", cause.signature->id, cause.signature->family));
@@ -91,6 +100,8 @@ std::string facts_text(const Diagnosis& diagnosis, std::size_t width) {
     if (diagnosis.cause && diagnosis.cause->ranks.size() > 1) row("same error", rank_list(diagnosis.cause->ranks));
     if (!diagnosis.waiting.empty()) row("waiting", rank_list(diagnosis.waiting));
     if (!diagnosis.silent.empty()) row("silent", silent_text(diagnosis));
+    if (!diagnosis.cause && !diagnosis.read.empty())
+        row("read", prose_list(diagnosis.read) + (diagnosis.lines > 0 ? ": " + counted(diagnosis.lines, "line") : ""));
     row("NCCL", join(setup.releases));
     row("bootstrap", join(setup.interfaces));
     Strings network = setup.networks;
@@ -157,6 +168,7 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
     for (const Unread& file : diagnosis.unread) unread.push_back({{"file", file.file}, {"reason", file.reason}});
     const auto* busiest = busiest_node(setup);
     const Json report = {{"schema", 1},
+                         {"verdict", verdict_of(diagnosis)},
                          {"transport", or_null(setup.transport)},
                          {"waiting", diagnosis.waiting},
                          {"silent", diagnosis.silent},
@@ -168,6 +180,7 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
                          {"bus_bandwidth", or_null(setup.bus_bandwidth)},
                          {"running", running_json(diagnosis.job)},
                          {"next_run", next_run},
+                         {"read", diagnosis.read},
                          {"unread", unread},
                          {"notes", diagnosis.job.notes}};
     return json_text(report, 2) + "\n";

@@ -24,32 +24,36 @@ std::string with_xid_codes(std::string pattern) {
     return pattern;
 }
 
-Signature read_signature(const TomlValue& table) {
-    table.allow_keys(
-        {"id", "role", "author", "family", "finding", "releases", "message", "fix", "signals", "match", "examples"});
-    Signature signature{.id = table.at("id").as_text(),
-                        .family = table.text_or("family", "unknown"),
-                        .finding = table.text_or("finding"),
-                        .releases = table.text_or("releases"),
-                        .message = table.text_or("message"),
-                        .fix = table.text_or("fix")};
-    if (const TomlValue* role = table.find("role"))
-        signature.role = static_cast<Role>(role->as_choice(
-            {"machine", "cause", "exception", "crash", "abort", "link", "hint", "warning", "summary", "exit", "absent",
-             "timeout", "lost", "teardown", "ending", "context", "start", "progress", "harmless"}));
-    if (const TomlValue* author = table.find("author"))
-        signature.author = static_cast<Author>(author->as_choice({"rank", "launcher", "system", "peer"}));
+void read_keys(const TomlValue& table, Signature& signature) {
+    table.allow_keys({"id", "like", "role", "author", "symptom", "family", "finding", "message", "fix", "next_run",
+                      "signals", "match", "examples"});
+    signature.id = table.text_or("id", signature.id);
+    signature.family = table.text_or("family", signature.family);
+    signature.finding = table.text_or("finding", signature.finding);
+    signature.message = table.text_or("message", signature.message);
+    signature.fix = table.text_or("fix", signature.fix);
+    if (const TomlValue* role = table.find("role")) signature.role = role->as_enum<Role>();
+    if (const TomlValue* author = table.find("author")) signature.author = author->as_enum<Author>();
+    if (const TomlValue* symptom = table.find("symptom")) signature.is_symptom = symptom->as_flag();
+    if (const TomlValue* settings = table.find("next_run")) signature.next_run = settings->as_texts();
     if (const TomlValue* signals = table.find("signals")) signature.signals = signals->as_texts();
     if (const TomlValue* patterns = table.find("match"))
         signature.patterns = mapped(patterns->as_texts(), with_xid_codes);
     if (const TomlValue* examples = table.find("examples")) signature.examples = examples->as_texts();
-    return signature;
 }
 
 std::vector<Signature> read_signatures(const std::string& path) {
     const TomlValue file = parse_toml(std::string(built_in_files().at(path)), path);
     file.require_schema(1);
-    return mapped(file.at("signature").as_list(), read_signature);
+    const auto& tables = file.at("signature").as_list();
+    return mapped(tables, [&](const TomlValue& table) {
+        Signature signature;
+        if (const std::string like = table.text_or("like"); !like.empty())
+            for (const TomlValue& other : tables)
+                if (other.text_or("id") == like) read_keys(other, signature);
+        read_keys(table, signature);
+        return signature;
+    });
 }
 
 } // namespace

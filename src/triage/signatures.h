@@ -1,7 +1,7 @@
 // The messages that triage knows, from signatures.toml, and what it concludes without one, from conclusions.toml.
 #pragma once
 
-#include "base/text.h"
+#include "base/enums.h"
 #include "triage/scan.h"
 
 namespace preflight::triage {
@@ -11,36 +11,45 @@ enum class Role {
     machine,
     cause,
     exception,
+    warning,
     crash,
     abort,
     link,
     hint,
-    warning,
+    complaint,
     summary,
     exit,
     absent,
+    order,
     timeout,
     lost,
     teardown,
     ending,
+    shutdown,
     context,
     start,
     progress,
     harmless
 };
 
+VALUES(Role, "machine", "cause", "exception", "warning", "crash", "abort", "link", "hint", "complaint", "summary",
+       "exit", "absent", "order", "timeout", "lost", "teardown", "ending", "shutdown", "context", "start", "progress",
+       "harmless")
+
 /// Who writes a line. All but the rank write about another process.
 enum class Author { rank, launcher, system, peer };
+VALUES(Author, "rank", "launcher", "system", "peer")
 
 struct Signature {
     std::string id;
     Role role = Role::cause;
     Author author = Author::rank;
-    std::string family;
+    bool is_symptom = false;
+    std::string family = "unknown";
     std::string finding;
-    std::string releases;
     std::string message;
     std::string fix;
+    Strings next_run;
     Strings signals; ///< the numbers and names of those that lead a launcher's line about a death here
     Strings patterns;
     Strings examples;

@@ -11,15 +11,10 @@
 namespace preflight::triage {
 namespace {
 
-std::string unread_list(const std::vector<Unread>& files) {
-    return prose_list(
-        mapped(files, [](const Unread& unread) { return sformat("{}: {}", unread.file, unread.reason); }));
-}
-
 class Intake {
 public:
     explicit Intake(const Progress& progress)
-        : files_([this](const std::string& name, Source content) { return read(name, std::move(content)); }, progress) {
+        : files_([this](const Files::File& file, Source content) { return read(file, std::move(content)); }, progress) {
     }
 
     Files& files() { return files_; }
@@ -29,31 +24,27 @@ public:
         if (!recorder_.record().logs.empty()) add_logs(recorder_.record(), job);
         add_dumps(dumps_, job);
         Diagnosis diagnosis = diagnose(std::move(job));
-        diagnosis.logs = files_.read_count() - dumps_.all().size();
+        diagnosis.read = files_.read();
+        diagnosis.lines = recorder_.record().lines;
         diagnosis.unread = files_.unread();
-
-        const std::vector<Unread> lost = filtered(diagnosis.unread, &Unread::may_be_log);
-        const std::vector<Unread> others = filtered(diagnosis.unread, std::not_fn(&Unread::may_be_log));
-        if (!diagnosis.cause && files_.read_count() == 0) throw InputError(unread_list(diagnosis.unread));
-        if (!diagnosis.cause && !lost.empty())
-            throw InputError(sformat("{}. What could be read shows no failure", unread_list(lost)));
-        Strings& notes = diagnosis.job.notes;
-        if (!lost.empty()) notes.push_back(sformat("Not read, or not to the end: {}.", unread_list(lost)));
-        if (!others.empty())
-            notes.push_back(sformat("Not read, as no logs: {}.", prose_list(mapped(others, &Unread::file))));
+        const std::string lost = unread_text(diagnosis.unread_logs());
+        const std::string others = unread_text(filtered(diagnosis.unread, std::not_fn(&Unread::may_be_log)));
+        if (!diagnosis.cause && diagnosis.read.empty() && lost.empty()) throw InputError(others);
+        if (!lost.empty()) diagnosis.job.notes.push_back(sformat("Not read, or not to the end: {}.", lost));
+        if (!others.empty()) diagnosis.job.notes.push_back(sformat("Passed over {}.", others));
         return diagnosis;
     }
 
 private:
-    bool read(const std::string& name, Source content) {
+    std::optional<Unread> read(const Files::File& file, Source content) {
         const std::string_view start = peek(content, 4096);
         if (is_dump(start))
-            dumps_.read(name, content);
-        else if (is_text(start))
-            recorder_.read(name, content);
-        else
-            return false;
-        return true;
+            dumps_.read(file.name, file.size, content);
+        else if (!is_text(start))
+            return Unread{file.name, "it is not text", file.is_operand || is_named_like_log(file.name)};
+        else if (!recorder_.read(file.name, content))
+            return Unread{file.name, "it is a report of ncclpreflight", false};
+        return std::nullopt;
     }
 
     Recorder recorder_;

@@ -5,8 +5,8 @@
 
 namespace preflight::triage {
 
-/// Logs and dumps: files, folders, archives, and `-` for stdin. Throws InputError, which names the files, if they show
-/// no failure and one that could be a log was not read.
+/// Logs and dumps: files, folders, archives, and `-` for stdin. Throws InputError if a path does not exist, or if
+/// there is no log among them.
 Diagnosis triage_paths(const Strings& paths, const Progress& progress);
 
 struct NamedBytes {

@@ -9,3 +9,6 @@ add_suite(triage-dumps AS_ROOT FULL ${pytest} tests/triage/test_real_dumps.py)
 # test_running.py compiles this itself. Here it is built only so that clang-tidy sees it.
 add_library(pace_ranks OBJECT ${CMAKE_CURRENT_LIST_DIR}/pace_ranks.c)
 target_compile_definitions(pace_ranks PRIVATE _GNU_SOURCE)
+
+add_executable(judge_each_line ${CMAKE_CURRENT_LIST_DIR}/judge_each_line.cpp)
+target_link_libraries(judge_each_line PRIVATE triage)

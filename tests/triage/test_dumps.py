@@ -32,7 +32,7 @@ def dump(rank, last_calls, skipped=0):
     entries, counts = [], {}
     for number, entry in enumerate([call(state="completed", line=30)] * 3 + last_calls):
         group = entry["process_group"][0]
-        counts[group] = counts.get(group, 0) + (not entry["is_p2p"])
+        counts[group] = counts.get(group, 0) + (not entry["is_p2p"] and not entry.get("in_batch"))
         entries.append(entry | {"record_id": number, "collective_seq_id": counts[group], "duration_ms": 0.5})
     pair = [rank // 2 * 2, rank // 2 * 2 + 1]
     config = {"0": {"desc": "default_pg", "ranks": str(WORLD)}, "1": {"desc": "tp", "ranks": str(pair)}}
@@ -71,6 +71,10 @@ JOBS = {
     "killed": ([WAIT, None, WAIT, WAIT], ("rank-left-no-dump", 1, [0, 2, 3], [1])),
     "all entered": ([WAIT] * 4, ("collective-stalled", None, WORLD, [])),
     "a GPU never began": ([[call(state="started")]] * 3 + [WAIT], ("collective-stalled", 3, WORLD, [])),
+    "overtaken": (
+        [DONE + WAIT, DONE + WAIT, [call(state="started")], DONE + WAIT],
+        ("rank-overtaken", 2, [0, 1, 3], [2]),
+    ),
     "an unanswered send": ([[call("send 0->2")], [], [], []], ("collective-not-entered", 2, [0], [1, 2, 3])),
     "an uneven all-to-all": (
         [[call("all_to_all", (size,), state="completed", out=(5 - size,))] for size in (1, 2, 3, 4)],
@@ -88,6 +92,29 @@ def test_the_culprit_is_named(job, tmp_path):
     calls, expected = JOBS[job]
     write(tmp_path, calls)
     assert answer(triage(tmp_path)) == expected
+
+
+def ring_batch(rank):
+    """PyTorch updates only the closing entry of a batch."""
+    closing = call("coalesced", state="completed") | {"is_p2p": True}
+    return [call(f"send {rank}->{(rank + 1) % 4}"), call(f"recv {rank}<-{(rank - 1) % 4}"), closing]
+
+
+def scatter(rank):
+    return [call("scatter", state="completed") | {"output_sizes": [[8]] * 4 if rank == 0 else [[0]]}]
+
+
+def uneven_gather(_rank):
+    parts = [call("_broadcast_oop", (8 + root,)) | {"in_batch": root > 0} for root in WORLD]
+    return [*parts, call("coalesced", state="completed") | {"in_batch": True}]
+
+
+@pytest.mark.parametrize("finished", [ring_batch, scatter, uneven_gather])
+def test_a_finished_call_is_no_failure_and_hides_none(finished, tmp_path):
+    write(tmp_path, [finished(rank) + DONE for rank in WORLD])
+    assert triage(tmp_path)["cause"] is None
+    write(tmp_path, [finished(rank) + ([] if rank == 2 else WAIT) for rank in WORLD])
+    assert answer(triage(tmp_path)) == ("collective-not-entered", 2, [0, 1, 3], [2])
 
 
 FORMS = {f"protocol {n}": lambda data, n=n: pickle.dumps(data, n) for n in (2, 3, 4, 5)}

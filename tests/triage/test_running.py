@@ -1,6 +1,7 @@
 """`triage --running` against the RAS of the real libnccl, on the simulated node."""
 
 import json
+import os
 import platform
 import shutil
 
@@ -78,6 +79,20 @@ def test_a_lagging_a_stopped_and_a_killed_rank_are_named(node, tmp_path, library
     job.assert_names("killed", "rank-dead", 1)
     assert job.report("frozen", 1)["cause"]["signature"] == "rank-stopped"
     assert job.text("lagging").startswith(f"STUCK  rank-lagging (app)  rank 2  on {ADDRESS}  process {job.pid_of(2)}\n")
+
+
+def test_a_live_rank_that_aborted_its_communicator_is_named(node, tmp_path, library):
+    """No rank has begun another collective, so their counts agree."""
+    os.mkfifo(tmp_path / "address")
+    script = r"""
+        sed -n 's/.* comm \(0x[0-9a-f]*\) rank 2 nranks 4 .*Init COMPLETE/\1/p' job.log | head -n 1 >address
+        until grep -q 'Abort COMPLETE' job.log; do kill -0 $harness || exit 9; sleep 0.1; done
+        ask left --timeout 6
+    """
+    job = Job(node, tmp_path, library, f"LATE_RANK=2 LATE_MILLISECONDS={FOREVER} ABORT_FROM=address", script)
+    report = job.report("left", 1)
+    assert (report["cause"]["signature"], report["cause"]["rank"]) == ("rank-left", 2), job.text("left")
+    assert report["running"]["state"] == "stuck"
 
 
 def test_a_sound_job_is_not_stuck_and_its_communicators_are_counted(node, tmp_path, library):

@@ -14,6 +14,10 @@ std::string with(std::string text, const std::string& old_part, const std::strin
     return text.replace(text.find(old_part), old_part.size(), new_part);
 }
 
+std::string without_the_stopped_rank() {
+    return with(answer("json-2.28"), R"("missing_ranks":[)", R"("missing_ranks":[],"unread":[)");
+}
+
 std::string verdict(const std::string& text, const LocalRanks& local = {}) {
     const RasStatus status = read_ras_status(text);
     JobState job{.watch = Watch()};
@@ -32,8 +36,12 @@ TEST_CASE("RAS: a silent rank is called stopped or dead only on its own node") {
     CHECK(verdict(with(json, "\"considered_dead\":false", "\"considered_dead\":true")) == "rank-dead 1 9");
 }
 
+TEST_CASE("RAS: a process that answers and is missing from a communicator has left it") {
+    CHECK(verdict(with(answer("json-2.28"), R"("unresponsive":true)", R"("unresponsive":false)")) == "rank-left 1 9");
+}
+
 TEST_CASE("RAS: numbers that cannot be true blame no one") {
-    const std::string lagging = with(answer("json-2.28"), "\"unresponsive\":true", "\"unresponsive\":false");
+    const std::string lagging = without_the_stopped_rank();
     CHECK(verdict(lagging) == "rank-lagging 2 10");
     CHECK(verdict(with(lagging, "\"AllReduce\":1", "\"AllReduce\":140737488355328")) == "sound");
     CHECK(verdict(with(lagging, "\"Broadcast\":0", "\"Broadcast\":18446744073709551615")) == "rank-lagging 2 10");
@@ -43,7 +51,7 @@ TEST_CASE("RAS: numbers that cannot be true blame no one") {
 }
 
 TEST_CASE("RAS: a rank in error, and a rank that called another collective") {
-    const std::string lagging = with(answer("json-2.28"), "\"unresponsive\":true", "\"unresponsive\":false");
+    const std::string lagging = without_the_stopped_rank();
     CHECK(verdict(with(lagging, "\"async_error\":0", "\"async_error\":6")) == "rank-in-error 0 8");
     const std::string counts = R"("Reduce":0,"AllGather":0,"ReduceScatter":0,"AllReduce":1)";
     CHECK(verdict(with(lagging, counts, with(counts, "0", "1"))) == "collective-mismatch 2 10");

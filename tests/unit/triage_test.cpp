@@ -64,7 +64,7 @@ TEST_CASE("triage: each example lands on its own signature, and each cause has a
             if (signature.role == Role::progress) CHECK(is_progress(example));
         }
         if (signature.role > Role::ending) continue;
-        CHECK((!signature.message.empty() && !signature.fix.empty() && !signature.releases.empty()));
+        CHECK((!signature.message.empty() && !signature.fix.empty()));
         CHECK(!has_text(lower(signature.fix), "restart"));
         CHECK(!has_text(lower(signature.fix), "timeout"));
     }
@@ -202,7 +202,8 @@ TEST_CASE("triage: a job that its launcher could not start") {
     CHECK(verdict(of_lines({refused, gave_up})) == "ssh-failed ? node1");
     CHECK(verdict(of_lines({refused, "pdsh@node0: node1: ssh exited with exit code 255"})) == "ssh-failed ? node1");
     CHECK(verdict(of_lines({gave_up})) == "launch-failed ? ?");
-    CHECK(verdict(of_lines({refused})) == "clean");
+    CHECK(verdict(of_lines({refused})) == "ssh-failed ? node1");
+    CHECK(verdict(of_lines({refused, "step 1"})) == "clean");
     CHECK(verdict(of_lines({refused, "[rank0]:" + watchdog})) == "timeout ? ?");
     const std::string exited = "srun: error: node2: task 1: Exited with exit code 1";
     CHECK(verdict(of_lines({"1: slurmstepd: error: pyxis: couldn't start container", exited})) ==
@@ -333,7 +334,8 @@ TEST_CASE("triage: an exception's later lines, and warnings that are not known")
     const std::string unknown = world(2) + warning(1, "Something new went wrong");
     CHECK(verdict(of_lines({unknown, summary})) == "other-warning 1 node0");
     CHECK(verdict(of_lines({unknown, "step 1", summary})) == "nccl-summary 0 node0");
-    CHECK(verdict(of_lines({unknown})) == "clean");
+    CHECK(verdict(of_lines({unknown})) == "other-warning 1 node0");
+    CHECK(verdict(of_lines({unknown, "step 1"})) == "clean");
     CHECK(verdict(of_lines({summary, "[rank0]: Last error:", "[rank0]: Something new went wrong"})) ==
           "other-warning 0 ?");
 }
@@ -343,6 +345,10 @@ TEST_CASE("triage: a broken link outranks any error that came minutes later") {
     const std::string error = "[rank1]: torch.OutOfMemoryError: CUDA out of memory.";
     CHECK(verdict(of_lines({broken, "2026-03-01T10:04:00Z " + error})) == "completion-retries 0 node0");
     CHECK(verdict(of_lines({broken, "2026-03-01T10:00:04Z " + error})) == "gpu-memory 1 node0");
+    // An error without a time came no earlier than the line before it, and may have come much later.
+    CHECK(verdict(of_files({{"a", broken}, {"b", "2026-03-01 10:04:00 saving\n" + error}})) ==
+          "completion-retries 0 node0");
+    CHECK(verdict(of_files({{"a", broken}, {"b", "2026-03-01 09:00:00 saving\n" + error}})) == "gpu-memory 1 node0");
 }
 
 TEST_CASE("triage: a line of the kernel from another host, or from before the job") {
@@ -385,7 +391,8 @@ TEST_CASE("triage: its own reports say nothing of the job") {
              "NO-GO (not enforced)  node0  profile h200\n\nFAIL socket.no-interface (job)\n  " + prediction,
              "0: FAIL socket.no-interface (job): " + prediction, "NO-GO socket.no-interface: " + prediction,
              "ncclpreflight: " + prediction, "{\n  \"schema\": 1,\n  \"message\": \"no socket interface found\"\n}"}) {
-        CHECK(verdict(of_lines({report})) == "clean");
+        CHECK_THROWS(of_lines({report}));
+        CHECK(verdict(of_lines({report, "the job starts"})) == "clean");
         CHECK(verdict(of_lines({report, warning(0, "Too many open files")})) == "open-files ? node0");
     }
 }

@@ -19,8 +19,11 @@ struct Track {
 std::string difference_between(const Call& a, const Call& b) {
     if (a.kind != b.kind) return "kind";
     const bool uneven = has_text(a.kind, "all_to_all") || a.kind.ends_with("_oop");
-    if (!uneven && a.kind != "scatter" && a.inputs != b.inputs) return "size";
-    if (!uneven && a.kind != "gather" && a.outputs != b.outputs) return "size";
+    // Only the root of these has a tensor for each rank, and releases differ in which side they record it on.
+    const bool lopsided = is_one_of(a.kind, {"scatter", "gather"});
+    const bool same_size =
+        lopsided ? a.largest_tensor == b.largest_tensor : a.inputs == b.inputs && a.outputs == b.outputs;
+    if (!uneven && !same_size) return "size";
     return a.types == b.types || a.types.empty() || b.types.empty() ? "" : "type";
 }
 
@@ -43,11 +46,11 @@ public:
             const bool all_pending = all(entrants, is_pending);
             // Gloo retires a call that failed, as it does when a peer dies.
             const bool held = all_pending || (!wait.absent.empty() && any(entrants, is_pending));
-            // Dumps are not taken at one instant. That a collective completed proves that all have entered it since.
-            const bool completed = !has_root(dumps_.call_of(entry)) && any(entrants, [](const Entrant& each) {
-                return each.entry->stage == Stage::completed;
-            });
-            if (completed) continue;
+            if (is_completed(entrants)) {
+                for (const Entrant& each : filtered(entrants, is_pending))
+                    alignment.overtaken.emplace(each.member, each.entry);
+                continue;
+            }
             const std::vector<const Member*> behind = behind_at(entry.sequence, all_pending);
             if (behind.empty() && !held) continue;
             // A rank may be behind only in a later call, which the others have queued.
@@ -71,6 +74,18 @@ private:
             if (track.next < track.entries.size() && track.entries[track.next]->sequence == sequence)
                 entrants.push_back({track.member, track.entries[track.next++]});
         return entrants;
+    }
+
+    /// That one rank has completed a collective proves that all have entered it, whenever their dumps were taken.
+    /// A dump of only the active entries shows that by holding later ones, and not this.
+    bool is_completed(const std::vector<Entrant>& entrants) const {
+        const Entry& entry = *entrants.front().entry;
+        const auto is_past_it = [&](const Track& track) {
+            return !track.entries.empty() && track.entries.front()->sequence > entry.sequence;
+        };
+        if (has_root(dumps_.call_of(entry))) return false;
+        return any(tracks_, is_past_it) ||
+               any(entrants, [](const Entrant& each) { return each.entry->stage == Stage::completed; });
     }
 
     std::vector<const Member*> behind_at(std::int64_t sequence, bool all_pending) const {

@@ -34,6 +34,8 @@ struct Wait {
 struct Alignment {
     std::vector<Mismatch> mismatches;
     std::vector<Wait> waits;
+    /// Those that are still in a collective which others have completed, and so wait for no one.
+    std::map<const Member*, const Entry*> overtaken;
 };
 
 /// It points into the members. `job_size` is the least that is known.

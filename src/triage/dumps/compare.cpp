@@ -59,6 +59,7 @@ public:
             for (const Entrant& entrant : wait.entrants)
                 if (Held& held = waiting_[entrant.member]; held.wait == nullptr || entrant.entry < held.entrant.entry)
                     held = {&wait, entrant};
+        for (const auto& [member, entry] : alignment_.overtaken) waiting_.erase(member);
     }
 
     void conclude() {
@@ -84,11 +85,7 @@ private:
     std::optional<Lead> best_lead() const {
         if (!alignment_.mismatches.empty()) return mismatch_lead(alignment_.mismatches.front());
         const std::vector<Wait>& waits = alignment_.waits;
-        for (const Wait& wait : waits) {
-            const Members free =
-                filtered(wait.behind, [&](const Member* member) { return !waiting_.contains(member); });
-            if (!free.empty()) return not_entered_lead(wait, free);
-        }
+        if (std::optional<Lead> lead = end_of_waits()) return lead;
         if (const Wait* wait = deadlock()) return deadlock_lead(*wait);
         if (const Wait* wait =
                 first(waits, [](const Wait& each) { return !each.absent.empty() && each.behind.empty(); }))
@@ -96,6 +93,36 @@ private:
         if (const Wait* wait = first(waits, [](const Wait& each) { return each.behind.empty(); }))
             return stall_lead(*wait);
         return job_.leads.empty() ? std::nullopt : lone_absence_lead();
+    }
+
+    /// Every chain of waits, through whatever groups, ends at ranks that are waited for and wait for no one.
+    std::optional<Lead> end_of_waits() const {
+        const auto place = [](const Wait& wait) {
+            return wait.entrants.front().entry - wait.entrants.front().member->dump->entries.data();
+        };
+        std::set<const Member*> ends; // in the order of the ranks
+        for (const Wait& wait : alignment_.waits)
+            for (const Member* member : wait.behind)
+                if (!waiting_.contains(member)) ends.insert(member);
+        if (ends.empty()) return std::nullopt;
+        const Wait* earliest = nullptr;
+        for (const Wait& wait : alignment_.waits)
+            if (contains(wait.behind, *ends.begin()) && (earliest == nullptr || place(wait) < place(*earliest)))
+                earliest = &wait;
+        Lead lead = not_entered_lead(
+            *earliest, filtered(earliest->behind, [&](const Member* each) { return ends.contains(each); }));
+        const std::vector<int> named = lead.ranks;
+        lead.ranks = known_ranks({ends.begin(), ends.end()});
+        if (lead.ranks != named) lead.detail += sformat(" In all, the job waits for {}.", rank_list(lead.ranks));
+        if (const Entry* const* entry = lookup(alignment_.overtaken, *ends.begin())) {
+            lead.signature = &signature_named("rank-overtaken");
+            const Members overtaken = mapped(alignment_.overtaken, [](const auto& each) { return each.first; });
+            lead.detail += sformat(" Others have completed collectives that {} never did.", names_of(overtaken));
+            lead.evidence.front() = entered({*ends.begin()}, **entry, "is still in");
+            ends.insert(overtaken.begin(), overtaken.end());
+            lead.ranks = known_ranks({ends.begin(), ends.end()});
+        }
+        return lead;
     }
 
     /// The logs show a failure, the dumps agree, and just one rank left none.
@@ -205,10 +232,11 @@ private:
         lead.detail = sformat("{} never {} {}{}.", capitalised(names_of(culprits)),
                               entry.between_two ? "answered" : "entered", title_of(entry), site_text(entry));
         const Dump& dump = *culprits.front()->dump;
-        lead.evidence = {dump.entries.empty()
-                             ? Evidence{dump.file, 0, names_of({culprits.front()}) + " recorded no collective"}
-                             : entered({culprits.front()}, dump.entries.back(), "last entered"),
-                         entered(wait.entrants)};
+        lead.evidence = {
+            dump.entries.empty()
+                ? Evidence{dump.file, 0, sformat("the dump of {} holds no collective", names_of({culprits.front()}))}
+                : entered({culprits.front()}, dump.entries.back(), "last entered"),
+            entered(wait.entrants)};
         return lead;
     }
 

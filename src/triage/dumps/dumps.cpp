@@ -1,5 +1,7 @@
 #include "triage/dumps/dumps.h"
 
+#include <utility>
+
 #include "base/error.h"
 #include "base/layout.h"
 #include "base/lists.h"
@@ -32,6 +34,7 @@ std::vector<int> ranks_in(std::string_view list) {
 struct Shapes {
     std::string text;
     std::uint64_t elements = 0;
+    std::uint64_t largest = 0;
 };
 
 Shapes shapes_of(const Tree& tree, Tree::Id tensors) {
@@ -45,6 +48,7 @@ Shapes shapes_of(const Tree& tree, Tree::Id tensors) {
             if (shown && sizes.size() < longest_text) sizes.push_back(std::to_string(tree.number(size).value_or(0)));
         }
         shapes.elements += elements;
+        shapes.largest = std::max(shapes.largest, elements);
         if (shown) shapes.text += sformat("{}[{}]", shapes.text.empty() ? "" : ", ", join(sizes));
     }
     shapes.text = shortened(shapes.text, longest_text);
@@ -107,13 +111,14 @@ int Dumps::read_call(Tree::Id entry, std::string_view name) {
     const Shapes output = shapes_of(tree_, outputs);
     Strings type_names;
     for (const Tree::Id type : types.first(std::min<std::size_t>(types.size(), 16)))
-        add_once(type_names, kept_text(tree_.text(type)));
+        if (tree_.text(type) != "UNKNOWN_SCALAR") add_once(type_names, kept_text(tree_.text(type)));
     Call call{.kind = kept_text(name.substr(0, name.find(' '))),
               .input_shapes = input.text,
               .output_shapes = output.text,
               .types = join(type_names),
               .inputs = input.elements,
-              .outputs = output.elements};
+              .outputs = output.elements,
+              .largest_tensor = std::max(input.largest, output.largest)};
     if (const std::vector<int> places = ranks_in(name.substr(std::min(name.find(' '), name.size())));
         places.size() == 2) {
         call.own_place = places[0];
@@ -157,13 +162,55 @@ Entry Dumps::read_entry(Tree::Id entry, std::map<std::string_view, int>& groups)
     return read;
 }
 
-void Dumps::read(const std::string& name, const Source& source) {
+// PyTorch records each call of a batch and then a closing entry, and updates only that one.
+void Dumps::read_entries(Tree::Id entries, std::map<std::string_view, int>& groups, Dump& dump) {
+    std::size_t batch_start = 0;
+    std::optional<std::int64_t> batch_number;
+    const auto close_batch = [&](Stage stage) {
+        for (Entry& call : std::span(dump.entries).subspan(batch_start)) call.stage = std::max(call.stage, stage);
+    };
+    std::int64_t next_record = 0;
+    dump.entries.reserve(tree_.items(entries).size());
+    for (const Tree::Id item : tree_.items(entries)) {
+        Entry entry = read_entry(item, groups);
+        const std::int64_t record = tree_.number(tree_.field(item, "record_id")).value_or(next_record);
+        const bool follows_gap = record != std::exchange(next_record, record + 1);
+        dump.lost_entries = dump.lost_entries || follows_gap;
+        const std::optional<std::int64_t> number = tree_.number(tree_.field(item, "p2p_seq_id"));
+        const Entry* last = dump.entries.empty() ? nullptr : &dump.entries.back();
+        const bool in_batch = last != nullptr && !follows_gap && last->group == entry.group &&
+                              last->sequence == entry.sequence && number == batch_number;
+        // A dump of only the active entries leaves out a closing one that has completed.
+        if (follows_gap && number && dump.entries.size() > batch_start + 1 && call_of(*last).kind != "coalesced")
+            close_batch(Stage::completed);
+        if (call_of(entry).kind == "coalesced" && last != nullptr && last->group == entry.group && !follows_gap) {
+            entry.between_two = entry.between_two || last->between_two;
+            if (call_of(*last).kind != "coalesced") close_batch(entry.stage);
+        } else if (!in_batch || call_of(*last).kind == "coalesced") {
+            batch_start = dump.entries.size();
+        }
+        batch_number = number;
+        dump.entries.push_back(entry);
+    }
+}
+
+void Dumps::load(std::uint64_t size, const Source& source) {
     constexpr std::size_t largest = 256 << 20;
+    const auto admit = [](std::uint64_t bytes) {
+        if (bytes > largest) throw InputError(sformat("a dump may have at most {}", size_text(largest)));
+    };
+    admit(size);
     bytes_.clear();
     for (std::string_view block = source(); !block.empty(); block = source()) {
+        admit(bytes_.size() + block.size());
+        // A compressed dump does not say how large it is, and doubling the room would take three times that.
+        if (bytes_.size() > largest / 8) bytes_.reserve(std::max(bytes_.capacity(), largest));
         bytes_ += block;
-        if (bytes_.size() > largest) throw InputError(sformat("a dump may have at most {}", size_text(largest)));
     }
+}
+
+void Dumps::read(const std::string& name, std::uint64_t size, const Source& source) try {
+    load(size, source);
     const Tree::Id root = is_pickle(bytes_) ? read_pickle(bytes_, tree_) : read_json_tree(bytes_, tree_);
     const Tree::Id config = tree_.field(root, "pg_config");
     const Tree::Id entries = tree_.field(root, "entries");
@@ -180,17 +227,11 @@ void Dumps::read(const std::string& name, const Source& source) {
         groups[group] = group_named(group, tree_.text(tree_.field(pairs[at + 1], "desc")), ranks);
         if (!group.empty()) dump.groups.push_back(groups[group]); // Gloo lists one group, with no name
     }
-    dump.entries.reserve(tree_.items(entries).size());
-    for (std::int64_t expected = 0; const Tree::Id item : tree_.items(entries)) {
-        Entry entry = read_entry(item, groups);
-        // A batch of sends and receives ends in such an entry, which only some of the group's ranks make.
-        if (calls_[entry.call].kind == "coalesced" && !dump.entries.empty())
-            entry.between_two = entry.between_two || dump.entries.back().between_two;
-        dump.entries.push_back(entry);
-        if (tree_.number(tree_.field(item, "record_id")).value_or(expected) != expected) dump.lost_entries = true;
-        ++expected;
-    }
+    read_entries(entries, groups, dump);
     dumps_.push_back(std::move(dump));
+} catch (const std::bad_alloc&) {
+    std::string().swap(bytes_);
+    throw InputError("there is not enough memory for this dump");
 }
 
 } // namespace preflight::triage

@@ -17,6 +17,7 @@ struct Call {
     std::string types;
     std::uint64_t inputs = 0; ///< elements
     std::uint64_t outputs = 0;
+    std::uint64_t largest_tensor = 0;
     int own_place = no_number; ///< of a send or a receive, within its group
     int peer_place = no_number;
 };
@@ -59,8 +60,8 @@ bool is_dump(std::string_view start);
 
 class Dumps {
 public:
-    /// Throws InputError, which does not name the file.
-    void read(const std::string& name, const Source& source);
+    /// `size` is 0 if it is not known. Throws InputError, which does not name the file.
+    void read(const std::string& name, std::uint64_t size, const Source& source);
 
     const std::vector<Dump>& all() const { return dumps_; }
     const std::vector<Group>& groups() const { return groups_; }
@@ -73,6 +74,8 @@ private:
     using Index = std::unordered_map<std::size_t, int>;
 
     int group_named(std::string_view name, std::string_view description, std::string_view ranks);
+    void load(std::uint64_t size, const Source& source);
+    void read_entries(Tree::Id entries, std::map<std::string_view, int>& groups, Dump& dump);
     int read_call(Tree::Id entry, std::string_view name);
     int read_site(Tree::Id entry);
     Entry read_entry(Tree::Id entry, std::map<std::string_view, int>& groups);

@@ -56,11 +56,14 @@ public:
             if (status < ARCHIVE_WARN || status == ARCHIVE_RETRY) fail();
             if (archive_format(handle_.get()) == ARCHIVE_FORMAT_RAW) return "";
             if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr) continue;
+            size_ = static_cast<std::uint64_t>(std::max<la_int64_t>(archive_entry_size(entry), 0));
             encrypted_ = archive_entry_is_encrypted(entry) != 0;
             const char* name = archive_entry_pathname(entry);
             return name == nullptr || *name == '\0' ? "(no name)" : name;
         }
     }
+
+    std::uint64_t member_size() const { return size_; }
 
     std::string_view next_block() {
         if (encrypted_) throw InputError("it is encrypted");
@@ -105,6 +108,7 @@ private:
     Utf8Locale locale_;
     std::unique_ptr<archive, int (*)(archive*)> handle_{archive_read_new(), archive_read_free};
     std::string source_error_;
+    std::uint64_t size_ = 0;
     bool begun_ = false;
     bool encrypted_ = false;
 };
@@ -114,7 +118,7 @@ private:
 void unpack(const Source& source, const TakeMember& take) {
     Archive archive(source);
     while (const std::optional<std::string> member = archive.next_member())
-        if (!take(*member, [&] { return archive.next_block(); }) || member->empty()) break;
+        if (!take(*member, archive.member_size(), [&] { return archive.next_block(); }) || member->empty()) break;
 }
 
 } // namespace preflight::triage

@@ -56,8 +56,13 @@ Quote quote_of(int log, const Piece& piece, std::string_view part, std::size_t l
     return {log, piece.line, shortened((start > 0 || first > 0 ? "..." : "") + trim(text.substr(start)), longest)};
 }
 
+void Events::start_log() {
+    known_ = {};
+    plain_size_ = 0;
+}
+
 // Of a repeated message these are kept: the first, the first since more work was done, and the last that was logged.
-std::optional<std::size_t> Events::key_for(const Event& event) const {
+std::optional<std::size_t> Events::key_for(const Event& event) {
     const Handling& handling = event.handling;
     std::size_t key = mixed(event.signature - signatures().data(), event.host);
     for (const int part : {event.stream, event.process, std::max(event.rank, event.group_rank), event.task, event.pid,
@@ -69,9 +74,11 @@ std::optional<std::size_t> Events::key_for(const Event& event) const {
     const int* first_one = lookup(known_, key);
     if (first_one == nullptr) return key;
     const int* since_progress = lookup(known_, key + 1);
-    const Event& latest = record_.events[since_progress != nullptr ? *since_progress : *first_one];
+    Event& latest = record_.events[since_progress != nullptr ? *since_progress : *first_one];
     if (latest.quote.line < last_progress || latest.wraps_another) return key + 1;
     if (handling.logged && event.signature->role <= Role::link) return key + 2;
+    latest.plain_lines = event.plain_lines;
+    ++latest.repeats;
     return std::nullopt;
 }
 
@@ -90,6 +97,7 @@ int Events::add(const Piece& piece, const Prefix& prefix, Writer writer, const R
     Event event{.signature = &signature,
                 .host = match.host.empty() ? test_host_in(piece.text) : match.host,
                 .stream_lines = stream.lines,
+                .plain_lines = record_.logs.back().plain_lines,
                 .stream = writer.stream,
                 .rank = match.rank,
                 .task = match.task,
@@ -121,12 +129,16 @@ int Events::add(const Piece& piece, const Prefix& prefix, Writer writer, const R
     event.host = record_.kept(event.host);
     event.moment = moment_of(piece.text);
     if (!event.moment) event.moment = reading.moment;
+    if (!event.moment) {
+        event.moment = moment_of({plain_start_.data(), plain_size_});
+        event.may_be_later = true;
+    }
     const std::size_t names = record_.names.size();
     if (signature.role == Role::timeout) event.collective = record_.kept(collective_in(prefix.body));
     event.quote = {record_.current_log(), piece.line};
     if (deserves_quote(event) || record_.names.size() > names || replaced != nullptr)
         event.quote = quote_of(record_.current_log(), piece, match.text);
-    else if (signature.role < Role::timeout)
+    else if (signature.role < Role::order)
         event.quote = quote_of(record_.current_log(), piece, match.text, short_quote);
     if (replaced != nullptr) {
         record_.events[*replaced] = std::move(event);

@@ -14,7 +14,9 @@ class Events {
 public:
     explicit Events(Record& record) : record_(record) {}
 
-    void start_log() { known_ = {}; }
+    void start_log();
+    /// Keeps its start, whose time is read only if an event without one follows.
+    void note_plain_line(std::string_view line) { plain_size_ = line.copy(plain_start_.data(), plain_start_.size()); }
     /// The event's number, or no_number if it only repeats one.
     int add(const Piece& piece, const Prefix& prefix, Writer writer, const Reading& reading);
     /// nccl-tests gives the host with its error, and the process in a line after it.
@@ -26,12 +28,14 @@ private:
         std::optional<Moment> earliest;
     };
 
-    std::optional<std::size_t> key_for(const Event& event) const;
+    std::optional<std::size_t> key_for(const Event& event);
     bool deserves_quote(const Event& event);
 
     Record& record_;
     std::unordered_map<std::size_t, int> known_;
     std::map<const Signature*, Tally> tallies_;
+    std::array<char, 64> plain_start_{};
+    std::size_t plain_size_ = 0;
 };
 
 } // namespace preflight::triage

@@ -1,5 +1,7 @@
 #include "triage/logs/info.h"
 
+#include <re2/re2.h>
+
 #include "triage/logs/events.h"
 
 namespace preflight::triage {
@@ -26,7 +28,10 @@ bool note_choice(Record& record, const Piece& piece, std::string_view message) {
         if (const std::size_t at = find_mark(message, " NET/"sv); at != nowhere) {
             const std::string_view path = message.substr(at + 5);
             if (path.find('/') != nowhere) note(choices.channel_networks, path, '/');
-            choices.gpudirect = choices.gpudirect || find_mark(path, "/GDRDMA"sv) != nowhere;
+            if (find_mark(path, "/GDRDMA"sv) != nowhere)
+                ++choices.direct_channels;
+            else if (find_mark(path, "NCCL "sv) == nowhere) // another line may have torn off its end
+                ++choices.staged_channels;
         }
         return false;
     case 'B':
@@ -61,6 +66,26 @@ void note_rails(Record& record, const Process& process, std::string_view message
     const auto rails = static_cast<int>(nccl_lines::devices_offered(message).size());
     int& most = record.choices.rails[process.host];
     most = std::max(most, rails);
+}
+
+bool may_be_trouble(std::string_view message) {
+    if (message.front() == 'C') return message.ends_with("retrying"sv);
+    if (message.front() == 'T') return message.ends_with("first CPU"sv);
+    if (message.front() < 'a') return false;
+    const std::size_t source_end = message.find(' ');
+    if (source_end == nowhere) return false;
+    return is_digit(message[source_end - 1]) ? find_mark(message, " -> "sv) != nowhere : message.ends_with(" msec"sv);
+}
+
+void note_diagnostic(Record& record, const Piece& piece, std::string_view message) {
+    constexpr std::size_t most_subjects = 8;
+    static const RE2 finding(
+        R"(\[INFO\] ([\w ]{1,40}?)(?::| \d).*(?:mismatch|differ|inactive|inconsistent|failed|only |)"
+        R"(off median|errors (?:on|at)|detected .*(?:Restart|recommend)))",
+        RE2::Latin1);
+    std::string subject;
+    if (record.choices.diagnostics.size() < most_subjects && RE2::PartialMatch(std::string(message), finding, &subject))
+        record.choices.diagnostics.emplace(subject, quote_of(record.current_log(), {message, piece.line}, message));
 }
 
 bool is_about_communicator(std::string_view message) {

@@ -1,6 +1,7 @@
 #include "triage/logs/inquiry.h"
 
 #include "base/lists.h"
+#include "nccl/secret_text.h"
 #include "triage/logs/setup.h"
 #include "triage/logs/suspects.h"
 
@@ -9,15 +10,28 @@ namespace {
 
 Strength strength_of(const Suspect& prime) {
     // A dump says which rank disagreed; an error says only which rank noticed.
-    if (is_one_of(prime.event->signature->id, {"collective-mismatch", "message-truncated"})) return Strength::symptom;
+    if (prime.event->signature->is_symptom) return Strength::symptom;
     if (prime.role < Role::abort) return Strength::own_fault;
-    return prime.role < Role::timeout ? Strength::symptom : Strength::effect;
+    return prime.role < Role::order ? Strength::symptom : Strength::effect;
 }
 
-std::string excuse_text(Excuse excuse) {
-    if (excuse == Excuse::other_time) return "by its clock it is not from the time of this job";
-    if (excuse == Excuse::other_host) return "it is from a host that the job's logs do not name";
+std::string reason_text(Unrelated reason) {
+    if (reason == Unrelated::other_time) return "by its clock it is not from the time of this job";
+    if (reason == Unrelated::other_host) return "it is from a host that the job's logs do not name";
     return "the program went on after it";
+}
+
+/// Whether the first line is the same trouble as the second, as a lower layer or an earlier step saw it.
+bool lies_behind(const Suspect& early, const Suspect& error) {
+    const std::string& family = error.event->signature->family;
+    if (early.event->signature->family != family || is_one_of(family, {"app", "unknown"})) return false;
+    const bool is_specific = error.role == Role::cause;
+    if (!is_specific && error.role != Role::link && error.role != Role::warning) return false;
+    if (early.role != Role::hint && (early.role != Role::complaint || is_specific)) return false;
+    if (early.event->process == no_number)
+        return early.event->signature->id != error.event->signature->id && !precedes(*error.event, *early.event);
+    return early.role == Role::hint && early.event->process == error.event->process &&
+           precedes(*early.event, *error.event);
 }
 
 class Inquiry {
@@ -30,7 +44,7 @@ public:
         if (any(suspects_, &Suspect::proves_failure)) {
             const Suspect& prime = *prime_where([](const Suspect& suspect) { return suspect.role <= Role::ending; });
             const std::optional<Lead> disagreement = find_disagreement(prime);
-            job.leads.push_back(disagreement ? *disagreement : lead_of(prime));
+            job.leads.push_back(disagreement ? *disagreement : earliest_lead(prime));
         } else {
             add_unfinished_start(job);
         }
@@ -57,9 +71,10 @@ private:
         std::set<int> nameless_errors; // streams
         for (const Suspect& suspect : suspects_) {
             const Signature& signature = *suspect.event->signature;
-            const bool spoke = !signature.is_reported() && suspect.excuse == Excuse::none &&
+            const bool spoke = !signature.is_reported() && suspect.unrelated == Unrelated::no &&
                                signature.role <= Role::summary && signature.role != Role::hint &&
-                               signature.role != Role::warning && !suspect.event->handling.minor;
+                               signature.role != Role::complaint && suspect.role <= Role::ending &&
+                               !suspect.event->handling.minor;
             if (spoke && suspect.place.rank == no_number) nameless_errors.insert(suspect.event->stream);
             // Its launcher saw it exit by itself, so one of the errors without a rank is its own.
             const bool exited = signature.role == Role::exit && nameless_errors.contains(suspect.event->stream);
@@ -70,11 +85,11 @@ private:
     }
 
     void add_notes(Strings& notes) const {
-        for (const Excuse excuse : {Excuse::survived, Excuse::other_time, Excuse::other_host})
-            if (const Suspect* excused = first(suspects_, [&](const Suspect& other) { return other.excuse == excuse; }))
+        for (const Unrelated reason : {Unrelated::survived, Unrelated::other_time, Unrelated::other_host})
+            if (const Suspect* error = first(suspects_, [&](const Suspect& each) { return each.unrelated == reason; }))
                 notes.push_back(sformat("The error at {}:{} is not counted, because {}.",
-                                        record_.logs[excused->event->quote.log].name, excused->event->quote.line,
-                                        excuse_text(excuse)));
+                                        record_.logs[error->event->quote.log].name, error->event->quote.line,
+                                        reason_text(reason)));
         if (const Log* aside = first(record_.logs, &Log::set_aside)) {
             const auto is_same_file = [&](const Log& log) { return log.name == aside->name; };
             const Log& judged =
@@ -118,7 +133,7 @@ private:
 
     /// Causes that no one line states: the ranks' lines contradict each other.
     std::optional<Lead> find_disagreement(const Suspect& prime) const {
-        if (prime.role < Role::link && prime.event->signature->id != "message-truncated") return std::nullopt;
+        if (prime.role < Role::link && !prime.event->signature->is_symptom) return std::nullopt;
         const auto between = [&](const char* id, const Quote& one, const Quote& other) {
             Lead lead = prime.role >= Role::link ? Lead() : lead_of(prime);
             lead.signature = &signature_named(id);
@@ -127,7 +142,8 @@ private:
             return lead;
         };
         const Choices& choices = record_.choices;
-        const bool may_be_one_job = !any(record_.logs, &Log::set_aside) && prime.role != Role::teardown;
+        const bool may_be_one_job =
+            !any(record_.logs, &Log::set_aside) && prime.role != Role::teardown && prime.role != Role::order;
         if (may_be_one_job && choices.releases.size() > 1)
             return between("mixed-releases", choices.releases.begin()->second, choices.releases.rbegin()->second);
         if (may_be_one_job && choices.networks.size() > 1)
@@ -150,7 +166,8 @@ private:
         return prime_where([&](const Suspect& other) {
             const Place& place = other.place;
             return other.role > Role::machine && other.role <= Role::summary && other.role != Role::link &&
-                   other.role != Role::hint && (prime.place.rank == no_number || prime.place.rank == place.rank) &&
+                   other.role != Role::hint && other.role != Role::complaint &&
+                   (prime.place.rank == no_number || prime.place.rank == place.rank) &&
                    (prime.place.host.empty() || place.host.empty() || same_host(prime.place.host, place.host));
         });
     }
@@ -175,6 +192,39 @@ private:
         return {failed.rank};
     }
 
+    /// Where all ranks but one stopped in the same frames, that one is the likeliest to have held them up.
+    void name_odd_rank(Lead& lead) const {
+        std::map<int, std::pair<int, const Stack*>> stacks; // by rank, with the log
+        for (const auto& [writer, stack] : record_.stacks) {
+            const auto [stream, tag] = writer;
+            const int rank = tag != no_number ? plausible(tag) : ranks_.rank_of_stream(stream);
+            if (rank != no_number && record_.is_judged(stream)) stacks[rank] = {record_.streams[stream].log, &stack};
+        }
+        std::map<std::size_t, std::vector<int>> camps;
+        for (const auto& [rank, found] : stacks) camps[found.second->key].push_back(rank);
+        if (camps.size() != 2 || stacks.size() < 3) return;
+        std::vector<int> odd = camps.begin()->second;
+        std::vector<int> usual = camps.rbegin()->second;
+        if (odd.size() > usual.size()) odd.swap(usual);
+        if (odd.size() > 1) return;
+        lead.rank = odd.front();
+        lead.detail = sformat("Rank {} stood at another line of the program than {}.", lead.rank, rank_list(usual));
+        for (const int rank : {lead.rank, usual.front()}) {
+            const auto [log, stack] = stacks.at(rank);
+            lead.evidence.push_back(
+                evidence_of({log, stack->line, sformat("rank {}: {}", rank, without_secrets(stack->innermost))}));
+        }
+    }
+
+    Lead earliest_lead(const Suspect& prime) const {
+        Lead lead = lead_of(prime);
+        if (const Suspect* early = prime_where([&](const Suspect& other) { return lies_behind(other, prime); })) {
+            lead.signature = early->event->signature;
+            lead.evidence.insert(lead.evidence.begin(), evidence_of(early->event->quote));
+        }
+        return lead;
+    }
+
     Lead lead_of(const Suspect& prime) const {
         const Signature& signature = *prime.event->signature;
         Lead lead{
@@ -182,7 +232,7 @@ private:
         const auto quote = [&](const Suspect* suspect) {
             if (suspect != nullptr && suspect != &prime) lead.evidence.push_back(evidence_of(suspect->event->quote));
         };
-        if (prime.role < Role::timeout) {
+        if (prime.role < Role::order) {
             Place place = completed_place(prime);
             if (const Suspect* victim = prime.role == Role::machine ? victim_of(prime) : nullptr) {
                 const Place its = completed_place(*victim);
@@ -199,12 +249,16 @@ private:
             lead.host = place.host;
             lead.ranks.assign(same.begin(), same.end());
             if (signature.role < Role::exit) lead.standing = Standing::failed;
-        } else if (signature.role < Role::timeout) {
-            lead.signature = &signature_named("stopped");
+        } else {
+            if (signature.role < Role::order) lead.signature = &signature_named("stopped");
+            name_odd_rank(lead);
         }
         if (prime.role >= Role::link)
-            quote(prime_where(
-                [](const Suspect& other) { return other.role == Role::context && other.event->process != no_number; }));
+            quote(prime_where([&](const Suspect& other) {
+                const int process = other.event->process;
+                const bool is_near = prime.event->process == no_number || process == prime.event->process;
+                return other.role == Role::context && process != no_number && is_near;
+            }));
         if (!prime.waits()) quote(prime_where([](const Suspect& other) { return other.waits(); }));
         return lead;
     }

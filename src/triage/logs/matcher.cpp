@@ -91,7 +91,8 @@ Strings message_patterns() {
     Strings patterns = {
         R"(Traceback \(most)",   R"(", line \d)", "Exception ignored",        "--- Logging error", "Last error:",
         R"(Root Cause \(first)", "host      : ",  " Pid +\\d+ on .* device ", " busbw ",           "WORLD INFO DICT",
-        "NCCL version ",         R"("schema":)",  R"( \((job|node)\))",       "  profile "};
+        "NCCL version ",         R"("schema":)",  R"( \((job|node)\))",       "  profile ",        "UNSURE  ",
+        " above exception"};
     for (const Signature& signature : signatures())
         if (signature.role < Role::progress) append(patterns, signature.patterns);
     return patterns;

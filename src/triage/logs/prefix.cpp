@@ -132,7 +132,8 @@ int take_last_field(std::string_view& text) {
 
 /// "host:pid:tid [device] ", wherever it stands: a progress bar leaves no newline before it.
 void strip_nccl(Prefix& prefix) {
-    const std::size_t mark = std::min(find_mark(prefix.body, " NCCL INFO "), find_mark(prefix.body, " NCCL WARN "));
+    const std::size_t mark = std::min({find_mark(prefix.body, " NCCL INFO "), find_mark(prefix.body, " NCCL WARN "),
+                                       find_mark(prefix.body, " NCCL ATTN ")});
     const std::size_t bracket = mark == nowhere ? nowhere : prefix.body.rfind(" [", mark);
     if (bracket == nowhere) return;
     std::string_view head = prefix.body.substr(0, bracket);

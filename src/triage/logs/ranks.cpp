@@ -42,12 +42,29 @@ Ranks::Ranks(const Record& record) : record_(record) {
     place_streams();
     for (const auto& [key, worker] : workers_)
         if (worker->rank != no_number && !worker->host.empty()) hosts_.emplace(worker->rank, worker->host);
-    // torchrun numbers a node's ranks in a row.
+    place_nodes();
+}
+
+/// torchrun numbers a node's ranks in a row. It has those up to the last in its table, and as many as it names pids.
+void Ranks::place_nodes() {
     constexpr int most_local_ranks = 64;
-    for (const auto& [key, worker] : workers_)
-        if (!worker->host.empty() && worker->local_rank <= std::min(worker->rank, most_local_ranks))
-            for (int sibling = 1; sibling <= worker->local_rank; ++sibling)
-                hosts_.emplace(worker->rank - sibling, worker->host);
+    std::map<int, std::set<int>> pids; // by the agent's stream
+    std::map<int, std::set<std::string_view>> hosts;
+    for (const auto& [key, worker] : workers_) {
+        pids[worker->stream].insert(worker->pid);
+        hosts[worker->stream].insert(worker->host);
+    }
+    for (const Event& event : record_.events)
+        if (const Worker* row = worker_of(event.stream); row != nullptr && event.quote.line < row->line &&
+                                                         event.signature->role == Role::teardown &&
+                                                         event.pid != no_number)
+            pids[event.stream].insert(event.pid);
+    for (const auto& [key, worker] : workers_) {
+        if (worker->host.empty() || worker->local_rank < 0 || worker->local_rank > worker->rank) continue;
+        const int named = hosts[worker->stream].size() == 1 ? static_cast<int>(pids[worker->stream].size()) : 0;
+        for (int local = 0; local < std::min(std::max(worker->local_rank, named), most_local_ranks); ++local)
+            hosts_.emplace(worker->rank - worker->local_rank + local, worker->host);
+    }
 }
 
 /// What the label or the file's name says of a stream that one process wrote.

@@ -21,6 +21,7 @@ public:
     /// The process that the event's launcher saw fail first, if it names one.
     Place first_failure_near(const Event& event) const;
     int rank_of_process(int process) const { return process_ranks_[process]; }
+    int rank_of_stream(int stream) const { return stream_ranks_[stream]; }
     /// Empty if the logs do not say.
     std::string_view host_of(int rank) const;
     /// Whether the logs show that a single rank wrote the stream.
@@ -39,6 +40,7 @@ private:
     void place_processes();
     void place_by_siblings();
     void place_streams();
+    void place_nodes();
     int labelled_rank(const Stream& stream) const;
     int own_rank(const Stream& stream) const;
     int rank_on_device(const Event& event) const;

@@ -33,8 +33,12 @@ struct Log {
     std::uint64_t first_line = 1;
     std::optional<Moment> start;
     std::uint64_t last_progress = 0;
-    std::uint64_t refusal_line = 0; ///< where ncclpreflight said no-go
+    std::uint64_t last_start_step = 0; ///< where any process chose its network or finished a communicator
+    std::uint64_t plain_lines = 0;     ///< the program's own output: no error, no traceback, and not NCCL's
+    std::uint64_t refusal_line = 0;    ///< where ncclpreflight said no-go
     bool shows_failure = false;
+    bool shows_own_trouble = false; ///< more than what another node's failure brings about
+    bool may_be_same_run = false;   ///< as the part before it, if it shows no trouble of its own
     bool has_torn_line = false;
     bool from_system = false; ///< the kernel or Fabric Manager wrote in it
     bool set_aside = false;   ///< another run in the same file is the one that is judged
@@ -72,7 +76,9 @@ struct Process {
     int communicator_size = 0;
     int open_starts = 0;          ///< communicators that it began to make and did not finish
     std::uint64_t start_line = 0; ///< of the last that it began
-    bool doubtful = false;        ///< its host was named only in torn lines
+    int step_log = no_number;     ///< where it last chose its network or finished a communicator
+    std::uint64_t step_line = 0;
+    bool doubtful = false; ///< its host was named only in torn lines
 };
 
 /// An entry of the table that torchrun prints at the end.
@@ -107,6 +113,8 @@ struct Event {
     std::string_view host;
     std::string_view collective;    ///< of a watchdog: its sequence number, a space, and what all ranks must agree on
     std::uint64_t stream_lines = 0; ///< how many its stream had by then
+    std::uint64_t plain_lines = 0;  ///< how many its log had by its last repeat
+    int repeats = 1;
     int stream = 0;
     int process = no_number;
     int rank = no_number;       ///< global
@@ -115,7 +123,15 @@ struct Event {
     int pid = no_number;
     int device = no_number; ///< the GPU that the message names
     Handling handling;
+    bool may_be_later = false;  ///< it has no time of its own, so `moment` is that of the line before it
     bool wraps_another = false; ///< an exception whose later lines hold the real error
+};
+
+/// The program's own frames in the last traceback of one rank.
+struct Stack {
+    std::size_t key = 0; ///< equal for equal frames
+    std::string_view innermost;
+    std::uint64_t line = 0;
 };
 
 /// What NCCL said that it chose, and what nccl-tests measured. Each name comes with the first line that shows it.
@@ -133,7 +149,9 @@ struct Choices {
     std::optional<double> peak_bandwidth;
     std::uint64_t peak_bytes = 0;
     std::optional<double> average_bandwidth;
-    bool gpudirect = false;
+    std::uint64_t direct_channels = 0; ///< over the network, with GPUDirect RDMA
+    std::uint64_t staged_channels = 0; ///< and without
+    Seen diagnostics;                  ///< what NCCL's own diagnostics found, by their subject
     bool nvls_fell_back = false;
 };
 
@@ -147,10 +165,12 @@ struct Record {
     std::deque<Process> processes;
     std::deque<Worker> workers;
     std::deque<Event> events;
-    std::unordered_set<std::string> names; ///< what each view above points into
+    std::map<std::pair<int, int>, Stack> stacks; ///< by stream and PyTorch's tag
+    std::unordered_set<std::string> names;       ///< what each view above points into
     Choices choices;
     Communicators communicators;
     std::vector<int> tagged_in; ///< by rank: the last log that has its tag, or no_number
+    std::uint64_t lines = 0;
     bool overflowed = false;
 
     std::string_view kept(std::string_view name) {
@@ -158,10 +178,19 @@ struct Record {
         return name.empty() ? std::string_view() : *names.emplace(name.substr(0, longest_name)).first;
     }
     bool is_judged(int stream) const { return !logs[streams[stream].log].set_aside; }
+    /// The last line at which the event's own process took a step of NCCL's start, in the same log.
+    std::uint64_t last_step_for(const Event& event) const {
+        if (event.process == no_number) return 0;
+        const Process& process = processes[event.process];
+        return process.step_log == streams[event.stream].log ? process.step_line : 0;
+    }
     /// The last line that shows work which would not go on if the event had ended the job.
     std::uint64_t last_progress_for(const Event& event) const {
         const Stream& stream = streams[event.stream];
-        return event.signature->author == Author::peer ? logs[stream.log].last_progress : stream.last_progress;
+        const Log& log = logs[stream.log];
+        if (event.signature->role == Role::complaint) return std::max(log.last_progress, log.last_start_step);
+        if (event.signature->author == Author::peer) return log.last_progress;
+        return std::max(stream.last_progress, last_step_for(event));
     }
     int current_log() const { return static_cast<int>(logs.size()) - 1; }
 };

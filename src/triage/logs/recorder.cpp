@@ -16,16 +16,24 @@ constexpr int first_lines = 50;
 
 } // namespace
 
-void Recorder::read(const std::string& name, const Source& source) {
+bool Recorder::read(const std::string& name, const Source& source) {
     runs_.start_file(name);
     start_log();
+    report_lines_ = 0;
+    std::uint64_t lines = 0;
     try {
-        read_lines(source, [this](const Piece& piece) { take(piece); });
+        read_lines(source, [&](const Piece& piece) {
+            if (piece.text.empty()) return;
+            if (piece.text != "{" && piece.text != "}") ++lines; // they may be those of a report in JSON
+            if (piece.text[0] != '{' || !take_json(piece)) take_text(piece);
+        });
     } catch (const InputError&) {
         runs_.finish_file();
         throw;
     }
     runs_.finish_file();
+    record_.lines += lines - std::min(lines, report_lines_);
+    return report_lines_ == 0 || lines > report_lines_;
 }
 
 void Recorder::start_log() {
@@ -42,11 +50,6 @@ void Recorder::start_log() {
 void Recorder::start_run(const Piece& piece) {
     runs_.start_run(piece.line);
     start_log();
-}
-
-void Recorder::take(const Piece& piece) {
-    if (piece.text.empty() || (piece.text[0] == '{' && take_json(piece))) return;
-    take_text(piece);
 }
 
 /// The record's lines are read as `kubectl logs` would print them.
@@ -92,12 +95,19 @@ void Recorder::take_info(const Piece& piece, std::size_t mark) {
     take_back(message, is_space);
     if (message.empty()) return;
     if (is_about_communicator(message)) return take_communicator(piece, mark, message);
-    if (message.back() == ']' && message.ends_with("[Async thread]")) return study(piece);
+    if (may_be_trouble(message)) return study(piece);
+    if (tables_.expects_results()) tables_.hold_row(piece.text.substr(0, mark));
     if (!note_choice(record_, piece, message) && piece.line > lines_read_in_full) return;
     const int process = writers_.info_writer(piece.text, mark).process;
     if (process == no_number) return;
     if (nccl_lines::network_offered(message) == "IB") note_rails(record_, record_.processes[process], message);
     if (message.starts_with("Init timings")) record_.processes[process].open_starts = 0;
+    if (!nccl_lines::network_used(message).empty()) take_start_step(piece, process);
+}
+
+void Recorder::take_start_step(const Piece& piece, int process) {
+    record_.processes[process].step_log = record_.current_log();
+    record_.processes[process].step_line = record_.logs.back().last_start_step = piece.line;
 }
 
 void Recorder::take_communicator(const Piece& piece, std::size_t mark, std::string_view message) {
@@ -115,6 +125,7 @@ void Recorder::take_communicator(const Piece& piece, std::size_t mark, std::stri
         runs_.process_starts_run(index);
     }
     if (is_first) process.stream = writers_.info_writer(piece.text, mark).stream;
+    if (message.ends_with("Init COMPLETE")) take_start_step(piece, index);
     awaits_progress_ = awaits_progress_ || process.open_starts > 0;
 }
 
@@ -126,21 +137,30 @@ int Recorder::stream_of(const Piece& piece, const Prefix& prefix) {
     return line_stream_;
 }
 
+void Recorder::take_plain(const Piece& piece) {
+    ++record_.logs.back().plain_lines;
+    events_.note_plain_line(piece.text);
+}
+
 /// For a line that holds no message: whose it is, and whether it shows that the job went on after an error.
 void Recorder::skim(const Piece& piece) {
     const Prefix prefix = parse_labels(piece.text);
     const int index = stream_of(piece, prefix);
     Stream& stream = record_.streams[index];
     ++stream.lines;
+    take_plain(piece);
     stream.in_own_report = false;
     if ((stream.awaits_progress || awaits_progress_ || runs_.has_ended()) && is_progress(prefix.body))
         take_progress(piece, index);
 }
 
 void Recorder::study(const Piece& piece) {
+    if (const Prefix labels = parse_labels(piece.text); is_own_report(piece, stream_of(piece, labels), labels.body)) {
+        ++report_lines_;
+        return;
+    }
     const Prefix prefix = parse_prefix(piece.text);
     const Writer writer = writers_.writer_of(prefix, stream_of(piece, prefix));
-    if (is_own_report(piece, writer.stream, prefix.body)) return;
     ++record_.streams[writer.stream].lines;
     if (tables_.take(writer.stream, piece.line, prefix.body)) {
         lines_to_study_ = lines_after_message;
@@ -149,8 +169,12 @@ void Recorder::study(const Piece& piece) {
     if (const std::size_t at = find_mark(prefix.body, "NCCL version 2.");
         at != nowhere && has_text(word_after(prefix.body, "NCCL version "), "+cuda"))
         note_choice(record_, piece, prefix.body.substr(at));
+    if (const std::size_t at = find_mark(prefix.body, "NCCL DIAG "); at != nowhere)
+        note_diagnostic(record_, piece, prefix.body.substr(at + 10));
     const Reading reading = tracebacks_.read(writer.stream, prefix, piece.text);
     const Match& match = reading.match;
+    const bool is_plain = match.signature == nullptr && !tracebacks_.expects_more() && !prefix.body.starts_with("  ");
+    if (is_plain && !prefix.body.empty() && prefix.pid == no_number) take_plain(piece);
     if (match.is(Role::progress)) take_progress(piece, writer.stream);
     if (match.is(Role::start) && runs_.has_ended()) start_run(piece);
     if (match.signature != nullptr && match.signature->role <= Role::context)
@@ -160,9 +184,9 @@ void Recorder::study(const Piece& piece) {
 /// ncclpreflight's reports quote the errors that they predict or find. Their other lines are indented.
 bool Recorder::is_own_report(const Piece& piece, int stream, std::string_view body) {
     static const RE2 heading(
-        R"((?:print |# )?(?:(NO-GO|GO)( \(not enforced\))?(?:  \S+  profile | [a-z]+\.[a-z0-9-]+: ))"
+        R"((?:print |# )?(?:(NO-GO|GO|UNSURE)( \(not enforced\))?(?:  \S+  profile | [a-z]+\.[a-z0-9-]+: ))"
         R"(|(?:FAIL|WARN|INFO) [a-z]+\.[\w.-]+ \((?:job|node)\)|(?:FAILED|STUCK)  [a-z0-9-]+ \([a-z]+\))"
-        R"(|ncclpreflight: |\{"schema": ?\d|  "schema": \d))",
+        R"(|(?:CLEAN|UNSURE)  no failure in |ncclpreflight: |\{"schema": ?\d|  "schema": \d))",
         RE2::Latin1);
     const std::string_view text = body.starts_with(' ') ? body : strip_logger(body).message;
     bool& in_report = record_.streams[stream].in_own_report;
@@ -174,13 +198,19 @@ bool Recorder::is_own_report(const Piece& piece, int stream, std::string_view bo
         lines_to_study_ = lines_after_message;
         return in_report = true;
     }
-    in_report = in_report && (text.starts_with(' ') || text.starts_with("print ") || text.empty());
+    in_report = in_report &&
+                (text.starts_with(' ') || text.starts_with("print ") || text.empty() || text == "For the next run:");
     if (in_report) lines_to_study_ = lines_after_message;
     return in_report;
 }
 
 void Recorder::take_progress(const Piece& piece, int stream) {
     if (runs_.progress_starts_run(piece.text)) return start_run(piece);
+    if (runs_.follows_table(stream)) {
+        start_run(piece);
+        record_.logs.back().may_be_same_run = true;
+        return;
+    }
     record_.streams[stream].last_progress = piece.line;
     record_.streams[stream].awaits_progress = false;
     Log& log = record_.logs.back();
@@ -192,14 +222,17 @@ void Recorder::take_message(const Piece& piece, const Prefix& prefix, Writer wri
     const Match& match = reading.match;
     const Signature& signature = *match.signature;
     if (signature.role != Role::context) lines_to_study_ = lines_after_message;
-    if (signature.id == "test-stopped")
+    if (!reading.innermost.empty() && record_.stacks.size() < most_writers)
+        record_.stacks[{writer.stream, prefix.rank}] = {reading.frames, record_.kept(reading.innermost), piece.line};
+    if (signature.role == Role::ending && !match.host.empty() && match.task == no_number) // nccl-tests' last words
         if (const int process = writers_.process_named(match.host, match.pid, writer.stream); process != no_number)
             events_.name_test_process(process);
-    const bool says_more = !signature.is_reported() && signature.role <= Role::lost && signature.role != Role::hint;
+    const bool says_more = !signature.is_reported() && signature.role <= reading.beats_wrapper &&
+                           signature.role != Role::hint && signature.role != Role::complaint;
     if (reading.wrapper != no_number && says_more) record_.events[reading.wrapper].wraps_another = true;
     const int event = events_.add(piece, prefix, writer, reading);
     if (event == no_number) return;
-    if (signature.id == "python-exception") tracebacks_.follow_exception(writer.stream, prefix, event);
+    if (&signature == &any_exception()) tracebacks_.follow_exception(writer.stream, prefix, event);
     runs_.note_event(record_.events[event]);
     record_.streams[writer.stream].awaits_progress = true;
     awaits_progress_ = true;

@@ -18,24 +18,32 @@ void Runs::start_run(std::uint64_t line) {
 }
 
 void Runs::finish_file() {
-    std::size_t judged = record_.logs.size() - 1;
-    for (std::size_t log = first_log_; log < record_.logs.size(); ++log)
-        if (record_.logs[log].shows_failure) judged = log;
-    for (std::size_t log = first_log_; log < record_.logs.size(); ++log) record_.logs[log].set_aside = log != judged;
+    std::vector<std::size_t> runs; // of each part of the file, by the part that it starts with
+    std::optional<std::size_t> failed;
+    for (std::size_t index = first_log_; index < record_.logs.size(); ++index) {
+        const Log& log = record_.logs[index];
+        runs.push_back(log.may_be_same_run && !log.shows_own_trouble ? runs.back() : index);
+        if (log.shows_failure) failed = runs.back();
+    }
+    for (std::size_t part = 0; part < runs.size(); ++part)
+        record_.logs[first_log_ + part].set_aside = runs[part] != failed.value_or(runs.back());
 }
 
 void Runs::note_event(const Event& event) {
     const Signature& signature = *event.signature;
     Log& log = record_.logs.back();
     if (signature.author == Author::system) log.from_system = true;
-    if (signature.role > Role::ending || signature.role == Role::hint || signature.role == Role::warning) return;
-    // An exception that a handler may have caught does not make its run the one that failed.
-    if (signature.role != Role::exception || event.handling.uncaught) log.shows_failure = true;
+    if (signature.role > Role::ending || signature.role == Role::hint || signature.role == Role::complaint) return;
+    // What the job may have survived does not make its run the one that failed.
+    if (signature.role == Role::warning || (signature.role == Role::exception && !event.handling.uncaught)) return;
+    log.shows_failure = true;
+    if (signature.role <= Role::crash || signature.role == Role::order) log.shows_own_trouble = true;
     if (signature.author != Author::launcher) return;
+    static const Signature& requeue = signature_named("requeued");
     if (!ended_) processes_at_end_ = record_.processes.size();
     ended_ = true;
-    requeued_ = requeued_ || signature.id == "requeued";
-    if (event.moment) end_ = event.moment;
+    requeued_ = requeued_ || &signature == &requeue;
+    if (event.moment && !event.may_be_later) end_ = event.moment;
 }
 
 bool Runs::progress_starts_run(std::string_view line) const {
@@ -44,6 +52,10 @@ bool Runs::progress_starts_run(std::string_view line) const {
     const std::optional<Moment> moment = moment_of(line);
     if (!moment || !end_) return requeued_;
     return seconds_between(*end_, *moment) > (requeued_ ? 0 : shortest_pause);
+}
+
+bool Runs::follows_table(int stream) const {
+    return !record_.workers.empty() && record_.workers.back().stream == stream && record_.workers.back().failed_first;
 }
 
 bool Runs::process_starts_run(int process) {

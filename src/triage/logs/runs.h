@@ -19,6 +19,8 @@ public:
     bool has_ended() const { return ended_; }
     /// Output that was buffered also comes after the end, so progress alone is no proof.
     bool progress_starts_run(std::string_view line) const;
+    /// Whether torchrun has printed its last table there. Progress after that is a new run's, or another node's.
+    bool follows_table(int stream) const;
     /// For a process that has just named its first communicator: whether it takes the place of one that ended.
     bool process_starts_run(int process);
 

@@ -67,7 +67,7 @@ void add_setup(const Record& record, JobState& job) {
     for (const Choices::Seen* seen : {&choices.channel_networks, &choices.networks, &choices.offered_networks})
         if (setup.networks.empty()) setup.networks = names_of(*seen);
     setup.transport = transport_of(setup.networks);
-    if (!choices.channel_networks.empty()) setup.gpudirect = choices.gpudirect;
+    if (!choices.channel_networks.empty()) setup.gpudirect = choices.direct_channels > 0;
     setup.bus_bandwidth = choices.peak_bandwidth;
 
     const auto hosts = mapped(record.processes, [&](const Process& process) {
@@ -86,6 +86,13 @@ void add_setup(const Record& record, JobState& job) {
     if (setup.transport == "ib" && !setup.gpudirect.value_or(true))
         notes.emplace_back("No channel used GPUDirect RDMA, so traffic was staged in host memory; see "
                            "`ncclpreflight explain rdma.no-gpudirect`.");
+    if (choices.direct_channels > 0 && choices.staged_channels > 0)
+        notes.push_back(sformat("{} of {} network channels have no GPUDirect RDMA, and the slowest sets the pace; see "
+                                "`ncclpreflight explain rdma.no-gpudirect`.",
+                                choices.staged_channels, choices.direct_channels + choices.staged_channels));
+    for (const auto& [subject, quote] : choices.diagnostics)
+        notes.push_back(
+            sformat("NCCL's diagnostics say at {}:{}: {}", record.logs[quote.log].name, quote.line, quote.text));
     if (choices.nvls_fell_back)
         notes.emplace_back("A multicast bind failed and NCCL went on without NVLS; see `ncclpreflight explain "
                            "nvls.slots-exhausted`.");

@@ -1,29 +1,45 @@
 #include "triage/logs/suspects.h"
 
 #include "base/lists.h"
-#include "triage/logs/excuses.h"
+#include "triage/logs/effects.h"
+#include "triage/logs/unrelated.h"
 
 namespace preflight::triage {
 namespace {
 
-bool is_direct(Role role) { return role >= Role::cause && role <= Role::abort; }
+/// Within a tier the earliest line wins.
+Role tier_of(Role role) {
+    if (role >= Role::cause && role <= Role::abort) return Role::cause;
+    return role == Role::complaint ? Role::hint : role;
+}
 
 /// A peer's death breaks a link. But an error that came after the link broke is not why it broke.
 bool broke_before(const Suspect& link, const Suspect& other) {
-    if (link.role != Role::link || !is_direct(other.role)) return false;
+    if (link.role != Role::link || tier_of(other.role) != Role::cause) return false;
+    if (other.role == Role::warning) return precedes(*link.event, *other.event);
     // A launcher takes a while to report a death, and a specific error to be raised.
     const bool prompt = other.role != Role::cause && !other.event->signature->is_reported();
     return clock_gap(*link.event, *other.event).value_or(0) > (prompt ? 1 : 60);
 }
 
+/// A launcher reports a death after the other ranks have warned of it.
+bool died_before(const Suspect& crash, const Suspect& other) {
+    return crash.role == Role::crash && other.role == Role::warning && crash.place.rank != no_number &&
+           other.place.rank != no_number && crash.place.rank != other.place.rank;
+}
+
 bool outranks(const Suspect& a, const Suspect& b) {
-    if (broke_before(a, b) || broke_before(b, a)) return a.role == Role::link;
-    if (a.role != b.role && !(is_direct(a.role) && is_direct(b.role))) return a.role < b.role;
+    if (broke_before(a, b) || died_before(a, b)) return true;
+    if (broke_before(b, a) || died_before(b, a)) return false;
+    if (tier_of(a.role) != tier_of(b.role)) return a.role < b.role;
     const Signature* one = a.event->signature;
     const Signature* other = b.event->signature;
-    if (a.role == Role::teardown && one != other) return one < other; // the one that gives a reason
-    if (const bool named = a.place.rank != no_number; a.role == Role::absent && named != (b.place.rank != no_number))
-        return named;
+    const bool is_stop = a.role == Role::order || a.role == Role::teardown;
+    if (is_stop && one != other) return one < other; // the one that gives the better reason
+    // Of two lines about one thing, the one that says whom it struck.
+    const bool is_report =
+        a.role == Role::absent || (a.role == Role::machine && one == other && one->author == Author::launcher);
+    if (const bool named = a.place.rank != no_number; is_report && named != (b.place.rank != no_number)) return named;
     if (precedes(*a.event, *b.event) || precedes(*b.event, *a.event)) return precedes(*a.event, *b.event);
     if (a.role != b.role) return a.role < b.role;
     if (one != other) return one < other;
@@ -64,7 +80,9 @@ Role role_as_written(const Event& event) {
 
 std::optional<double> clock_gap(const Event& from, const Event& to) {
     if (!from.moment || !to.moment) return std::nullopt;
-    return seconds_between(*from.moment, *to.moment);
+    const double gap = seconds_between(*from.moment, *to.moment);
+    const Event& earlier = gap > 0 ? from : to;
+    return earlier.may_be_later ? std::nullopt : std::optional(gap);
 }
 
 bool precedes(const Event& a, const Event& b) {
@@ -78,10 +96,9 @@ std::vector<Suspect> weigh_events(const Record& record, const Ranks& ranks) {
     for (const Event& event : record.events)
         if (record.is_judged(event.stream)) suspects.push_back({&event, ranks.place_of(event), role_as_written(event)});
     join_repeats(suspects);
-    excuse_bystanders(suspects, record, ranks);
-    excuse_survivors(suspects, record, ranks);
-    discount_shutdown(suspects);
-    discount_aftermath(suspects);
+    rule_out_strangers(suspects, record, ranks);
+    rule_out_survived(suspects, record, ranks);
+    demote_effects(suspects);
     return suspects;
 }
 

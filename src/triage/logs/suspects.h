@@ -5,20 +5,24 @@
 
 namespace preflight::triage {
 
-/// Why a line that looks like a cause is not counted at all.
-enum class Excuse { none, survived, other_time, other_host };
+/// Why a line that looks like a cause has no part in the failure.
+enum class Unrelated { no, survived, other_time, other_host };
 
 struct Suspect {
     const Event* event = nullptr;
     Place place;
     Role role = Role::cause; ///< the signature's, or a weaker one if other lines explain this one
-    Excuse excuse = Excuse::none;
+    Unrelated unrelated = Unrelated::no;
+    bool is_last_word = false; ///< a warning or a complaint after which the job printed next to nothing
 
     bool waits() const { return role == Role::link || role == Role::timeout || role == Role::lost; }
-    bool proves_failure() const { return role <= Role::ending && role != Role::hint && role != Role::warning; }
+    bool proves_failure() const {
+        if (role == Role::warning || role == Role::complaint) return is_last_word;
+        return role <= Role::ending && role != Role::hint;
+    }
 };
 
-/// Nothing if either has no time.
+/// Nothing if the clocks cannot tell which came first.
 std::optional<double> clock_gap(const Event& from, const Event& to);
 /// False also if the logs cannot tell.
 bool precedes(const Event& a, const Event& b);

@@ -1,5 +1,7 @@
 #include "triage/logs/tables.h"
 
+#include <utility>
+
 #include <re2/re2.h>
 
 namespace preflight::triage {
@@ -7,6 +9,14 @@ namespace preflight::triage {
 void Tables::clear() {
     unfinished_workers_.clear();
     in_results_ = false;
+}
+
+void Tables::hold_row(std::string_view start) {
+    constexpr std::size_t longest_row = 400;
+    start = start.substr(0, start.rfind(" ["));
+    take_back(start, std::not_fn(is_space)); // the row's last field ran into NCCL's prefix
+    if (start.find_first_not_of(' ') != nowhere && held_row_.size() + start.size() < longest_row)
+        held_row_ += sformat("{}0 ", start);
 }
 
 bool Tables::take(int stream, std::uint64_t line, std::string_view body) {
@@ -69,7 +79,7 @@ bool Tables::take_result(std::string_view body) {
     // After the size: count, type, operation and root; then time, two bandwidths and errors, out of place and in place.
     static const RE2 row(R"((?:^| )(\d+) +\d+ +[a-z]\w+ .* ([\d.]+) +\S+ +[\d.e+]+ +[\d.]+ +([\d.]+) +\S+ *$)",
                          RE2::Latin1);
-    const re2::StringPiece subject(body.data(), body.size());
+    const std::string subject = std::exchange(held_row_, {}) + std::string(body);
     Choices& choices = record_.choices;
     if (double value = 0; RE2::PartialMatch(subject, average, &value)) {
         choices.average_bandwidth = value;

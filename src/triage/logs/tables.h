@@ -13,6 +13,8 @@ public:
     bool take(int stream, std::uint64_t line, std::string_view body);
     /// Whether the lines that come now may be rows of results.
     bool expects_results() const { return in_results_; }
+    /// nccl-tests prints a row in parts, so a line of NCCL's can split it. This keeps what came before that line.
+    void hold_row(std::string_view start);
     void clear();
 
 private:
@@ -24,6 +26,7 @@ private:
     Record& record_;
     Writers& writers_;
     std::map<int, Worker> unfinished_workers_;
+    std::string held_row_;
     bool in_results_ = false;
 };
 

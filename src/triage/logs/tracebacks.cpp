@@ -42,6 +42,8 @@ std::string_view text_before(std::string_view line, std::string_view part) {
     return line.substr(0, std::min(static_cast<std::size_t>(part.data() - line.data()), longest_margin));
 }
 
+bool is_in_library(std::string_view frame) { return has_text(frame, "-packages/") || has_text(frame, "/lib/python"); }
+
 /// A traceback starts at the frame that caught the exception, so only an uncaught one starts here.
 bool is_top_of_program(std::string_view frame) {
     return frame.ends_with("_run_module_as_main") || (frame.ends_with("in <module>") && !has_text(frame, "-packages/"));
@@ -61,9 +63,15 @@ Reading read_alone(const Prefix& prefix, std::string_view line) {
 
 } // namespace
 
+const Signature& any_exception() {
+    static const Signature& signature = signature_named("python-exception");
+    return signature;
+}
+
 void Tracebacks::open(State& state, const Prefix& prefix, std::string_view line, std::size_t title) {
     const std::string_view lead = prefix.body.substr(0, std::min(title, longest_margin));
-    if (!state.announces_another && !lead.ends_with("Original ")) state.exception = no_number;
+    const bool continues = state.announces_another || lead.ends_with("Original ");
+    if (!continues && !state.is_handled) state.exception = no_number;
     ++state.open;
     state.margin = lead;
     state.has_frame = false;
@@ -71,8 +79,10 @@ void Tracebacks::open(State& state, const Prefix& prefix, std::string_view line,
     state.start = {.handling = {.logged = logged.has_header, .minor = logged.is_minor},
                    .rank = rank_in_header(text_before(line, logged.message)),
                    .moment = moment_of(line),
-                   .wrapper = std::exchange(state.exception, no_number)};
-    state.announces_another = false;
+                   .wrapper = std::exchange(state.exception, no_number),
+                   // A timeout while a handler cleans up is no more than an effect.
+                   .beats_wrapper = continues ? Role::lost : Role::exception};
+    state.announces_another = state.is_handled = false;
 }
 
 Reading Tracebacks::read_inside(State& state, std::string_view body) {
@@ -83,6 +93,10 @@ Reading Tracebacks::read_inside(State& state, std::string_view body) {
         if (!std::exchange(state.has_frame, true)) {
             Handling& handling = state.start.handling;
             handling.uncaught = !handling.logged && !handling.minor && is_top_of_program(trim(body));
+        }
+        if (const std::string_view place = body.substr(frame + 1, longest_margin); !is_in_library(place)) {
+            state.start.frames = mixed(state.start.frames, place);
+            state.start.innermost = place;
         }
         state.after_frame = true;
         return {};
@@ -101,8 +115,9 @@ Reading Tracebacks::read_inside(State& state, std::string_view body) {
     Reading reading = state.start;
     reading.match = match;
     if (match.signature == nullptr || (match.signature->role >= Role::context && !match.is(Role::harmless)))
-        reading.match = {.signature = &signature_named("python-exception"), .text = text};
+        reading.match = {.signature = &any_exception(), .text = text};
     state.announces_another = trim(text).ends_with(':') || has_text(text, ": Caught ");
+    state.says_nothing = !has_text(text, ": ");
     return reading;
 }
 
@@ -115,6 +130,8 @@ Reading Tracebacks::read_outside(State& state, const Prefix& prefix, std::string
     if (repeats_warning && !own_record && reading.match.signature == nullptr && !trim(text).empty() &&
         !has_text(text, "Traceback") && !has_text(text, "Exception raised from") && !text.starts_with(' '))
         reading.match = {.signature = match_signature("NCCL WARN " + std::string(text)).signature, .text = text};
+    if (has_text(text, "During handling of the above exception")) state.is_handled = true;
+    if (state.says_nothing && has_text(text, " above exception")) state.announces_another = true;
     if (state.later_lines > 0 && !own_record) {
         reading.wrapper = state.exception;
         if (reading.rank == no_number) reading.rank = state.start.rank;
@@ -129,19 +146,20 @@ Reading Tracebacks::read(int stream, const Prefix& prefix, std::string_view line
     const std::string_view body = prefix.body;
     const std::size_t title = find_mark(body, "Traceback (most recent call last):");
     const bool opens = title != nowhere && trim(body.substr(title)).ends_with("call last):");
-    const bool excuses = has_text(body, "Exception ignored ") || body.ends_with("--- Logging error ---");
+    const bool ignores_next = has_text(body, "Exception ignored ") || body.ends_with("--- Logging error ---");
     const std::pair key(stream, prefix.rank);
     auto entry = states_.find(key);
-    if (entry == states_.end() && (opens || excuses || has_text(body, "Last error:")) && states_.size() < most_writers)
+    if (entry == states_.end() && (opens || ignores_next || has_text(body, "Last error:")) &&
+        states_.size() < most_writers)
         entry = states_.emplace(key, State()).first;
     expects_more_ = false;
     if (entry == states_.end()) return read_alone(prefix, line);
 
     State& state = entry->second;
     if (opens) open(state, prefix, line, title);
-    state.ignored = state.ignored || excuses;
-    expects_more_ = state.open > 0 || excuses || has_text(body, "Last error:");
-    if (opens || excuses) return {};
+    state.ignored = state.ignored || ignores_next;
+    expects_more_ = state.open > 0 || ignores_next || has_text(body, "Last error:");
+    if (opens || ignores_next) return {};
     const bool from_nccl = prefix.pid != no_number;
     return state.open > 0 && !from_nccl ? read_inside(state, body) : read_outside(state, prefix, line);
 }

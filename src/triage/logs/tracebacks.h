@@ -11,10 +11,16 @@ namespace preflight::triage {
 struct Reading {
     Match match;
     Handling handling;
-    int rank = no_number;         ///< from a logger's header
-    std::optional<Moment> moment; ///< of the traceback's first line
-    int wrapper = no_number;      ///< the event of the exception whose text this line is part of
+    int rank = no_number;            ///< from a logger's header
+    std::optional<Moment> moment;    ///< of the traceback's first line
+    int wrapper = no_number;         ///< the event of an exception that this line says more about
+    Role beats_wrapper = Role::lost; ///< the weakest role with which it does
+    std::size_t frames = 0;          ///< a key for the program's own frames in its traceback
+    std::string innermost;           ///< of those
 };
+
+/// For an exception that no other signature knows.
+const Signature& any_exception();
 
 class Tracebacks {
 public:
@@ -37,6 +43,8 @@ private:
         int exception = no_number;
         int later_lines = 0; ///< that may still be part of it
         bool announces_another = false;
+        bool says_nothing = false; ///< the exception is a bare name, as queue.Empty is
+        bool is_handled = false;   ///< Python said "During handling of the above exception"
         bool after_last_error = false;
     };
 

@@ -46,6 +46,7 @@ public:
         note_slots();
         std::optional<Lead> lead = missing_lead();
         if (!lead) lead = error_lead();
+        if (!lead) lead = departure_lead();
         if (!lead) lead = lag_lead();
         if (!lead) return note_motion();
         watch_.motion = Motion::stuck;
@@ -140,6 +141,35 @@ private:
         std::ranges::set_intersection(failed_in(before_), failed_in(after_), std::back_inserter(failed));
         if (failed.empty()) return std::nullopt;
         return lead_about("rank-in-error", failed, "holds an error of NCCL's");
+    }
+
+    /// Where most ranks have left, the job is ending and the rest are only late.
+    std::set<std::pair<RasProcess, int>> departed_in(const RasStatus& status) const {
+        std::set<std::pair<RasProcess, int>> departed;
+        for (const RasCommunicator& communicator : status.communicators) {
+            const std::vector<RasMember> gone = filtered(communicator.members, &RasMember::has_left);
+            if (communicator.is_changing || 2 * std::ssize(gone) > communicator.size) continue;
+            for (const RasMember& member : gone)
+                if (member.process.pid != no_number || communicator.size == status.job_size)
+                    departed.emplace(member.process,
+                                     member.process.pid == no_number ? member.rank : rank_of(member.process));
+        }
+        return departed;
+    }
+
+    std::optional<Lead> departure_lead() const {
+        const auto departed = departed_in(after_);
+        if (departed.empty() || departed != departed_in(before_) || has_moved()) return std::nullopt;
+        const std::string what = "has left a communicator that the other ranks still hold";
+        const auto& [process, rank] = *departed.begin();
+        if (process.pid != no_number)
+            return lead_about("rank-left", mapped(departed, [](const auto& each) { return each.first; }), what);
+        return Lead{.signature = &signature_named("rank-left"), // NCCL 2.24 gives only the rank
+                    .detail = sformat("Rank {} {}.", rank, what),
+                    .rank = rank,
+                    .ranks = {rank},
+                    .standing = Standing::quiet,
+                    .evidence = {{watch_.address, 0, "it is missing from both answers, and no process is"}}};
     }
 
     bool has_moved() const {

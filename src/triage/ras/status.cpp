@@ -48,6 +48,11 @@ RasCommunicator communicator_of(const JsonValue& object, RasStatus& status) {
             const int result = small_number(rank.at("status"), key);
             member.failed = member.failed || (result > 0 && result <= last_error);
         }
+        const JsonValue& state = rank.at("status");
+        member.has_left = state.is_true("abort_flag");
+        const bool closes = state.is_true("finalize_called") || state.is_true("destroy_flag");
+        const bool starts = small_number(state, "init_state") == last_error + 1;
+        if (!member.has_left && (closes || starts)) communicator.is_changing = true;
         const std::vector<const JsonValue*> counts = rank.at("collective_counts").items();
         if (!all(counts, [](const JsonValue* count) { return is_count_below(*count, most_launches); })) continue;
         for (const JsonValue* count : counts)
@@ -62,6 +67,8 @@ RasCommunicator communicator_of(const JsonValue& object, RasStatus& status) {
             status.dead.insert(member.process);
         else if (rank.at("status").is_true("unresponsive"))
             status.unresponsive.insert(member.process);
+        else
+            member.has_left = true;
     }
     return communicator;
 }
@@ -139,6 +146,7 @@ private:
         if (is_new) status_.communicators.push_back({.id = hash, .size = group_sizes_[group]});
         communicator_ = static_cast<int>(entry->second);
         count_.reset();
+        left_ = false;
         return true;
     }
 
@@ -162,10 +170,14 @@ private:
             else
                 count_.reset();
         }
-        RasMember listed{.missing = section_ == "INCOMPLETE", .failed = section_ == "ERROR"};
+        if (has_text(line, " status")) left_ = has_text(line, "status NOCOMM") || has_text(line, "status ABORT");
+        if (has_text(line, "status INIT") || has_text(line, "status FINALIZE")) communicator.is_changing = true;
+        RasMember listed{
+            .missing = section_ == "INCOMPLETE", .failed = section_ == "ERROR", .has_left = left_ && !count_};
         if (std::string ranks; RE2::FullMatch(line, missing, &ranks)) { // before NCCL 2.26, without their processes
             for (const std::string& rank : words(ranks, ", ")) {
                 listed.rank = leading_number(rank);
+                listed.has_left = status_.unresponsive.empty() && status_.dead.empty();
                 communicator.members.push_back(listed);
             }
         } else if (RE2::FullMatch(line, member, &listed.rank, &listed.process.pid, &listed.process.host)) {
@@ -181,6 +193,7 @@ private:
     std::size_t nodes_ = 0;
     std::size_t shared_places_ = 0; ///< one for each node of each communicator that has several ranks on a node
     bool after_total_ = false;
+    bool left_ = false;
     std::string section_;
     int communicator_ = no_number;
     std::string kind_;

@@ -25,6 +25,7 @@ struct RasMember {
     Launches launches;
     bool missing = false;
     bool failed = false;
+    bool has_left = false; ///< its process answers, and has aborted or destroyed the communicator
 };
 
 struct RasCommunicator {
@@ -33,6 +34,7 @@ struct RasCommunicator {
     std::vector<RasMember> members; ///< the text lists only those that stand out
     Launches most;                  ///< of any member; the text gives it only where they differ
     Launches least;
+    bool is_changing = false; ///< a member is still making it, or is closing it in good order
 };
 
 struct RasStatus {
