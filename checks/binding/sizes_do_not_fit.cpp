@@ -6,7 +6,7 @@ namespace preflight::binding_sizes_do_not_fit {
 Outcome run(const Input& in) {
     const std::optional<Parallelism>& given = in.facts.job.reading->parallelism;
     const Shape& shape = in.plan.shape;
-    if (!given || find_stage(in.facts.job, Launcher::framework) != nullptr)
+    if (!given || stage_that(in.facts.job, &LauncherTraits::fits_sizes) != nullptr)
         return not_applicable("no sizes have to fit another launcher's ranks");
     if (!shape.world_size && (!shape.nodes || !shape.local_ranks || shape.nodes->is_range))
         return not_applicable("nothing says how many ranks there are");

@@ -1,5 +1,6 @@
 #include "env/neighbours.h"
 #include "socket/interfaces.h"
+#include "job/launcher_traits.h"
 
 namespace preflight::env_gloo_interface {
 
@@ -13,8 +14,7 @@ std::string interface_meant(const std::string& entry, const Strings& present, co
 }
 
 bool is_sure_to_use_gloo(const Input& in) {
-    const std::string& framework = reading_of(in.facts.job).framework;
-    return framework == "vLLM" || framework == "SGLang" ||
+    return framework_of(in.facts.job).always_uses_gloo ||
            upper(in.plan.settings.text("TORCH_DISTRIBUTED_DEBUG")) == "DETAIL";
 }
 

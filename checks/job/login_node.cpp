@@ -7,15 +7,14 @@ Outcome run(const Input& in) {
     const Reading& reading = *in.facts.job.reading;
     if (!reading.submits || reading.lost) return not_applicable("COMMAND is not known to start the job elsewhere");
     if (!in.facts.devices->gpus.empty() || !is_login_node(in.facts)) return passed();
-    const std::string& line = in.facts.job.rewritten_line;
     return Finding{
         .severity = Severity::warn,
         .subjects = {Subject::of(Aspect::host_name)},
         .message = sformat("{} has no GPU, and COMMAND will start the job on other nodes, none of which was checked.",
                            in.facts.host),
-        .fix = line.empty()
+        .fix = !reading.tool_goes
                    ? "run the tool on the job's nodes, or try the line on a snapshot of one with --from and --dry-run"
-                   : "put the tool behind the launcher: " + line};
+                   : "run the tool behind the launcher: " + where_tool_goes(*reading.tool_goes)};
 }
 
 const Registration registration({

@@ -1,5 +1,4 @@
 #include "engine/check.h"
-#include "job/launch.h"
 #include "job/reading.h"
 
 namespace preflight::job_not_understood {
@@ -7,15 +6,15 @@ namespace preflight::job_not_understood {
 Outcome run(const Input& in) {
     const std::optional<Remark>& lost = in.facts.job.reading->lost;
     if (!lost) return passed();
-    const std::string& line = in.facts.job.rewritten_line;
+    const std::optional<Remark>& spot = in.facts.job.reading->tool_goes;
     return Finding{.severity = Severity::warn,
                    .subjects = {Subject::of(Aspect::job_shape)},
                    .message = sformat("The job cannot be followed{}: {}. {} was judged.",
-                                      lost->place == the_command ? "" : " past " + lost->place, lost->text,
+                                      lost->is_in_file() ? " past " + lost->place : "", lost->text,
                                       is_login_node(in.facts) ? "This host has no GPU, so nothing" : "Only the node"),
-                   .fix = line.empty()
+                   .fix = !spot
                               ? "put `ncclpreflight --` directly before the launcher, on the line that starts it"
-                              : "run the tool where the job starts, and install it there: " + line};
+                              : "run the tool where the job starts, and install it there: " + where_tool_goes(*spot)};
 }
 
 const Registration registration({

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "preconditions.h"
+#include "job/launcher_traits.h"
 
 namespace preflight {
 
@@ -14,13 +15,19 @@ inline const LaunchStage* node_launcher(const Input& in) {
     const Job& job = in.facts.job;
     if (job.launch.empty() || job.reading->may_start_other_nodes) return nullptr;
     const LaunchStage& stage = job.launch.back();
-    return stage.launcher == Launcher::srun || stage.launcher == Launcher::mpirun ? nullptr : &stage;
+    return traits_of(stage).starts_tasks ? nullptr : &stage;
 }
 
 /// The srun or mpirun in COMMAND.
 inline const LaunchStage* task_launcher(const Input& in) {
-    const LaunchStage* srun = find_stage(in.facts.job, Launcher::srun);
-    return srun != nullptr ? srun : find_stage(in.facts.job, Launcher::mpirun);
+    return stage_that(in.facts.job, &LauncherTraits::starts_tasks);
+}
+
+/// None of the line is repeated: it may hold secrets, and values that are only this node's.
+inline std::string where_tool_goes(const Remark& spot) {
+    return sformat("put `ncclpreflight --` before {} {}",
+                   spot.text.empty() ? "the program that is started" : sformat("`{}`", spot.text),
+                   spot.is_in_file() ? "at " + spot.place : "in COMMAND");
 }
 
 inline std::vector<Finding> objections_of_kind(const Input& in, Objection::Kind kind) {
@@ -37,9 +44,7 @@ inline std::vector<Finding> objections_of_kind(const Input& in, Objection::Kind 
                         .fix = objection.fix};
         if (!has_text(objection.text, objection.place) && has_text(objection.place, ":"))
             finding.evidence = {"at " + objection.place};
-        const bool ended_reading =
-            reading.lost && kind == Objection::Kind::file &&
-            (reading.lost->place == objection.place || reading.lost->text.ends_with(objection.place));
+        const bool ended_reading = reading.lost && kind == Objection::Kind::file && objection.ends_reading.value_or(true);
         if (objection.harm == Objection::Harm::fatal || ended_reading)
             finding.affects = {Subject::of(Aspect::job_shape)};
         findings.push_back(finding);

@@ -24,9 +24,9 @@ bool matters(const Input& in, const Setting& setting) {
 }
 
 Outcome run(const Input& in) {
-    const LaunchStage* mpirun = find_stage(in.facts.job, Launcher::mpirun);
-    const bool is_over_ssh = (mpirun != nullptr || find_stage(in.facts.job, Launcher::deepspeed) != nullptr) &&
-                             find_stage(in.facts.job, Launcher::srun) == nullptr &&
+    const LaunchStage* stage =
+        first(in.facts.job.launch, [](const LaunchStage& each) { return traits_of(each).how_to_forward != nullptr; });
+    const bool is_over_ssh = stage != nullptr && stage_that(in.facts.job, &LauncherTraits::is_scheduler) == nullptr &&
                              !in.facts.job.reading->passes_all_variables;
     if (!is_over_ssh || !in.plan.shape.spans_nodes() || !starts_remote_ranks(in.facts.job, in.plan.shape))
         return not_applicable("COMMAND starts no other node over ssh");
@@ -37,11 +37,10 @@ Outcome run(const Input& in) {
     return Finding{.severity = Severity::warn,
                    .subjects = mapped(names, Subject::variable),
                    .message = sformat("{} will not pass {} on to the other nodes.{}",
-                                      mpirun != nullptr ? "mpirun" : "deepspeed", prose_list(names),
+                                      traits_of(*stage).name, prose_list(names),
                                       any(names, is_job_wide) ? " Ranks that differ on such a setting can hang." : ""),
                    .evidence = mapped(names, [&](const std::string& name) { return in.setting(name)->describe(); }),
-                   .fix = mpirun != nullptr ? "give mpirun -x " + join(names, " -x ")
-                                            : "add a line NAME=VALUE for each to .deepspeed_env"};
+                   .fix = traits_of(*stage).how_to_forward(names)};
 }
 
 const Registration registration({

@@ -1,9 +1,10 @@
 #include "engine/check.h"
+#include "job/launcher_traits.h"
 
 namespace preflight::topology_cpus_distant {
 
 Outcome run(const Input& in) {
-    if (find_stage(in.facts.job, Launcher::srun) != nullptr || find_stage(in.facts.job, Launcher::mpirun) != nullptr)
+    if (stage_that(in.facts.job, &LauncherTraits::starts_tasks) != nullptr)
         return not_applicable("the launcher will bind the ranks");
     const std::vector<int>& allowed = in.facts.system->cpus->allowed_numa_nodes;
     if (allowed.empty()) return not_applicable("the machine shows no NUMA nodes");

@@ -10,7 +10,6 @@
 #include "cli/setup.h"
 #include "cluster/pmix_store.h"
 #include "cluster/session.h"
-#include "cluster/torchrun_line.h"
 #include "os/files.h"
 #include "os/process.h"
 #include "os/user_files.h"
@@ -20,19 +19,6 @@ namespace {
 
 /// Then the job may be the script's next line.
 bool parent_is_shell() { return read_attribute(sformat("/proc/{}/comm", getppid())).ends_with("sh"); }
-
-/// The words of this process's own line that come before COMMAND.
-Strings own_words(const Strings& command) {
-    Strings line = split(read_file("/proc/self/cmdline").value_or(""), std::string_view("\0", 1));
-    if (line.size() < command.size() + 2) return {"ncclpreflight", "--cluster"};
-    line.resize(line.size() - command.size() - 1); // the last word ends in a separator too
-    if (line.back() == "--") line.pop_back();
-    return line;
-}
-
-ExchangeKind exchange_for(const Options& options, const Environment& environment) {
-    return choose_exchange(environment, line_under_torchrun(own_words(options.command), options.command));
-}
 
 /// srun and mpirun give a rank no terminal, so there --verbose asks for a line at each step.
 void announce_trial(const std::string& trial, const Options& options) {
@@ -75,7 +61,7 @@ void export_to_own_shell(Report own, const ClusterDecision& decision, const Opti
 int run_check(const Options& options, TimeBudget& budget) {
     if (!options.snapshots.empty()) return judge_snapshots(options, budget);
     const Environment environment = process_environment();
-    const auto exchange = options.cluster ? std::optional(exchange_for(options, environment)) : std::nullopt;
+    const auto exchange = options.cluster ? std::optional(choose_exchange(environment)) : std::nullopt;
     const LaunchShare share(environment, options.request, budget.whole());
     std::optional<Setup> setup;
     Facts facts = look_at_node(options, setup, budget, share);

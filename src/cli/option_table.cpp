@@ -154,6 +154,9 @@ std::vector<Option> options_on_the_job() {
         value_option(
             "libnccl", "FILE", [](Options& o, const std::string& path) { o.job.mapped_nccl = path; },
             "the libnccl that the program has loaded already, in place of the one that it would find"),
+        switch_option(
+            "in-program", [](Options& o) -> bool& { return o.job.in_program; },
+            "a running program asks, and each of its ranks for itself"),
         value_option(
             "program", "FILE", [](Options& o, const std::string& path) { o.program = path; },
             "the executable or Python whose NCCL matters (default: COMMAND's, else the Python on PATH)"),
@@ -178,6 +181,9 @@ std::vector<Option> options_on_the_run() {
         list_option(
             "skip", "LIST", [](Options& o, const Strings& names) { o.criteria.skip = names; },
             "leave out these checks or families"),
+        list_option(
+            "also-skip", "LIST", [](Options& o, const Strings& names) { o.also_skipped = names; },
+            "the same, on top of what the environment or the site skips"),
         list_option(
             "require", "LIST", [](Options& o, const Strings& names) { o.criteria.require = names; },
             "fail if one of these could not look"),

@@ -189,6 +189,7 @@ void settle(const OptionReader& reader, Options& options) {
     if (options.command.empty() && !exports_advice(options.format) && options.outputs.empty()) options.apply = false;
     if (!options.is_check()) options.apply = false;
     settle_profile(reader, options);
+    append(criteria.skip, options.also_skipped);
     criteria.compares_nodes = options.cluster;
     criteria.hands_on_advice = options.apply || has_exporting_format(options);
     criteria.changes_nothing =

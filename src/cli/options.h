@@ -24,6 +24,7 @@ struct Options {
     Strings command;
     Strings snapshots;
     Strings check_folders;
+    Strings also_skipped; ///< beside `--skip`, wherever that comes from
     UsualProfile profile;
     bool profile_is_for_all = false; ///< the user named it, so the site's kinds of node do not count
     SiteFile site;

@@ -51,9 +51,8 @@ protected:
 
 enum class ExchangeKind { torch_store, pmix };
 
-/// Throws InputError, with the ways to launch, if this process has neither. `better_line` is the user's own,
-/// rewritten so that it works; it may be empty.
-ExchangeKind choose_exchange(const Environment& environment, const std::string& better_line = "");
+/// Throws InputError, with the ways to launch, if this process has neither.
+ExchangeKind choose_exchange(const Environment& environment);
 std::unique_ptr<Exchange> open_torch_store(const Environment& environment, Deadline deadline);
 std::unique_ptr<Exchange> open_pmix(const Environment& environment);
 

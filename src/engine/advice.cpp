@@ -2,8 +2,28 @@
 
 #include "base/lists.h"
 #include "nccl/variables.h"
+#include "job/environment.h"
+#include "job/secrets.h"
 
 namespace preflight {
+namespace {
+
+/// A script that reads a variable may take another course once that is changed.
+void read_script_again(Facts& facts, const Cure& cure) {
+    const auto is_read = [&](const std::string& name) { return contains(reading_of(facts.job).read_by_script, name); };
+    if (!facts.job.read_again || !any(cure.variables(), is_read)) return;
+    Strings shown;
+    for (const Environment* variables : {&facts.environment, &facts.job.command_variables})
+        for (const auto& [name, value] : *variables)
+            if (value != withheld_mark) shown.push_back(name);
+    const Doubts doubts = facts.job.reading->doubts;
+    facts.job = with_command_of(facts.job, facts.job.read_again(cure.set, cure.unset));
+    facts.job.reading->doubts.python = facts.job.reading->doubts.python || doubts.python;
+    add_choices_by_hardware(facts);
+    withhold_secrets(facts, shown);
+}
+
+} // namespace
 
 bool Change::is_job_wide() const { return any(cure.variables(), preflight::is_job_wide); }
 
@@ -42,12 +62,19 @@ Facts with_cure(Facts facts, const Cure& cure) {
     facts.advised = true;
     for (const std::string& name : cure.unset) facts.environment.erase(name);
     for (const auto& [name, value] : cure.set) facts.environment[name] = value;
+    read_script_again(facts, cure);
     if (!facts.system.known()) return facts;
     for (const auto& [resource, value] : cure.raise) {
         Limit& limit = facts.system->limits.resources[resource];
         limit.soft = std::min(value, limit.hard);
     }
     return facts;
+}
+
+bool suits_script(const Cure& cure, const Job& job) {
+    const Reading& reading = reading_of(job);
+    return !any(cure.unset, [&](const std::string& name) { return contains(reading.required_by_script, name); }) &&
+           !any(cure.raise, [&](const auto& limit) { return contains(reading.limits_set_by_script, name_of(limit.first)); });
 }
 
 } // namespace preflight

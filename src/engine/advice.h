@@ -15,7 +15,7 @@ struct Change {
 using Changes = std::vector<Change>;
 
 /// Why this process may not make a change that it recommends.
-enum class Withholding { other_nodes_may_differ, launcher_starts_other_nodes, report_only };
+enum class Withholding { other_nodes_may_differ, launcher_starts_other_nodes, script_launches_again, report_only };
 
 struct Advice {
     Changes recommended;
@@ -33,6 +33,9 @@ bool conflicts(const Cure& cure, const Changes& changes);
 /// Empty if it has none.
 std::string cost_of(const Cure& cure);
 
+/// With COMMAND's script as it would then run.
 Facts with_cure(Facts facts, const Cure& cure);
+/// False if the script would stop without a variable that the cure unsets, or sets the limit itself.
+bool suits_script(const Cure& cure, const Job& job);
 
 } // namespace preflight

@@ -3,6 +3,7 @@
 #include "engine/advice_cache.h"
 #include "engine/proof.h"
 #include "plan/overview.h"
+#include "job/launcher_traits.h"
 
 namespace preflight {
 namespace {
@@ -105,11 +106,40 @@ Changes changes_for_remote_ranks(const Facts& facts, const Changes& recommended,
 
 /// Whether this process sees all that any rank of the job will.
 bool sees_whole_job(const Facts& facts, const Plan& plan) {
+    if (reading_of(facts.job).others_may_span_nodes) return false;
+    // Each rank asks at a moment of its own, and with the variables that it has set by then.
+    if (facts.job.in_program && plan.total_ranks() > 1) return false;
     const bool sees_own_gpu_only = plan.shape.local_rank && plan.shape.local_ranks && plan.gpus.known() &&
                                    std::ssize(plan.gpus->visible) < plan.shape.local_ranks->value;
     const bool starts_local_ranks = !plan.shape.nodes && !starts_remote_ranks(facts.job, plan.shape) &&
-                                    find_stage(facts.job, Launcher::mpirun) != nullptr;
+                                    stage_that(facts.job, &LauncherTraits::starts_tasks) != nullptr;
     return (plan.shape.one_node() && !sees_own_gpu_only) || starts_local_ranks;
+}
+
+std::string why_withheld(Withholding withholding) {
+    switch (withholding) {
+    case Withholding::other_nodes_may_differ: return "the job's other ranks might not make the same change";
+    case Withholding::launcher_starts_other_nodes: return "it might not reach or suit the other nodes that COMMAND starts";
+    case Withholding::script_launches_again: return "another launch of the script may have nodes that would not make it";
+    case Withholding::report_only: break;
+    }
+    return "the tool only reports here";
+}
+
+std::string why_not_advised(const Cure& cure, const Job& job, const Criteria& criteria) {
+    const Reading& reading = reading_of(job);
+    for (const std::string& name : cure.variables()) {
+        if (contains(criteria.keep, name)) return name + " is to be kept";
+        if (const std::string* place = lookup(reading.places, name)) return sformat("{} sets {} itself", *place, name);
+        if (job.command_variables.contains(name) || contains(job.command_unsets, name))
+            return sformat("COMMAND sets or unsets {} itself", name);
+        if (contains(cure.unset, name) && contains(reading.required_by_script, name))
+            return sformat("the script stops if {} is unset", name);
+        if (contains(reading.read_by_script, name))
+            return sformat("the script reads {}, and would not run as it should with that changed", name);
+    }
+    if (!suits_script(cure, job)) return "the script sets that limit itself";
+    return "with that change the finding would stay, or another would come";
 }
 
 } // namespace
@@ -137,10 +167,35 @@ Advice advise(const Facts& facts, const Plan& plan, const Survey& unmerged, cons
     } else if (starts_remote_ranks(facts.job, plan.shape)) {
         advice.automatic = changes_for_remote_ranks(facts, advice.recommended, criteria);
         advice.withholding = Withholding::launcher_starts_other_nodes;
+    } else if (reading_of(facts.job).others_may_span_nodes) {
+        // Their other nodes need not run the tool, and need not get this one's variables.
+        const Changes in_step = changes_in_step(facts, plan, advice.recommended, criteria);
+        advice.automatic = plan.shape.spans_nodes() ? in_step : filtered(in_step, std::not_fn(&Change::is_job_wide));
+        advice.withholding = Withholding::script_launches_again;
     } else {
         advice.automatic = changes_in_step(facts, plan, advice.recommended, criteria);
     }
     return advice;
+}
+
+Strings why_not_applied(const Facts& facts, const std::vector<Finding>& findings, const Advice& advice,
+                        const Changes& applied, const Criteria& criteria) {
+    Strings sentences;
+    for (const Finding& finding : filtered(findings, is_curable_alarm)) {
+        const auto is_for_it = [&](const Change& change) { return change.finding.id == finding.id; };
+        if (any(applied, is_for_it)) continue;
+        const Change* change = first(advice.recommended, is_for_it);
+        const Cure& cure = change != nullptr ? change->cure : finding.cures.front();
+        std::string why = "the job would still be a no-go";
+        if (change == nullptr)
+            why = why_not_advised(cure, facts.job, criteria);
+        else if (!conflicts(cure, advice.automatic))
+            why = why_withheld(advice.withholding);
+        Strings names = cure.variables();
+        for (const auto& [resource, value] : cure.raise) names.push_back(sformat("the {} limit", name_of(resource)));
+        add_once(sentences, sformat("--apply did not change {} for {}: {}.", prose_list(names), finding.id, why));
+    }
+    return sentences;
 }
 
 } // namespace preflight

@@ -10,4 +10,8 @@ namespace preflight {
 Advice advise(const Facts& facts, const Plan& plan, const Survey& unmerged, const std::vector<Finding>& findings,
               const Criteria& criteria);
 
+/// A sentence for each alarm that has a cure which is not among the `applied` changes, with the reason.
+Strings why_not_applied(const Facts& facts, const std::vector<Finding>& findings, const Advice& advice,
+                        const Changes& applied, const Criteria& criteria);
+
 } // namespace preflight

@@ -20,9 +20,13 @@ bool is_read(const std::string& name, const Plan& plan) {
            any((*plan.libraries)->plugins, [&](const auto& plugin) { return contains(plugin.second.variables, name); });
 }
 
-bool may_advise(const Cure& cure, const Plan& plan, const Criteria& criteria) {
+/// The loader has read these by the time that a program asks.
+bool is_past_changing(const std::string& name, const Job& job) { return job.in_program && name.starts_with("LD_"); }
+
+bool may_advise(const Cure& cure, const Job& job, const Plan& plan, const Criteria& criteria) {
+    if (!suits_script(cure, job)) return false;
     for (const std::string& name : cure.variables())
-        if (!is_variable_name(name) || contains(criteria.keep, name)) return false;
+        if (!is_variable_name(name) || contains(criteria.keep, name) || is_past_changing(name, job)) return false;
     for (const auto& [name, value] : cure.set) {
         if (value != printable(value) || has_text(value, withheld_mark) || !is_read(name, plan)) return false;
         const Variable variable = variable_named(name);
@@ -76,7 +80,7 @@ bool hold_together(const Changes& changes, const Facts& facts, const Survey& unm
     const Cure whole = combined(changes);
     const Facts cured = with_cure(facts, whole);
     const Plan plan = make_plan(cured);
-    if (!may_advise(whole, plan, criteria)) return false;
+    if (!may_advise(whole, facts.job, plan, criteria)) return false;
     const Criteria everything = with_every_check(criteria);
     const bool has_every_check = criteria.only.empty() && criteria.skip.empty();
     const Survey before = has_every_check ? unmerged : survey(facts, make_plan(facts), everything);
@@ -95,7 +99,7 @@ bool Proof::try_change(const Change& change, const Veto& veto) {
     if (conflicts(change.cure, changes_) || !remains(change.finding, survey_.findings)) return false;
     Facts cured = with_cure(facts_, change.cure);
     const Plan plan = planner_(cured);
-    if (!may_advise(change.cure, plan, *asked_) || (veto && veto(facts_, cured))) return false;
+    if (!may_advise(change.cure, facts_.job, plan, *asked_) || (veto && veto(facts_, cured))) return false;
     Survey after = survey(cured, plan, everything_);
     if (remains(change.finding, after.findings) || has_new_finding(survey_.findings, after.findings) ||
         blinds_a_check(survey_, after, old_unknowns_ == OldUnknowns::tolerated))

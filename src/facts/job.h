@@ -1,6 +1,7 @@
 // What the user said about the job.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "base/fact.h"
@@ -70,7 +71,9 @@ struct Job {
     bool command_clears_environment = false; ///< by `env -i`
     Strings forwarded_variables;             ///< from `mpirun -x NAME`
     Fact<Reading> reading;
-    std::string rewritten_line; ///< the user's line with the tool where it would see the job; never stored
+    bool in_program = false; ///< a running program asks, and each of its ranks for itself; never stored
+    /// COMMAND's part of the job, as it would be with these variables set and unset. Null in a snapshot.
+    std::function<Job(const Environment& set, const Strings& unset)> read_again;
 };
 
 } // namespace preflight

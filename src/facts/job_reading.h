@@ -7,11 +7,14 @@
 
 namespace preflight {
 
-/// A place is "train.sh:12", a file, or "the command".
+inline constexpr const char* the_command = "the command";
+
+/// A place is "/home/me/train.sh:12", a file, or `the_command`.
 struct Remark {
     std::string place;
     std::string text;
 
+    bool is_in_file() const { return place.starts_with('/'); }
     bool operator==(const Remark&) const = default;
 };
 
@@ -25,6 +28,7 @@ struct Objection {
     std::string place;
     std::string text;
     std::string fix;
+    std::optional<bool> ends_reading; ///< it is why the job was lost; an old snapshot does not say
 };
 
 /// What the lines that would have to be run may have changed.
@@ -51,12 +55,12 @@ struct Resharding {
     int ranks = 0;
 };
 
-/// The one framework that does without torch.
-inline constexpr const char* jax_name = "JAX";
-
 struct Reading {
     bool has_command = false;
     std::optional<Remark> lost; ///< where the launch could be followed no further
+    /// The line on which the tool would see the job. The text is the word that it goes before, if that is a known
+    /// program's name. No other word is kept, since any may be a secret.
+    std::optional<Remark> tool_goes;
     std::vector<Remark> not_run;
     Doubts doubts;
     std::vector<Objection> objections;
@@ -70,6 +74,10 @@ struct Reading {
     bool passes_all_variables = false;  ///< mpirun does without -x: under Slurm, or because it is not Open MPI's
     bool one_gpu_for_each_task = false;
     bool uses_symmetric_memory = false; ///< by one of the framework's options
+    bool others_may_span_nodes = false; ///< the script has other launches, and they get the same variables
+    Strings read_by_script;             ///< inherited variables, or absent ones, on which the script's course may depend
+    Strings required_by_script;         ///< it stops if one of these is unset
+    Strings limits_set_by_script;
 };
 
 } // namespace preflight

@@ -1,1 +1,1 @@
-add_layer(job USES facts APART shell/grammar.cpp)
+add_layer(job USES shell)

@@ -1,6 +1,8 @@
 #include "job/environment.h"
 
 #include "base/lists.h"
+#include "job/launcher_traits.h"
+#include "nccl/variables.h"
 
 namespace preflight {
 
@@ -11,42 +13,36 @@ Environment environment_after(const Job& job, Environment environment) {
     return environment;
 }
 
+Job with_command_of(Job job, const Job& command) {
+    job.launch = command.launch;
+    job.command_variables = command.command_variables;
+    std::erase_if(job.command_variables, [](const auto& variable) { return !is_recorded_variable(variable.first); });
+    job.command_unsets = filtered(command.command_unsets, is_recorded_variable);
+    job.command_clears_environment = command.command_clears_environment;
+    job.forwarded_variables = filtered(command.forwarded_variables, is_recorded_variable);
+    job.reading = command.reading;
+    job.read_again = command.read_again;
+    return job;
+}
+
 bool starts_remote_ranks(const Job& job, const Shape& shape) {
     if (shape.one_node()) return false;
     return any(job.launch, [&](const LaunchStage& stage) {
-        if (stage.launcher == Launcher::srun) return true;
-        if (stage.launcher != Launcher::mpirun && stage.launcher != Launcher::deepspeed) return false;
-        return !stage.options.contains("no-ssh") && (shape.spans_nodes() || stage.options.contains("hostfile"));
+        const auto starts_some = traits_of(stage).starts_remote_ranks;
+        return starts_some != nullptr && starts_some(stage, shape);
     });
 }
 
 bool reaches_remote_ranks(const Facts& facts, const std::string& name) {
     return all(facts.job.launch, [&](const LaunchStage& stage) {
-        const bool is_forwarded = contains(facts.job.forwarded_variables, name);
-        if (stage.launcher == Launcher::mpirun) return is_forwarded || reading_of(facts.job).passes_all_variables;
-        if (stage.launcher == Launcher::deepspeed) return is_forwarded || name.starts_with("NCCL");
-        if (stage.launcher != Launcher::srun) return true;
-        const std::string* given = lookup(stage.options, "export");
-        const std::string exported = given != nullptr ? *given : variable_text(facts.environment, "SLURM_EXPORT_ENV");
-        return exported.empty() ||
-               any(split(exported, ","), [&](const std::string& item) { return item == name || upper(item) == "ALL"; });
+        const auto forwards = traits_of(stage).forwards;
+        return forwards == nullptr || forwards(stage, facts, name);
     });
 }
 
 void add_choices_by_hardware(Facts& facts) {
-    if (find_stage(facts.job, Launcher::accelerate) == nullptr || !facts.job.reading.known() || !facts.nvml.known())
-        return;
-    const std::vector<Gpu>& gpus = facts.nvml->gpus;
-    const auto driver = Version::parse(facts.nvml->driver_version.value_or(""));
-    if (gpus.size() < 2 || !any(gpus, [](const Gpu& gpu) { return has_text(gpu.name, "RTX 40"); }) || !driver ||
-        *driver >= Version{550, 40, 7})
-        return;
-    for (const char* name : {"NCCL_P2P_DISABLE", "NCCL_IB_DISABLE"}) {
-        if (job_environment(facts).contains(name)) continue;
-        facts.job.command_variables[name] = "1";
-        facts.job.reading->places[name] = "accelerate";
-        facts.job.reading->set_by_framework.emplace_back(name);
-    }
+    for (const LaunchStage& stage : facts.job.launch)
+        if (const auto adapt = traits_of(stage).adapt_to_node) adapt(facts);
 }
 
 bool is_login_node(const Facts& facts) {

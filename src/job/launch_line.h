@@ -11,7 +11,6 @@ struct LaunchLine {
     bool program_is_python = false; ///< it is a launcher that starts the ranks with its own Python
     std::string folder;             ///< in which that starts; empty if COMMAND does not change it
     std::vector<LimitChange> limits;
-    std::string rewritten_line;
 };
 
 /// Nothing is run.

@@ -1,6 +1,6 @@
 #include "job/launcher.h"
 
-#include "job/shell/script.h"
+#include "job/script.h"
 #include "job/unknown_programs.h"
 
 namespace preflight {
@@ -25,6 +25,8 @@ void follow_interpreter(Launch& launch) {
 enum class Language { python, shell, other_shell, none };
 
 Language language_of(const std::string& head) {
+    const bool is_utf16 = starts_with_any(head, {"\xff\xfe", "\xfe\xff", std::string_view("#\0!", 3)});
+    if (is_utf16) return Language::shell; // which then refuses it
     if (!head.starts_with("#!"))
         return head.empty() || head.find('\0') != std::string::npos ||
                        head.starts_with("\x7f"
@@ -32,7 +34,7 @@ Language language_of(const std::string& head) {
                    ? Language::none
                    : Language::shell;
     const Strings lines = split(head.substr(2), "\n");
-    const Strings named = mapped(words(lines.front()), base_name);
+    const Strings named = mapped(words(split(lines.front(), "\r").front()), base_name);
     // pip and uv start Python through sh where its path is long.
     if (any(named, is_python_name) || (lines.size() > 1 && lines[1].starts_with("'''exec'"))) return Language::python;
     if (any(named, [](const std::string& name) { return is_one_of(name, {"sh", "bash", "dash"}); }))
@@ -55,7 +57,7 @@ void follow_program(Launch& launch, const std::string& name) {
         return follow_python(launch, false);
     }
     if (language == Language::shell) {
-        if (head.starts_with("#!") && split(head, "\n").front().ends_with('\r')) {
+        if (head.starts_with("#!") && has_text(head, "\n") && split(head, "\n").front().ends_with('\r')) {
             launch.weigh(Weight::hidden);
             return launch.refuse_file(
                 path, path + " has CRLF line ends, so its first line names an interpreter that does not exist.");
@@ -113,14 +115,11 @@ void follow(Launch& launch) {
 }
 
 void follow_into_container(Launch& launch, const std::string& engine) {
-    launch.lose(engine + " starts the job in a container, which has libraries and variables of its own");
-    launch.rewrite_before(launch.next);
+    launch.lose_before(launch.next, engine + " starts the job in a container, which has libraries and variables of its own");
     launch.in_container = true;
-    launch.reading.doubts.limits = true;             // so a variable that is unset here is unknown there
+    launch.doubts.limits = true;             // so a variable that is unset here is unknown there
     if (launch.done()) launch.weigh(Weight::python); // the image's own command
-    const std::string rewritten = launch.rewritten_line;
     follow(launch);
-    launch.rewritten_line = rewritten;
     launch.weigh(launch.weight >= Weight::python ? Weight::tasks : Weight::own_program);
 }
 

@@ -60,6 +60,11 @@ struct LauncherEntry {
         void (*read)(Launch&) = nullptr;
         /// Called for each Python program, for a framework that shows only in the source or the arguments.
         void (*inspect)(Launch&, const PythonProgram&) = nullptr;
+        /// Called with the text of each shell script, before that is followed.
+        void (*inspect_script)(Launch&, const std::string& text) = nullptr;
+        /// Whether its name, with this word after it, plainly starts a job, even among another program's arguments.
+        bool (*is_launch)(const std::string& next_word) = nullptr;
+        bool starts_ranks = false;
     };
 
     explicit LauncherEntry(Hooks hooks) { all().push_back(hooks); }
@@ -67,6 +72,9 @@ struct LauncherEntry {
     /// Null if it launches nothing.
     static const Hooks* named(const std::string& name);
 };
+
+/// For `is_launch`, where the name alone says so.
+inline bool whatever_follows(const std::string&) { return true; }
 
 /// Reads the command that starts at the next word.
 void follow(Launch& launch);

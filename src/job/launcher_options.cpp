@@ -99,7 +99,7 @@ LauncherOptions read_launcher_options(Launch& launch, const Grammar& grammar) {
         const LauncherOption option = read_option(launch, grammar);
         if (!is_known(option.name)) launch.lose("an option of the launch line is computed");
         if (is_listed(grammar.kept, option.name) && contains(launch.guessed_words, launch.words[launch.next - 1]))
-            launch.reading.doubts.shape = true;
+            launch.doubts.shape = true;
         const bool is_each_tasks_own = !launch.stages.empty() && option.name.ends_with("-rank");
         if (is_listed(grammar.kept, option.name) && !is_known(option.value) && !is_each_tasks_own)
             launch.pass_over("the value of --" + option.name);

@@ -70,12 +70,12 @@ void find_resharding(Launch& launch, const PythonProgram& program) {
     bool is_overridden = false;
     for (const LauncherOption& option : program.options.given)
         if (option.name.ends_with("reshard-after-forward")) {
-            note_resharding(launch, option.value, launch.place);
+            note_resharding(launch, option.value, launch.where());
             is_overridden = true;
         }
     for (const std::string& argument : program.arguments)
         if (const Strings parts = split(argument, "="); parts.size() == 2 && parts.front().ends_with(resharding_name)) {
-            note_resharding(launch, parts.back(), launch.place);
+            note_resharding(launch, parts.back(), launch.where());
             is_overridden = true;
         }
     if (is_overridden) return;
@@ -89,7 +89,7 @@ void find_resharding(Launch& launch, const PythonProgram& program) {
 
 void follow_python(Launch& launch, bool is_module) {
     const std::string name = launch.take();
-    if (name == unknown_part && !launch.done()) launch.lose("words of the launch line are computed");
+    if (is_wholly_unknown(name) && !launch.done()) launch.lose("words of the launch line are computed");
     // As in `python $(which torchrun)`.
     const bool may_be_launcher = !launch.program_is_python;
     if (const auto* hooks = may_be_launcher ? LauncherEntry::named(is_module ? name : base_name(name)) : nullptr)

@@ -16,4 +16,13 @@ struct Rendezvous {
 
 std::optional<Rendezvous> plan_rendezvous(const Facts& facts, const Environment& environment, const Shape& shape);
 
+inline constexpr int usual_master_port = 29500;
+
+std::optional<int> port_number(const std::string& text);
+/// By MASTER_ADDR and MASTER_PORT.
+std::optional<Rendezvous> meeting_by_variables(const Environment& environment);
+/// By a launcher's options of these names. Nothing if it will find the address by itself.
+std::optional<Rendezvous> meeting_by_options(const LaunchStage& stage, const char* address, const char* port,
+                                             const Shape& shape);
+
 } // namespace preflight

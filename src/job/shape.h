@@ -32,8 +32,6 @@ struct Shape {
 
 Shape plan_shape(const Job& job, const Environment& environment);
 
-/// torchrun's option from its command line, else from its PET_ variable.
-std::optional<Given> torchrun_option(const Job& job, const Environment& environment, const std::string& name);
 /// An empty one for a snapshot that has none.
 const Reading& reading_of(const Job& job);
 const LaunchStage* find_stage(const Job& job, Launcher launcher);

@@ -26,11 +26,8 @@ bool is_launch_at(const Strings& line, std::size_t at) {
     const auto word = [&](std::size_t after) { return at + after < line.size() ? line[at + after] : ""; };
     const std::string name = base_name(word(0));
     if (is_python_name(name)) return word(1).ends_with(".py") || is_one_of(word(1), {"-m", "-u"});
-    if (name == "deepspeed")
-        return word(1).ends_with(".py") || starts_with_any(word(1), {"--num", "--hostfile", "--include", "--master"});
-    return is_one_of(name,
-                     {"torchrun", "torch.distributed.run", "torch.distributed.launch", "mpirun", "mpiexec", "srun"}) ||
-           is_one_of(sformat("{} {}", name, word(1)), {"accelerate launch", "vllm serve", "sglang serve"});
+    const LauncherEntry::Hooks* hooks = LauncherEntry::named(name);
+    return hooks != nullptr && hooks->is_launch != nullptr && hooks->is_launch(word(1));
 }
 
 bool lose_launch_among_arguments(Launch& launch, std::size_t from) {
@@ -40,8 +37,7 @@ bool lose_launch_among_arguments(Launch& launch, std::size_t from) {
                                    line[i + 1].ends_with('c') && holds_launch(words(line[i + 2]));
         if (!is_shell_line && !is_launch_at(line, i)) continue;
         launch.weigh(Weight::python);
-        launch.rewrite_before(i);
-        launch.lose("a program that is not known starts " + base_name(line[i]));
+        launch.lose_before(i, "a program that is not known starts " + base_name(line[i]));
         return true;
     }
     return false;
@@ -50,7 +46,7 @@ bool lose_launch_among_arguments(Launch& launch, std::size_t from) {
 void weigh_installed_command(Launch& launch, bool is_found) {
     launch.weigh(Weight::tool);
     if (lose_launch_among_arguments(launch, launch.next)) return;
-    const bool may_be_function = !is_found && launch.reading.doubts.limits;
+    const bool may_be_function = !is_found && launch.doubts.limits;
     if (may_be_function || !trains_or_serves(launch)) return;
     launch.weigh(Weight::python);
     launch.pass_over("how this program starts its ranks");

@@ -1,5 +1,7 @@
 #include "job/launcher.h"
 #include "launchers/frameworks.h"
+#include "job/environment.h"
+#include "job/launcher_traits.h"
 
 namespace preflight::launcher_accelerate {
 
@@ -132,7 +134,43 @@ void read_verb(Launch& launch) {
     if (launch.take() == "launch") read(launch);
 }
 
-const LauncherEntry entry({.names = "accelerate accelerate.commands.accelerate_cli", .read = read_verb});
+Claim claim(const LaunchStage& stage, const Environment&) {
+    const MaybeCount machines = count_in_option(stage, "num-machines");
+    // An old snapshot has no placement.
+    Claim made = stage.placement ? claim_by_placement(stage)
+                                 : Claim{machines, count_in_option(stage, "machine-rank"),
+                                         divided(count_in_option(stage, "num-processes"), machines)};
+    made.draws_node_ranks = stage.options.contains("rdzv-backend") && stage.options.at("rdzv-backend") != "static";
+    return made;
+}
+
+std::optional<Rendezvous> meets(const LaunchStage& stage, const Facts&, const Environment&, const Shape& shape) {
+    std::optional<Rendezvous> meeting = meeting_by_options(stage, "main-process-ip", "main-process-port", shape);
+    if (!meeting) return meeting;
+    if (!stage.options.contains("main-process-port")) meeting->port = usual_master_port;
+    if (shape.one_node()) meeting->binds_port_here = false; // it takes another if that one is not free
+    return meeting;
+}
+
+/// It turns P2P and InfiniBand off for RTX 40 GPUs on an old driver.
+void adapt_to_node(Facts& facts) {
+    if (!facts.job.reading.known() || !facts.nvml.known())
+        return;
+    const std::vector<Gpu>& gpus = facts.nvml->gpus;
+    const auto driver = Version::parse(facts.nvml->driver_version.value_or(""));
+    if (gpus.size() < 2 || !any(gpus, [](const Gpu& gpu) { return has_text(gpu.name, "RTX 40"); }) || !driver ||
+        *driver >= Version{550, 40, 7})
+        return;
+    for (const char* name : {"NCCL_P2P_DISABLE", "NCCL_IB_DISABLE"}) {
+        if (job_environment(facts).contains(name)) continue;
+        facts.job.command_variables[name] = "1";
+        facts.job.reading->places[name] = "accelerate";
+        facts.job.reading->set_by_framework.emplace_back(name);
+    }
+}
+
+const TraitsEntry traits(LauncherTraits{.launcher = Launcher::accelerate, .name = "accelerate", .claim = claim, .meets = meets, .adapt_to_node = adapt_to_node});
+const LauncherEntry entry({.names = "accelerate accelerate.commands.accelerate_cli", .read = read_verb, .is_launch = [](const std::string& verb) { return verb == "launch"; }, .starts_ranks = true});
 const LauncherEntry direct_entry({.names = "accelerate-launch accelerate.commands.launch", .read = read});
 
 } // namespace preflight::launcher_accelerate

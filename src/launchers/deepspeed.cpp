@@ -3,6 +3,7 @@
 
 #include "job/launcher.h"
 #include "launchers/hosts.h"
+#include "job/launcher_traits.h"
 
 namespace preflight::launcher_deepspeed {
 
@@ -27,7 +28,7 @@ std::vector<int> first_slots(int count) {
 }
 
 void refuse(Launch& launch, const std::string& why, const std::string& fix) {
-    launch.object({.text = sformat("deepspeed will refuse its line at {}: {}.", launch.place, why), .fix = fix});
+    launch.object({.text = sformat("deepspeed will refuse its line at {}: {}.", launch.where(), why), .fix = fix});
 }
 
 Hosts read_host_file(Launch& launch, const std::string& path) {
@@ -98,7 +99,7 @@ Hosts hosts_in_reach(Launch& launch, const LauncherOptions& options) {
     // Scripts give one of these to be rid of the default file.
     const bool is_named = options.has("hostfile") && !is_one_of(lower(path), {"", "/dev/null", "none"});
     if ((launch.kind_of(path) == FileKind::other && path != "/dev/null") ||
-        (is_named && launch.kind_of(path) == FileKind::missing && launch.files_may_change)) {
+        (is_named && launch.kind_of(path) == FileKind::missing && launch.files.may_be_any)) {
         launch.pass_over("deepspeed's hosts");
         return {};
     }
@@ -198,6 +199,41 @@ void read(Launch& launch) {
     follow_ranks(launch, options);
 }
 
-const LauncherEntry entry({.names = "deepspeed ds deepspeed.launcher.runner", .read = read});
+Claim claim(const LaunchStage& stage, const Environment&) {
+    if (stage.placement) return claim_by_placement(stage); // an old snapshot has none
+    Claim claim{count_in_option(stage, "num-nodes"), count_in_option(stage, "node-rank"), count_in_option(stage, "num-gpus")};
+    if (const std::string* include = lookup(stage.options, "include")) { // host:0,1@other
+        const Strings hosts = split(*include, "@");
+        const Strings slots = split(hosts.front(), ":");
+        claim.nodes = Count{static_cast<int>(hosts.size()), origin_in_line(stage, "include", *include)};
+        if (slots.size() > 1)
+            claim.local_ranks = Count{static_cast<int>(split(slots[1], ",").size()), claim.nodes->origin};
+    }
+    if (!claim.local_ranks)
+        claim.rank_for_each_gpu = Origin{.kind = Origin::Kind::launcher_default, .text = "deepspeed's default"};
+    return claim;
+}
+
+bool starts_remote_ranks(const LaunchStage& stage, const Shape& shape) {
+    return !stage.options.contains("no-ssh") && (shape.spans_nodes() || stage.options.contains("hostfile"));
+}
+
+bool forwards(const LaunchStage&, const Facts& facts, const std::string& name) {
+    return name.starts_with("NCCL") || contains(facts.job.forwarded_variables, name);
+}
+
+std::string how_to_forward(const Strings&) { return "add a line NAME=VALUE for each to .deepspeed_env"; }
+
+std::optional<Rendezvous> meets(const LaunchStage& stage, const Facts&, const Environment&, const Shape& shape) {
+    return meeting_by_options(stage, "master-addr", "master-port", shape);
+}
+
+/// The name alone is also a value of other programs' options.
+bool is_launch(const std::string& next_word) {
+    return next_word.ends_with(".py") || starts_with_any(next_word, {"--num", "--hostfile", "--include", "--master"});
+}
+
+const TraitsEntry traits(LauncherTraits{.launcher = Launcher::deepspeed, .name = "deepspeed", .claim = claim, .starts_remote_ranks = starts_remote_ranks, .forwards = forwards, .how_to_forward = how_to_forward, .meets = meets});
+const LauncherEntry entry({.names = "deepspeed ds deepspeed.launcher.runner", .read = read, .is_launch = is_launch, .starts_ranks = true});
 
 } // namespace preflight::launcher_deepspeed

@@ -9,7 +9,7 @@ namespace preflight {
 inline void note_parallelism(Launch& launch, const std::string& framework, const std::map<std::string, int>& sizes,
                              bool is_whole) {
     constexpr std::int64_t largest = 100'000'000;
-    Parallelism parallelism{.source = sformat("{}'s sizes, from {}", framework, launch.place), .is_whole = is_whole};
+    Parallelism parallelism{.source = sformat("{}'s sizes, from {}", framework, launch.where()), .is_whole = is_whole};
     for (const auto& [name, size] : sizes) {
         if (size < 1) continue;
         parallelism.sizes[name] = size;
@@ -28,9 +28,9 @@ inline void set_by_framework(Launch& launch, const std::string& name, const std:
 inline LauncherOptions server_options(Launch& launch, const Grammar& grammar) {
     const Strings arguments = launch.take_rest();
     LauncherOptions options = options_among(arguments, grammar);
-    if (!launch.guessed_words.empty()) launch.reading.doubts.shape = true;
+    if (!launch.guessed_words.empty()) launch.doubts.shape = true;
     for (std::size_t i = 1; i < arguments.size(); ++i)
-        if (arguments[i] == unknown_part && !arguments[i - 1].starts_with('-') && arguments[i - 1] != "serve")
+        if (is_wholly_unknown(arguments[i]) && !arguments[i - 1].starts_with('-') && arguments[i - 1] != "serve")
             launch.lose("words of the launch line are computed");
     if (!options.has("config")) return options;
     Strings from_file;

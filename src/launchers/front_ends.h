@@ -31,10 +31,10 @@ inline Strings torchrun_options_from_variables(Launch& launch) {
         const std::string* value = launch.variable(name);
         if (value == nullptr) continue;
         options.push_back(sformat("--{}={}", lower(name), *value));
-        if (launch.variables.at(name).doubtful) launch.guessed_words.push_back(options.back());
+        if (launch.variables.get(name).doubtful) launch.guessed_words.push_back(options.back());
     }
     // A file that was not read may have set it.
-    if (launch.variable("NNODES") == nullptr && launch.reading.doubts.limits) launch.reading.doubts.shape = true;
+    if (launch.variable("NNODES") == nullptr && launch.doubts.limits) launch.doubts.shape = true;
     return options;
 }
 

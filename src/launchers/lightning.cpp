@@ -1,4 +1,5 @@
 #include "job/launcher.h"
+#include "job/launcher_traits.h"
 
 namespace preflight::launcher_lightning {
 
@@ -43,7 +44,7 @@ void inspect(Launch& launch, const PythonProgram& program) {
     launch.reading.framework = "Lightning";
     const bool has_own_launcher =
         launch.variable("TORCHELASTIC_RUN_ID") != nullptr ||
-        any(launch.stages, [](const LaunchStage& stage) { return stage.launcher != Launcher::srun; });
+        any(launch.stages, [](const LaunchStage& stage) { return !traits_of(stage).is_scheduler; });
     if (has_own_launcher || has_text(program.source, "LightningEnvironment")) return;
     if (launch.variable("SLURM_NTASKS") != nullptr &&
         !is_one_of(launch.text_of("SLURM_JOB_NAME"), {"bash", "interactive"}))

@@ -13,7 +13,7 @@ void inspect(Launch& launch, const PythonProgram& program) {
     std::map<std::string, int> sizes;
     for (const auto& [name, option] : names) {
         sizes[name] = program.options.count(option, 1).value_or(0);
-        if (contains(launch.guessed_words, program.options.text(option))) launch.reading.doubts.shape = true;
+        if (contains(launch.guessed_words, program.options.text(option))) launch.doubts.shape = true;
     }
     launch.reading.framework = "Megatron";
     note_parallelism(launch, "Megatron", sizes, false);

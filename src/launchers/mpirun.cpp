@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "job/launcher.h"
-#include "job/shape.h"
+#include "job/launcher_traits.h"
 #include "launchers/hosts.h"
 
 namespace preflight::launcher_mpirun {
@@ -203,17 +203,49 @@ void read(Launch& launch) {
     launch.leave_to_launcher(
         "OMPI_COMM_WORLD_RANK OMPI_COMM_WORLD_SIZE OMPI_COMM_WORLD_LOCAL_RANK OMPI_COMM_WORLD_LOCAL_SIZE "
         "OMPI_COMM_WORLD_NODE_RANK PMIX_RANK PMI_RANK PMI_SIZE MPI_LOCALRANKID");
-    launch.rewrite_before(launch.next);
+    launch.suggest_tool_before(launch.next);
     // Whatever is set behind mpirun is set on every node.
-    const auto before = launch.variables;
+    const Variables before = launch.variables;
     follow(launch);
-    for (const auto& [name, variable] : launch.variables)
-        if (const JobVariable* old = lookup(before, name);
-            !variable.place.empty() && (old == nullptr || *old != variable))
-            add_once(launch.forwarded, name);
+    for (const std::string& name : launch.variables.names_that_differ(before))
+        if (launch.variables.get(name).assigned) add_once(launch.forwarded, name);
     weigh_as_tasks(launch);
 }
 
-const LauncherEntry entry({.names = "mpirun mpiexec mpirun.* mpiexec.* orterun prterun", .read = read});
+Claim claim(const LaunchStage& stage, const Environment&) {
+    if (stage.placement) return claim_by_placement(stage);
+    Claim claim{.local_ranks = count_in_option(stage, "npernode")};
+    if (const std::string* map = lookup(stage.options, "map-by"))
+        if (const Strings parts = split(*map, ":"); parts.size() > 2 && parts[0] == "ppr" && parts[2] == "node")
+            claim.local_ranks = count_from(parts[1], origin_in_line(stage, "map-by", *map));
+    claim.nodes = divided(count_in_option(stage, "np"), claim.local_ranks);
+    if (const std::string* list = lookup(stage.options, "host"); list != nullptr && !claim.nodes) {
+        Strings hosts;
+        for (const std::string& host : words(*list, ",")) add_once(hosts, split(host, ":").front());
+        claim.nodes = Count{static_cast<int>(hosts.size()), origin_in_line(stage, "host", *list)};
+    }
+    if (!claim.local_ranks) claim.local_ranks = divided(count_in_option(stage, "np"), claim.nodes);
+    return claim;
+}
+
+Claim inherited_claim(const Job&, const Environment& environment) {
+    const MaybeCount local = count_in_variable(environment, "OMPI_COMM_WORLD_LOCAL_SIZE");
+    return {.nodes = divided(count_in_variable(environment, "OMPI_COMM_WORLD_SIZE"), local),
+            .local_ranks = local,
+            .local_rank = count_in_variable(environment, "OMPI_COMM_WORLD_LOCAL_RANK")};
+}
+
+bool starts_remote_ranks(const LaunchStage& stage, const Shape& shape) {
+    return shape.spans_nodes() || stage.options.contains("hostfile");
+}
+
+bool forwards(const LaunchStage&, const Facts& facts, const std::string& name) {
+    return reading_of(facts.job).passes_all_variables || contains(facts.job.forwarded_variables, name);
+}
+
+std::string how_to_forward(const Strings& names) { return "give mpirun -x " + join(names, " -x "); }
+
+const TraitsEntry traits(LauncherTraits{.launcher = Launcher::mpirun, .name = "mpirun", .starts_tasks = true, .claim = claim, .inherited_claim = inherited_claim, .starts_remote_ranks = starts_remote_ranks, .forwards = forwards, .how_to_forward = how_to_forward});
+const LauncherEntry entry({.names = "mpirun mpiexec mpirun.* mpiexec.* orterun prterun", .read = read, .is_launch = whatever_follows});
 
 } // namespace preflight::launcher_mpirun

@@ -37,11 +37,9 @@ void submit(Launch& launch) {
     const LauncherOptions options = read_launcher_options(launch, grammar);
     launch.weigh(Weight::python);
     launch.reading.may_start_other_nodes = true;
-    if (!launch.ray_variables) {
-        launch.rewrite_before(launch.next);
-        return launch.lose("ray sends the job to a cluster that was started elsewhere");
-    }
-    launch.variables = *launch.ray_variables;
+    if (!launch.server_variables)
+        return launch.lose_before(launch.next, "ray sends the job to a cluster that was started elsewhere");
+    launch.variables = *launch.server_variables;
     enter_runtime_environment(launch, options);
     follow(launch);
     if (launch.stages.empty()) launch.pass_over("where Ray puts the workers");
@@ -53,7 +51,7 @@ void read(Launch& launch) {
     if (verb == "job" && launch.take() == "submit") return submit(launch);
     if (!is_one_of(verb, {"start", "symmetric-run", "submit", "exec", "up"})) return launch.weigh(Weight::tool);
     if (verb == "start" && contains(launch.words, "--head") && launch.stages.empty() && !launch.reading.lost)
-        launch.ray_variables = std::make_shared<const std::map<std::string, JobVariable>>(launch.variables);
+        launch.server_variables = std::make_shared<const Variables>(launch.variables);
     launch.weigh(is_one_of(verb, {"start", "up"}) ? Weight::own_program : Weight::python);
     launch.lose("what ray starts is not followed");
 }

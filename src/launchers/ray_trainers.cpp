@@ -1,5 +1,6 @@
 // verl, OpenRLHF and slime ask Ray for their GPUs.
 #include "job/launcher.h"
+#include "job/launcher_traits.h"
 
 namespace preflight::launcher_ray_trainers {
 
@@ -42,7 +43,7 @@ std::optional<Request> request_of(const PythonProgram& program) {
 
 void inspect(Launch& launch, const PythonProgram& program) {
     const std::optional<Request> request = request_of(program);
-    if (!request || any(launch.stages, [](const LaunchStage& stage) { return stage.launcher != Launcher::srun; }))
+    if (!request || any(launch.stages, [](const LaunchStage& stage) { return !traits_of(stage).is_scheduler; }))
         return;
     Placement placement{.source = request->source};
     if (request->is_whole || request->nodes > 1) placement.nodes = request->nodes;
@@ -50,9 +51,9 @@ void inspect(Launch& launch, const PythonProgram& program) {
     launch.add_stage({.launcher = Launcher::framework, .placement = placement});
     launch.weigh(Weight::ranks);
     launch.reading.may_start_other_nodes = true;
-    if (!launch.guessed_words.empty()) launch.reading.doubts.shape = true;
+    if (!launch.guessed_words.empty()) launch.doubts.shape = true;
     if (!placement.nodes || !placement.local_ranks) launch.pass_over("where Ray puts the workers");
-    if (request->nodes > 1 || (launch.variable("RAY_ADDRESS") != nullptr && !launch.ray_variables)) {
+    if (request->nodes > 1 || (launch.variable("RAY_ADDRESS") != nullptr && !launch.server_variables)) {
         // Each node's workers get the variables of its own `ray start`, and the head need have no GPU.
         launch.pass_over("the variables of Ray's workers", Reach::software);
         launch.reading.submits = true;

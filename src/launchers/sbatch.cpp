@@ -1,5 +1,6 @@
 #include "job/launcher.h"
-#include "job/shell/script.h"
+#include "job/script.h"
+#include "shell/script.h"
 
 namespace preflight::launcher_sbatch {
 
@@ -47,7 +48,10 @@ void read(Launch& launch) {
         return launch.lose("sbatch starts the job later, on nodes of Slurm's choice");
     }
     const std::string path = launch.absolute(launch.take());
-    LauncherOptions options = options_among(directives_of(launch.read_if_there(path).value_or("")), grammar);
+    const std::string text = launch.read_if_there(path).value_or("");
+    if (text.starts_with(byte_order_mark) || has_text(text, "\r\n"))
+        return launch.refuse_file(path, sformat("{} {}, so sbatch will refuse it.", path, text.starts_with(byte_order_mark) ? "has a byte-order mark before its #!" : "has CRLF line ends"), "convert it with dos2unix");
+    LauncherOptions options = options_among(directives_of(text), grammar);
     append(options.given, typed.given);
     if (options.has("container-image")) launch.lose("sbatch starts the job in a container");
     if (!is_one_of(upper(options.text("export", "ALL")), {"ALL", "NONE"}))
@@ -56,6 +60,13 @@ void read(Launch& launch) {
     follow_script(launch, path);
 }
 
-const LauncherEntry entry({.names = "sbatch", .read = read});
+/// A batch script that is tried on a snapshot with `bash` will have these by the time that it runs.
+void inspect_script(Launch& launch, const std::string& text) {
+    if (launch.surroundings->is_stored_node && has_text(text, "#SBATCH") && launch.variable("SLURM_JOB_ID") == nullptr)
+        launch.leave_to_launcher("SLURM_NNODES SLURM_JOB_NUM_NODES SLURM_NTASKS SLURM_NODEID SLURM_PROCID SLURM_JOB_ID "
+                                 "SLURM_JOB_NODELIST SLURM_NODELIST SLURM_GPUS_ON_NODE SLURM_GPUS_PER_NODE");
+}
+
+const LauncherEntry entry({.names = "sbatch", .read = read, .inspect_script = inspect_script});
 
 } // namespace preflight::launcher_sbatch

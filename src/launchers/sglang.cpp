@@ -1,7 +1,10 @@
 #include "job/launcher.h"
 #include "launchers/frameworks.h"
+#include "job/launcher_traits.h"
 
 namespace preflight::launcher_sglang {
+
+constexpr FrameworkTraits framework{.name = "SGLang", .always_uses_gloo = true};
 
 constexpr Grammar grammar{
     .aliases = "tp=tp-size tensor-parallel-size=tp-size pp=pp-size pipeline-parallel-size=pp-size "
@@ -39,7 +42,7 @@ void choose_gpus(Launch& launch, const LauncherOptions& options, std::optional<i
 void read_server(Launch& launch) {
     launch.weigh(Weight::ranks);
     launch.program_is_python = true;
-    launch.reading.framework = "SGLang";
+    launch.reading.framework = framework.name;
     const LauncherOptions options = server_options(launch, grammar);
     const auto tp = options.count("tp-size", 1);
     const auto pp = options.count("pp-size", 1);
@@ -64,7 +67,8 @@ void read_verb(Launch& launch) {
     if (launch.peek() == "serve") read_server(launch);
 }
 
-const LauncherEntry entry({.names = "sglang", .read = read_verb});
+const TraitsEntry traits(framework);
+const LauncherEntry entry({.names = "sglang", .read = read_verb, .is_launch = [](const std::string& verb) { return verb == "serve"; }});
 const LauncherEntry module_entry({.names = "sglang.launch_server sglang_router.launch_server", .read = read_server});
 
 } // namespace preflight::launcher_sglang

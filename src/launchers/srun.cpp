@@ -1,5 +1,8 @@
+#include <numeric>
+
 #include "job/launcher.h"
 #include "nccl/variables.h"
+#include "job/launcher_traits.h"
 
 namespace preflight::launcher_srun {
 
@@ -14,16 +17,17 @@ constexpr Grammar grammar{
     .kept = "nodes ntasks ntasks-per-node gpus-per-task gpu-bind export"};
 
 void keep_only(Launch& launch, const Strings& names) {
-    const auto before = launch.variables;
+    const Variables before = launch.variables;
     launch.clear_variables();
     Strings dropped;
-    for (const auto& [name, variable] : before) {
+    for (const std::string& name : before.names()) {
+        ShellVariable variable = before.get(name);
         if (variable.items.empty()) continue;
         // srun finds the program by its own PATH, and Slurm sets its variables anew.
         if (contains(names, name) || starts_with_any(name, {"SLURM_", "PATH", "CUDA_VISIBLE_DEVICES"})) {
-            launch.variables[name] = variable;
-            if (variable.place.empty() && is_known(variable.items.front())) launch.variables[name].place = the_command;
-        } else if (!variable.place.empty() && is_listed_variable(name) && variable_named(name).reader == Reader::nccl) {
+            variable.assigned = variable.assigned || is_known(variable.items.front());
+            launch.variables.put(name, variable);
+        } else if (variable.assigned && is_listed_variable(name) && variable_named(name).reader == Reader::nccl) {
             dropped.push_back(name);
         }
     }
@@ -62,14 +66,14 @@ void set_task_variables(Launch& launch, const LauncherOptions& options) {
     if (options.has("ntasks-per-node") || options.has("nodes")) launch.leave_to_launcher("SLURM_NTASKS");
     for (const auto& [option, name] : {std::pair{"nodes", "SLURM_NNODES"}, std::pair{"ntasks", "SLURM_NTASKS"},
                                        std::pair{"ntasks-per-node", "SLURM_NTASKS_PER_NODE"}})
-        if (options.count(option)) launch.variables[name] = {.items = {options.text(option)}};
+        if (options.count(option)) launch.variables.put(name, {.items = {options.text(option)}});
 }
 
 void read(Launch& launch) {
     const LauncherOptions options = read_launcher_options(launch, grammar);
     launch.add_stage(options.stage(Launcher::srun, grammar));
     launch.reading.submits = true;
-    launch.rewrite_before(launch.next);
+    launch.suggest_tool_before(launch.next);
     const bool has_image = launch.variable("PYXIS_CONTAINER_IMAGE") != nullptr || options.has("container-image") ||
                            options.has("container-name") || options.has("container") || options.has("environment");
     export_variables(launch, options.text("export", launch.text_of("SLURM_EXPORT_ENV")));
@@ -84,6 +88,68 @@ void read(Launch& launch) {
     weigh_as_tasks(launch);
 }
 
-const LauncherEntry entry({.names = "srun", .read = read});
+Claim claim(const LaunchStage& stage, const Environment& environment) {
+    Claim claim{.nodes = count_in_option(stage, "nodes"), .local_ranks = count_in_option(stage, "ntasks-per-node")};
+    const MaybeCount tasks = count_in_option(stage, "ntasks");
+    if (!claim.nodes) claim.nodes = divided(tasks, claim.local_ranks);
+    const MaybeCount allocated = count_in_variable(environment, "SLURM_JOB_NUM_NODES");
+    if (!claim.nodes && tasks && allocated) claim.nodes = tasks->value < allocated->value ? tasks : allocated;
+    if (!claim.local_ranks) claim.local_ranks = divided(tasks, claim.nodes);
+    claim.ranks = tasks;
+    return claim;
+}
+
+Claim claim_of_allocation(const Environment& environment) {
+    Claim claim{count_in_variable(environment, "SLURM_STEP_NUM_NODES SLURM_NNODES SLURM_JOB_NUM_NODES"),
+                count_in_variable(environment, "SLURM_NODEID")};
+    // In a batch script the counts are the allocation's, and without a request for tasks they count CPUs.
+    if (!environment.contains("SLURM_STEP_ID") && !environment.contains("SLURM_NTASKS")) return claim;
+    for (const char* name : {"SLURM_TASKS_PER_NODE", "SLURM_STEP_TASKS_PER_NODE"}) {
+        const std::string* text = lookup(environment, name);
+        if (text == nullptr) continue;
+        const std::vector<int> counts = slurm_task_counts(*text);
+        const auto node = static_cast<std::size_t>(claim.node_rank ? claim.node_rank->value : 0);
+        if (node >= counts.size()) continue;
+        claim.local_ranks = Count{counts[node], origin_in_variable(name, *text)};
+        if (claim.nodes && claim.nodes->value == std::ssize(counts))
+            claim.ranks = count_from(std::to_string(std::accumulate(counts.begin(), counts.end(), std::int64_t{0})),
+                                     claim.local_ranks->origin);
+    }
+    if (!claim.local_ranks) claim.local_ranks = count_in_variable(environment, "SLURM_NTASKS_PER_NODE");
+    return claim;
+}
+
+bool binds_gpus_to_task(const Job& job, const Environment& environment) {
+    std::string binding = variable_text(environment, "SLURMD_TRES_BIND") +
+                          variable_text(environment, "SLURM_TRES_BIND") + variable_text(environment, "SLURM_GPU_BIND");
+    if (const LaunchStage* srun = find_stage(job, Launcher::srun);
+        srun != nullptr && srun->options.contains("gpu-bind"))
+        binding += srun->options.at("gpu-bind");
+    if (has_text(binding, "none") || !environment.contains("SLURM_STEP_ID")) return false;
+    return environment.contains("SLURM_GPUS_PER_TASK") ||
+           any(Strings{"per_task", "single", "map_gpu", "mask_gpu", "closest"},
+               [&](const std::string& kind) { return has_text(binding, kind); });
+}
+
+Claim inherited_claim(const Job& job, const Environment& environment) {
+    const LaunchStage* repeater = stage_that(job, &LauncherTraits::starts_tasks);
+    const bool has_srun = find_stage(job, Launcher::srun) != nullptr;
+    const bool is_task = environment.contains("SLURM_STEP_ID") && repeater == nullptr;
+    Claim made = claim_of_allocation(environment);
+    if (!is_task && !has_srun) made.local_ranks = made.ranks = std::nullopt;
+    if (is_task) made.local_rank = count_in_variable(environment, "SLURM_LOCALID");
+    made.gpus_bound_to_task = binds_gpus_to_task(job, environment);
+    return made;
+}
+
+bool forwards(const LaunchStage& stage, const Facts& facts, const std::string& name) {
+    const std::string* given = lookup(stage.options, "export");
+    const std::string exported = given != nullptr ? *given : variable_text(facts.environment, "SLURM_EXPORT_ENV");
+    return exported.empty() ||
+           any(split(exported, ","), [&](const std::string& item) { return item == name || upper(item) == "ALL"; });
+}
+
+const TraitsEntry traits(LauncherTraits{.launcher = Launcher::srun, .name = "srun", .starts_tasks = true, .is_scheduler = true, .claim = claim, .inherited_claim = inherited_claim, .starts_remote_ranks = [](const LaunchStage&, const Shape&) { return true; }, .forwards = forwards});
+const LauncherEntry entry({.names = "srun", .read = read, .is_launch = whatever_follows});
 
 } // namespace preflight::launcher_srun

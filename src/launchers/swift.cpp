@@ -23,7 +23,7 @@ void read(Launch& launch) {
     if (has_counts && (trains || verb == "infer" || base_name(launch.program) == "megatron"))
         return hand_over(launch, "torchrun", torchrun_options_from_variables(launch), module, arguments);
     const bool may_have_other_ranks = !launch.stages.empty() || launch.variable("WORLD_SIZE") != nullptr ||
-                                      launch.reading.doubts.limits || options_among(arguments).has("use-ray");
+                                      launch.doubts.limits || options_among(arguments).has("use-ray");
     if (trains && !may_have_other_ranks)
         launch.add_stage(
             {.launcher = Launcher::framework,

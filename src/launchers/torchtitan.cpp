@@ -33,7 +33,7 @@ void inspect(Launch& launch, const PythonProgram& program) {
                                               {"cp", degree("context-parallel", 1)},
                                               {"ep", degree("expert-parallel", 1)},
                                               {"dp", product_of({replicas, std::max(shards, 1)}).value_or(0)}};
-    if (!launch.guessed_words.empty()) launch.reading.doubts.shape = true;
+    if (!launch.guessed_words.empty()) launch.doubts.shape = true;
     note_parallelism(launch, "torchtitan", sizes,
                      has_all && shards > 0 && all(sizes, [](const auto& size) { return size.second > 0; }));
 }

@@ -1,4 +1,4 @@
-#include "job/torchrun_grammar.h"
+#include "launchers/torchrun_grammar.h"
 #include "launchers/front_ends.h"
 
 namespace preflight::launcher_torchtune {

@@ -15,7 +15,7 @@ Strings accelerate_options(Launch& launch, const LauncherOptions& given) {
                                          "main-process-port rdzv-backend gpu-ids multi-gpu use-fsdp use-deepspeed")) {
         if (!given.has(name)) continue;
         options.push_back(sformat("--{}={}", name, given.text(name)));
-        if (contains(launch.guessed_words, given.text(name))) launch.reading.doubts.shape = true;
+        if (contains(launch.guessed_words, given.text(name))) launch.doubts.shape = true;
     }
     return options;
 }

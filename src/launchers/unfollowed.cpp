@@ -8,18 +8,18 @@ void read(Launch& launch) {
     const std::string name = base_name(launch.program);
     launch.weigh(Weight::own_program);
     launch.reading.submits = is_one_of(name, {"salloc", "qsub", "bsub", "ssh", "pdsh", "clush", "kubectl"});
-    launch.lose(sformat("what {} starts is not followed", name));
-    launch.rewritten_line.clear();
+    const std::string why = sformat("what {} starts is not followed", name);
     for (std::size_t i = launch.next; i < launch.words.size(); ++i) {
         const Strings inner = words(launch.words[i]);
         if (!any(inner, starts_a_job)) continue;
         const bool starts_ranks = any(inner, [](const std::string& word) {
-            return is_one_of(base_name(word), {"torchrun", "accelerate", "deepspeed"});
+            const LauncherEntry::Hooks* hooks = LauncherEntry::named(base_name(word));
+            return hooks != nullptr && hooks->starts_ranks;
         });
         launch.weigh(starts_ranks ? Weight::hidden : Weight::python);
-        if (inner.size() == 1) launch.rewrite_before(i);
-        return;
+        return inner.size() == 1 ? launch.lose_before(i, why) : launch.lose(why);
     }
+    launch.lose(why);
     if (is_one_of(name, {"qsub", "bsub"})) launch.weigh(Weight::python);
 }
 

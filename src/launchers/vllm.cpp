@@ -1,7 +1,10 @@
 #include "job/launcher.h"
 #include "launchers/frameworks.h"
+#include "job/launcher_traits.h"
 
 namespace preflight::launcher_vllm {
+
+constexpr FrameworkTraits framework{.name = "vLLM", .always_uses_gloo = true};
 
 constexpr Grammar grammar{.valued = "tensor-parallel-size pipeline-parallel-size",
                           .aliases = "tp=tensor-parallel-size pp=pipeline-parallel-size dp=data-parallel-size "
@@ -21,7 +24,7 @@ void set_own_variables(Launch& launch) {
 void read_server(Launch& launch) {
     launch.weigh(Weight::ranks);
     launch.program_is_python = true;
-    launch.reading.framework = "vLLM";
+    launch.reading.framework = framework.name;
     const LauncherOptions options = server_options(launch, grammar);
     const auto tp = options.count("tensor-parallel-size", 1);
     const auto pp = options.count("pipeline-parallel-size", 1);
@@ -60,7 +63,8 @@ void read_verb(Launch& launch) {
     if (launch.peek() == "serve") read_server(launch);
 }
 
-const LauncherEntry entry({.names = "vllm vllm.entrypoints.cli.main", .read = read_verb});
+const TraitsEntry traits(framework);
+const LauncherEntry entry({.names = "vllm vllm.entrypoints.cli.main", .read = read_verb, .is_launch = [](const std::string& verb) { return verb == "serve"; }});
 const LauncherEntry module_entry({.names = "vllm.entrypoints.openai.api_server vllm.entrypoints.api_server",
                                   .read = read_server});
 

@@ -1,5 +1,8 @@
 #include "probe/job_files.h"
 
+#include <mutex>
+
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,14 +10,14 @@
 #include "base/lists.h"
 #include "facts/fields.h"
 #include "job/secrets.h"
-#include "nccl/variables.h"
 #include "os/children.h"
 #include "os/files.h"
+#include "job/environment.h"
 
 namespace preflight {
 
 FIELDS(LimitChange, resource, soft, also_hard)
-FIELDS(LaunchLine, job, program, program_is_python, folder, limits, rewritten_line)
+FIELDS(LaunchLine, job, program, program_is_python, folder, limits)
 
 namespace {
 
@@ -53,6 +56,18 @@ public:
         return head;
     }
 
+    std::optional<Strings> list(const std::string& path) const override {
+        constexpr std::size_t most_names = 20'000;
+        note_step(path);
+        DIR* listing = opendir(path.c_str());
+        if (listing == nullptr) return std::nullopt;
+        Strings names;
+        for (const dirent* entry = readdir(listing); entry != nullptr && names.size() < most_names; entry = readdir(listing))
+            if (!is_one_of(entry->d_name, {".", ".."})) names.emplace_back(entry->d_name);
+        closedir(listing);
+        return names.size() < most_names ? std::optional(names) : std::nullopt;
+    }
+
     std::string resolved(const std::string& path) const override { return real_path(path); }
 
     std::optional<int> cores() const override {
@@ -71,15 +86,41 @@ LaunchLine read_here(const JobQuestion& question) {
     return read_launch_line(question.command, question.environment, machine);
 }
 
+/// Advice is tried many times over, so each answer is kept.
+decltype(Job::read_again) reader_of_changes(const JobQuestion& question, Seconds time) {
+    struct Answers {
+        JobQuestion question;
+        std::mutex mutex;
+        std::map<Environment, Job> by_environment;
+    };
+    const auto answers = std::make_shared<Answers>();
+    answers->question = question;
+    return [answers, time](const Environment& set, const Strings& unset) {
+        JobQuestion changed = answers->question;
+        for (const std::string& name : unset) changed.environment.erase(name);
+        for (const auto& [name, value] : set) changed.environment[name] = value;
+        const std::scoped_lock lock(answers->mutex);
+        const auto [answer, is_new] = answers->by_environment.try_emplace(changed.environment);
+        if (is_new) answer->second = JobReader(changed, time).finish().job;
+        return answer->second;
+    };
+}
+
 } // namespace
 
-JobReader::JobReader(JobQuestion question, Seconds time) : question_(std::move(question)) {
+JobReader::JobReader(JobQuestion question, Seconds time) : question_(std::move(question)), time_(time) {
     if (question_.command.empty()) return;
     const ChildTask task{.work = [this] { return codec::encode(read_here(question_)); }};
     child_.emplace(std::vector{task}, time / 2); // the probes must still get their time
 }
 
 LaunchLine JobReader::finish() {
+    LaunchLine line = answer();
+    if (!line.job.reading->read_by_script.empty()) line.job.read_again = reader_of_changes(question_, time_);
+    return line;
+}
+
+LaunchLine JobReader::answer() {
     if (!child_) return {.job = {.reading = Reading()}};
     const ChildResult result = child_->finish().front();
     if (result.failure && result.failure->kind == ChildFailure::Kind::not_started) return read_here(question_);
@@ -93,16 +134,6 @@ LaunchLine JobReader::finish() {
     return line;
 }
 
-Job with_launch(Job job, const LaunchLine& line) {
-    job.launch = line.job.launch;
-    job.command_variables = line.job.command_variables;
-    std::erase_if(job.command_variables, [](const auto& variable) { return !is_recorded_variable(variable.first); });
-    job.command_unsets = filtered(line.job.command_unsets, is_recorded_variable);
-    job.command_clears_environment = line.job.command_clears_environment;
-    job.forwarded_variables = filtered(line.job.forwarded_variables, is_recorded_variable);
-    job.reading = line.job.reading;
-    job.rewritten_line = line.rewritten_line;
-    return job;
-}
+Job with_launch(Job job, const LaunchLine& line) { return with_command_of(std::move(job), line.job); }
 
 } // namespace preflight

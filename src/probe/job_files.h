@@ -20,7 +20,10 @@ public:
     LaunchLine finish();
 
 private:
+    LaunchLine answer();
+
     JobQuestion question_;
+    Seconds time_;
     std::optional<Children> child_;
 };
 

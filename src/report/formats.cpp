@@ -52,6 +52,7 @@ std::string withholding_text(Withholding withholding) {
     switch (withholding) {
     case Withholding::other_nodes_may_differ: return "on every node of the job, or on none";
     case Withholding::launcher_starts_other_nodes: return "have the launcher pass it to every node, as with mpirun -x";
+    case Withholding::script_launches_again: return "on every node of each of the script's launches, or on none";
     case Withholding::report_only: break;
     }
     return "nothing was changed";

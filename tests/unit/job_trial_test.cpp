@@ -1,6 +1,5 @@
 // The parts of the job's real communicator that need no process.
 #include "cluster/team_rounds.h"
-#include "cluster/torchrun_line.h"
 #include "compare/pairing.h"
 #include "live/nccl_log.h"
 #include "live/pattern.h"
@@ -38,10 +37,6 @@ void require_named(int nodes, const std::vector<int>& bad) {
         REQUIRE(join(hangs ? verdicts.broken_nodes() : verdicts.slow_nodes()) == join(mapped(bad, host_number)));
         REQUIRE(trial.rounds <= most_pair_rounds);
     }
-}
-
-std::string rewritten(const std::string& command) {
-    return line_under_torchrun({"ncclpreflight", "--cluster"}, words(command));
 }
 
 std::string as_log(const Strings& messages) {
@@ -115,19 +110,6 @@ TEST_CASE("job trial: a plugin's own lines are not taken for NCCL's") {
     CHECK(chosen.network == "plugin");
     CHECK(chosen.adapters.empty());
     CHECK(!chosen.gpudirect);
-}
-
-TEST_CASE("job trial: a torchrun line is turned inside out") {
-    const std::string tool = " --no-python ncclpreflight --cluster -- ";
-    CHECK(rewritten("torchrun --nnodes 2 --standalone train.py -m 3") ==
-          "torchrun --nnodes 2 --standalone" + tool + "python -u train.py -m 3");
-    CHECK(rewritten("env A=1 /v/bin/torchrun -m --nproc_per_node=8 pkg.train") ==
-          "env A=1 /v/bin/torchrun --nproc_per_node=8" + tool + "/v/bin/python -u -m pkg.train");
-    CHECK(rewritten("python3.11 -u -m torch.distributed.run --run-path /a.py") ==
-          "python3.11 -u -m torch.distributed.run" + tool + "python3.11 -u /a.py");
-    CHECK(rewritten("torchrun --no-python ./job a;b") == "torchrun" + tool + "./job 'a;b'");
-    for (const char* other : {"python train.py", "torchrun --nnodes 2", "python -m torch.distributed.launch a.py", ""})
-        CHECK(rewritten(other) == "");
 }
 
 } // namespace preflight

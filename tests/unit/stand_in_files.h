@@ -23,6 +23,13 @@ public:
     }
     FileText read(const std::string& path) const override { return {texts_.at(path)}; }
     std::string head_of(const std::string& path) const override { return texts_.at(path).substr(0, 256); }
+    std::optional<Strings> list(const std::string& path) const override {
+        const std::string inside = path == "/" ? path : path + "/";
+        Strings names;
+        for (const auto& [file, text] : texts_)
+            if (file.starts_with(inside)) add_once(names, split(file.substr(inside.size()), "/").front());
+        return names;
+    }
     std::string resolved(const std::string& path) const override { return path; }
     std::optional<int> cores() const override { return 112; }
 

@@ -5,6 +5,7 @@
 #include "probe/software/job_process.h"
 #include "probe/software/nccl_strings.h"
 #include "probe/software/program.h"
+#include "job/launcher_traits.h"
 
 namespace preflight {
 namespace {
@@ -95,7 +96,7 @@ Software probe_software(const ProbeRequest& request) {
     Software software{.program = find_program(request)};
     Program& program = software.program;
     PythonPackages packages = program.python ? read_python_packages(program.path, environment) : PythonPackages{};
-    if (reading_of(request.job).framework == jax_name) packages.torch.reset(); // often there only to load data
+    if (!framework_of(request.job).uses_torch) packages.torch.reset(); // often there only to load data
     program.torch = packages.torch;
     program.nccl_wheels = packages.nccl_wheels;
 

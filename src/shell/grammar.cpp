@@ -3,7 +3,7 @@
 
 #include <tao/pegtl.hpp>
 
-#include "job/shell/syntax.h"
+#include "shell/syntax.h"
 
 namespace preflight {
 namespace shell_grammar {

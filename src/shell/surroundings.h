@@ -27,6 +27,8 @@ public:
     virtual FileText read(const std::string& path) const = 0;
     /// Enough of its start to tell a script from a program.
     virtual std::string head_of(const std::string& path) const = 0;
+    /// The names in a folder, in any order. Nothing if it cannot be listed, or holds too many.
+    virtual std::optional<Strings> list(const std::string& path) const = 0;
     /// With every link followed; empty if the path leads nowhere.
     virtual std::string resolved(const std::string& path) const = 0;
     virtual std::optional<int> cores() const = 0;

@@ -1,7 +1,10 @@
-#include "job/shell/conditions.h"
+#include "shell/conditions.h"
 
 #include "base/glob.h"
 #include "base/lists.h"
+#include "nccl/variables.h"
+#include "shell/expansion.h"
+#include "shell/patterns.h"
 
 namespace preflight {
 namespace {
@@ -23,10 +26,12 @@ bool is_comparison(const std::string& word) {
 
 class TestReader {
 public:
-    TestReader(const Strings& all, bool has_patterns, const Launch& launch)
-        : words_(&all), has_patterns_(has_patterns), launch_(&launch) {}
+    TestReader(const Strings& all, bool has_patterns, const ShellState& state)
+        : words_(&all), has_patterns_(has_patterns), state_(&state) {}
 
     Truth whole() {
+        constexpr std::size_t longest = 256;
+        if (words_->size() > longest || !all(*words_, is_one_word)) return std::nullopt;
         const Truth truth = alternatives();
         if (left() == 0 && !has_bad_number_) return truth;
         // `[` complains and fails, as when a variable without quotes is empty. It has more rules for joined tests.
@@ -44,28 +49,41 @@ private:
     }
 
     Truth of_file(char letter, const std::string& path) const {
-        const FileKind kind = launch_->kind_of(path);
+        const FileKind kind = state_->process.kind_of(path);
         if (path.empty()) return false;
-        if (kind == FileKind::other || (kind == FileKind::missing && launch_->files_may_change)) return std::nullopt;
+        if (kind == FileKind::other || (kind == FileKind::missing && state_->process.files.may_be_any)) return std::nullopt;
         if (kind == FileKind::missing) return false;
         if (letter == 'e' || letter == 'r') return true;
         if (letter == 'd' || letter == 'f') return (kind == FileKind::folder) == (letter == 'd');
         return letter == 'x' ? Truth(kind != FileKind::file) : std::nullopt;
     }
 
+    Truth is_set(const std::string& name) const {
+        const Process& process = state_->process;
+        if (!is_variable_name(name)) return std::nullopt;
+        process.tally->read.insert(name);
+        const std::string* value = process.variable(name);
+        if (value == nullptr) return process.doubts.variables || is_shells_own(name) ? std::nullopt : Truth(false);
+        return is_wholly_unknown(*value) ? std::nullopt : Truth(true);
+    }
+
     Truth of_one(char letter, const std::string& word) const {
         if (letter == 'n') return is_filled(word);
         if (letter == 'z') return negated(is_filled(word));
-        if (letter == 'v') return launch_->variable(word) != nullptr;
-        return letter == 't' || letter == 'o' ? std::nullopt : of_file(letter, word);
+        if (letter == 'v') return is_set(word);
+        return has_text("abcdefgkprsuwxGNOS", {&letter, 1}) ? of_file(letter, word) : std::nullopt;
     }
 
     Truth of_two(const std::string& a, const std::string& comparison, const std::string& b) {
         if (!is_known(a + b)) return std::nullopt;
-        if (is_one_of(comparison, {"=", "==", "!="}))
-            return (has_patterns_ ? matches_glob(b, a) : a == b) == (comparison != "!=");
-        const auto number = [&](const std::string& text) {
-            return has_patterns_ && text.empty() ? 0 : parse_integer(trim(text));
+        if (is_one_of(comparison, {"=", "==", "!="})) {
+            const Truth is_same = has_patterns_ ? matches_pattern(*state_, b, a) : a == b;
+            return comparison == "!=" ? negated(is_same) : is_same;
+        }
+        const auto number = [&](const std::string& text) -> std::optional<std::int64_t> {
+            if (has_patterns_ && text.empty()) return 0;
+            const bool is_octal = has_patterns_ && text.size() > 1 && starts_with_any(trim(text), {"0", "-0"});
+            return is_octal ? std::nullopt : parse_integer(trim(text));
         };
         const auto x = number(a);
         const auto y = number(b);
@@ -107,16 +125,41 @@ private:
 
     const Strings* words_;
     bool has_patterns_;
-    const Launch* launch_;
+    const ShellState* state_;
     std::size_t next_ = 0;
     bool has_bad_number_ = false;
 };
 
 } // namespace
 
-Truth evaluate_test(const Strings& words, bool has_patterns, const Launch& launch) {
-    constexpr std::size_t longest = 256;
-    return words.size() > longest ? std::nullopt : TestReader(words, has_patterns, launch).whole();
+Truth matches_pattern(const ShellState& state, const std::string& pattern, const std::string& text) {
+    if (pattern == "*") return true;
+    if (!is_plain_pattern(pattern) || !is_known(text)) return std::nullopt;
+    if (matches_glob(pattern, text) && !has_text(pattern, "[")) return true;
+    return state.option("nocasematch") == false ? Truth(matches_glob(pattern, text)) : std::nullopt;
+}
+
+Truth evaluate_test(const ShellState& state, const Strings& words) { return TestReader(words, false, state).whole(); }
+
+Truth evaluate_double_brackets(Shell& shell, const Syntax& test) {
+    Strings line;
+    shell.guessed = false;
+    bool may_be_skipped = false; // bash expands no more than it needs
+    for (const Syntax& part : test.parts) {
+        if (part.kind == Syntax::Kind::symbol) {
+            line.emplace_back(part.text);
+            may_be_skipped = may_be_skipped || is_one_of(part.text, {"&&", "||"});
+            continue;
+        }
+        const bool is_pattern = !line.empty() && is_one_of(line.back(), {"=", "==", "!="});
+        const auto expand = [&] { line.push_back(is_pattern ? pattern_of(shell, part) : text_of(shell, part)); };
+        if (may_be_skipped && has_text(part.text, "$"))
+            shell.either(expand, [] {});
+        else
+            expand();
+    }
+    if (shell.state.flow != Flow::onward) return false;
+    return shell.guessed ? std::nullopt : TestReader(line, true, shell.state).whole();
 }
 
 } // namespace preflight

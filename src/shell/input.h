@@ -1,0 +1,13 @@
+// Here-documents and here-strings, and what `read` makes of them.
+#pragma once
+
+#include "shell/shell.h"
+
+namespace preflight {
+
+/// Nothing if it comes from a file, a pipe or the terminal.
+std::optional<std::string> input_of(Shell& shell, const Syntax& command);
+/// Also `mapfile`.
+void run_read(Shell& shell, const Call& call);
+
+} // namespace preflight

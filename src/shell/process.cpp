@@ -1,0 +1,116 @@
+#include "shell/process.h"
+
+#include "base/lists.h"
+
+namespace preflight {
+
+std::string Process::text_of(const std::string& name, const std::string& fallback) const {
+    const std::string* value = variable(name);
+    return value != nullptr ? as_one_word(*value) : fallback;
+}
+
+void Process::set(const std::string& name, const std::string& value, const std::string& origin) {
+    variables.put(name, {.items = {as_one_word(value)}, .assigned = true, .place = origin.empty() ? place : origin});
+}
+
+void Process::unset(const std::string& name) {
+    variables.put(name, {.assigned = true, .place = place, .exported = Exported::no});
+}
+
+void Process::put_first_on_path(const std::string& path) {
+    const std::string rest = text_of("PATH", "/bin:/usr/bin");
+    if (is_known(path) || !rest.starts_with(path + ":")) set("PATH", sformat("{}:{}", path, rest));
+}
+
+std::string Process::absolute(const std::string& path) const {
+    if (path.starts_with(unknown_part)) return path;
+    Strings parts;
+    for (std::string& part : words(path.starts_with('/') ? path : sformat("{}/{}", folder, path), "/"))
+        if (part != ".") parts.push_back(std::move(part));
+    return "/" + join(parts, "/");
+}
+
+bool Process::is_written_by_script(const std::string& path) const { return contains(files.paths, absolute(path)); }
+
+void Process::note_written(const std::string& path, const std::string& text) {
+    // Every branch of a script copies them.
+    constexpr std::size_t most_texts = 8;
+    constexpr std::size_t longest_text = 8192;
+    const std::string whole = absolute(path);
+    if (!is_known(whole)) return;
+    add_once(files.paths, whole);
+    files.texts.erase(whole);
+    if (is_known(text) && text.size() <= longest_text && files.texts.size() < most_texts && !whole.starts_with("/dev/"))
+        files.texts[whole] = text;
+}
+
+FileKind Process::kind_of(const std::string& path) const {
+    const std::string whole = absolute(path);
+    // Reading a descriptor would take its bytes from the job.
+    const bool is_descriptor = starts_with_any(whole, {"/dev/std", "/dev/fd/", "/proc/self/"});
+    const bool is_other_kernels =
+        surroundings->is_stored_node && starts_with_any(whole + "/", {"/sys/", "/proc/", "/dev/"});
+    if (in_container || !is_known(whole) || contains(files.paths, whole) || is_descriptor || is_other_kernels)
+        return FileKind::other;
+    return surroundings->kind_of(whole);
+}
+
+bool Process::has_file(const std::string& path) const {
+    const FileKind kind = kind_of(path);
+    return kind == FileKind::file || kind == FileKind::executable;
+}
+
+std::string Process::find_executable(const std::string& name) const {
+    if (has_text(name, "/")) return has_file(name) ? absolute(name) : "";
+    for (const std::string& entry : split(text_of("PATH", "/bin:/usr/bin"), ":")) {
+        if (!is_known(entry)) break;
+        const std::string path = sformat("{}/{}", entry.empty() ? "." : entry, name);
+        if (kind_of(path) == FileKind::executable) return absolute(path);
+    }
+    return "";
+}
+
+std::optional<std::string> Process::read_if_there(const std::string& path) const {
+    if (const std::string* text = lookup(files.texts, absolute(path))) return *text;
+    if (!has_file(path)) return std::nullopt;
+    FileText file = surroundings->read(absolute(path));
+    return file.error.empty() ? std::optional(std::move(file.text)) : std::nullopt;
+}
+
+void Process::pass_over(const std::string& what, std::optional<Reach> reach) {
+    add_once(not_run, {where(), what});
+    if (!reach) return;
+    put_first_on_path(unknown_part);
+    if (*reach == Reach::python) return;
+    doubts.variables = true;
+    if (*reach == Reach::anything) doubts.limits = true;
+    variables.cast_doubt(*reach);
+}
+
+bool Process::merge(const Process& other) {
+    bool has_changed = variables.merge(other.variables);
+    const auto take_in = [&](bool& flag, bool theirs) {
+        has_changed = has_changed || (theirs && !flag);
+        flag = flag || theirs;
+    };
+    if (folder != other.folder && is_known(folder)) {
+        folder = unknown_part;
+        has_changed = true;
+    }
+    take_in(files.may_be_any, other.files.may_be_any);
+    take_in(doubts.variables, other.doubts.variables);
+    take_in(doubts.limits, other.doubts.limits);
+    if (files.paths != other.files.paths)
+        for (const std::string& path : other.files.paths) add_once(files.paths, path);
+    std::erase_if(files.texts, [&](const auto& file) {
+        const std::string* theirs = lookup(other.files.texts, file.first);
+        return theirs == nullptr || *theirs != file.second;
+    });
+    if (server_variables != other.server_variables) server_variables.reset();
+    if (other.limits.size() > limits.size()) limits = other.limits;
+    const auto unshared = std::mismatch(not_run.begin(), not_run.end(), other.not_run.begin(), other.not_run.end());
+    std::for_each(unshared.second, other.not_run.end(), [&](const Remark& line) { add_once(not_run, line); });
+    return has_changed;
+}
+
+} // namespace preflight
