@@ -1,6 +1,6 @@
 #include "env/neighbours.h"
-#include "socket/interfaces.h"
 #include "job/launcher_traits.h"
+#include "socket/interfaces.h"
 
 namespace preflight::env_gloo_interface {
 

@@ -12,7 +12,7 @@ Outcome run(const Input& in) {
         .subjects = {Subject::of(Aspect::host_name)},
         .message = sformat("{} has no GPU, and COMMAND will start the job on other nodes, none of which was checked.",
                            in.facts.host),
-        .fix = !reading.tool_goes
+        .fix = !reading.tool_goes.known()
                    ? "run the tool on the job's nodes, or try the line on a snapshot of one with --from and --dry-run"
                    : "run the tool behind the launcher: " + where_tool_goes(*reading.tool_goes)};
 }

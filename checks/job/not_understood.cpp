@@ -6,13 +6,13 @@ namespace preflight::job_not_understood {
 Outcome run(const Input& in) {
     const std::optional<Remark>& lost = in.facts.job.reading->lost;
     if (!lost) return passed();
-    const std::optional<Remark>& spot = in.facts.job.reading->tool_goes;
+    const Remark* spot = in.facts.job.reading->tool_goes.if_known();
     return Finding{.severity = Severity::warn,
                    .subjects = {Subject::of(Aspect::job_shape)},
                    .message = sformat("The job cannot be followed{}: {}. {} was judged.",
                                       lost->is_in_file() ? " past " + lost->place : "", lost->text,
                                       is_login_node(in.facts) ? "This host has no GPU, so nothing" : "Only the node"),
-                   .fix = !spot
+                   .fix = spot == nullptr
                               ? "put `ncclpreflight --` directly before the launcher, on the line that starts it"
                               : "run the tool where the job starts, and install it there: " + where_tool_goes(*spot)};
 }

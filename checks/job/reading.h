@@ -1,8 +1,8 @@
 // For the checks of what COMMAND says.
 #pragma once
 
-#include "preconditions.h"
 #include "job/launcher_traits.h"
+#include "preconditions.h"
 
 namespace preflight {
 
@@ -44,7 +44,8 @@ inline std::vector<Finding> objections_of_kind(const Input& in, Objection::Kind 
                         .fix = objection.fix};
         if (!has_text(objection.text, objection.place) && has_text(objection.place, ":"))
             finding.evidence = {"at " + objection.place};
-        const bool ended_reading = reading.lost && kind == Objection::Kind::file && objection.ends_reading.value_or(true);
+        const bool ended_reading =
+            reading.lost && kind == Objection::Kind::file && objection.ends_reading.value_or(true);
         if (objection.harm == Objection::Harm::fatal || ended_reading)
             finding.affects = {Subject::of(Aspect::job_shape)};
         findings.push_back(finding);

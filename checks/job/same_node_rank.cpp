@@ -34,8 +34,7 @@ Outcome run(const Input& in) {
             in, Severity::fail,
             sformat(
                 "{} gives node rank {} to each of its {} nodes, so they will wait for each other until they time out.",
-                traits_of(*tasks).name, shape.node_rank->value,
-                shape.task_nodes->value));
+                traits_of(*tasks).name, shape.node_rank->value, shape.task_nodes->value));
     }
     const std::optional<Address> master = shape.node_rank->value == 0 ? foreign_meeting_point(in) : std::nullopt;
     if (!master) return passed();

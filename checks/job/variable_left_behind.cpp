@@ -36,8 +36,8 @@ Outcome run(const Input& in) {
     if (names.empty()) return passed();
     return Finding{.severity = Severity::warn,
                    .subjects = mapped(names, Subject::variable),
-                   .message = sformat("{} will not pass {} on to the other nodes.{}",
-                                      traits_of(*stage).name, prose_list(names),
+                   .message = sformat("{} will not pass {} on to the other nodes.{}", traits_of(*stage).name,
+                                      prose_list(names),
                                       any(names, is_job_wide) ? " Ranks that differ on such a setting can hang." : ""),
                    .evidence = mapped(names, [&](const std::string& name) { return in.setting(name)->describe(); }),
                    .fix = traits_of(*stage).how_to_forward(names)};

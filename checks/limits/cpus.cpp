@@ -1,13 +1,12 @@
 #include "engine/check.h"
-#include "platform.h"
 #include "job/launcher_traits.h"
+#include "platform.h"
 
 namespace preflight::limits_cpus {
 
 Outcome run(const Input& in) {
     const Shape& shape = in.plan.shape;
-    const bool started_elsewhere =
-        stage_that(in.facts.job, &LauncherTraits::starts_tasks) != nullptr;
+    const bool started_elsewhere = stage_that(in.facts.job, &LauncherTraits::starts_tasks) != nullptr;
     if (!shape.local_ranks || shape.local_rank || started_elsewhere)
         return not_applicable("it is not known how many ranks share these CPUs");
     const std::uint64_t quota = in.assume(in.facts.system->limits.cgroup_millicores, unlimited);

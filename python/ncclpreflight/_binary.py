@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from importlib import metadata
 
 from ncclpreflight._report import CheckError, Report
@@ -39,3 +40,13 @@ def run_binary(command: list[str], environment: dict[str, str]) -> Report:
     except json.JSONDecodeError:
         raise CheckError(done.stderr.strip() or f"{command[0]} gave no report (status {done.returncode})") from None
     return report
+
+
+def goes_on_after_trouble(tool: list[str], environment: dict[str, str]) -> bool:
+    """Whether the tool would still start a job, as with report-only. It alone knows where its options come from."""
+    command = [*tool, "--", sys.executable, "-I", "-S", "-c", "print('started')"]
+    try:
+        done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+    except OSError:
+        return False
+    return done.stdout.endswith(b"started\n")

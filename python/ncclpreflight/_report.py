@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import socket
 from typing import Any, Literal, TypedDict
 
 
@@ -32,6 +33,29 @@ class _EveryReport(TypedDict):
 
 class Report(_EveryReport, total=False):
     applied: Changes
+    not_applied: list[str]
+
+
+def unchecked_report() -> Report:
+    """In place of the report that the tool could not make."""
+    advice: dict[str, Any] = {"set": {}, "unset": [], "job_wide": [], "withheld": []}
+    return Report(verdict="warn", go=True, host=socket.gethostname(), plan={}, findings=[], checks=[], env=advice)
+
+
+def lines_about(report: Report) -> list[str]:
+    """Its alarms, what was changed, and what was not."""
+    lines = []
+    for finding in report["findings"]:
+        if finding["severity"] != "info":
+            lines.append(f"{finding['severity'].upper()} {finding['id']}: {finding['message']}")
+            lines.append(f"  fix: {finding['fix']}")
+    if "applied" in report:
+        changes = report["applied"]
+        lines += [f"unset {name}" for name in changes["unset"]]
+        lines += [f"set {name}={value}" for name, value in changes["set"].items()]
+        lines += [f"raised the {name} limit to {value}" for name, value in changes["limits"].items()]
+    lines += report.get("not_applied", [])
+    return ["".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line) for line in lines]
 
 
 class CheckError(RuntimeError):
@@ -46,9 +70,4 @@ class NoGo(RuntimeError):
         self.report = report
 
     def __str__(self) -> str:
-        lines = [f"NO-GO on {self.report['host']}"]
-        for finding in self.report["findings"]:
-            if finding["severity"] != "info":
-                lines.append(f"{finding['severity'].upper()} {finding['id']}: {finding['message']}")
-                lines.append(f"  fix: {finding['fix']}")
-        return "\n".join(lines)
+        return "\n".join([f"NO-GO on {self.report['host']}", *lines_about(self.report)])

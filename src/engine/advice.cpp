@@ -1,17 +1,18 @@
 #include "engine/advice.h"
 
 #include "base/lists.h"
-#include "nccl/variables.h"
 #include "job/environment.h"
 #include "job/secrets.h"
+#include "nccl/variables.h"
 
 namespace preflight {
 namespace {
 
 /// A script that reads a variable may take another course once that is changed.
 void read_script_again(Facts& facts, const Cure& cure) {
-    const auto is_read = [&](const std::string& name) { return contains(reading_of(facts.job).read_by_script, name); };
-    if (!facts.job.read_again || !any(cure.variables(), is_read)) return;
+    if (!facts.job.read_again) return;
+    const Strings read = script_needs(facts.job).reads;
+    if (!any(cure.variables(), [&](const std::string& name) { return contains(read, name); })) return;
     Strings shown;
     for (const Environment* variables : {&facts.environment, &facts.job.command_variables})
         for (const auto& [name, value] : *variables)
@@ -72,9 +73,9 @@ Facts with_cure(Facts facts, const Cure& cure) {
 }
 
 bool suits_script(const Cure& cure, const Job& job) {
-    const Reading& reading = reading_of(job);
-    return !any(cure.unset, [&](const std::string& name) { return contains(reading.required_by_script, name); }) &&
-           !any(cure.raise, [&](const auto& limit) { return contains(reading.limits_set_by_script, name_of(limit.first)); });
+    const ScriptNeeds script = script_needs(job);
+    return !any(cure.unset, [&](const std::string& name) { return contains(script.stops_without, name); }) &&
+           !any(cure.raise, [&](const auto& limit) { return contains(script.sets_limits, name_of(limit.first)); });
 }
 
 } // namespace preflight

@@ -2,8 +2,8 @@
 
 #include "engine/advice_cache.h"
 #include "engine/proof.h"
-#include "plan/overview.h"
 #include "job/launcher_traits.h"
+#include "plan/overview.h"
 
 namespace preflight {
 namespace {
@@ -106,7 +106,7 @@ Changes changes_for_remote_ranks(const Facts& facts, const Changes& recommended,
 
 /// Whether this process sees all that any rank of the job will.
 bool sees_whole_job(const Facts& facts, const Plan& plan) {
-    if (reading_of(facts.job).others_may_span_nodes) return false;
+    if (script_needs(facts.job).others_may_span_nodes) return false;
     // Each rank asks at a moment of its own, and with the variables that it has set by then.
     if (facts.job.in_program && plan.total_ranks() > 1) return false;
     const bool sees_own_gpu_only = plan.shape.local_rank && plan.shape.local_ranks && plan.gpus.known() &&
@@ -119,8 +119,10 @@ bool sees_whole_job(const Facts& facts, const Plan& plan) {
 std::string why_withheld(Withholding withholding) {
     switch (withholding) {
     case Withholding::other_nodes_may_differ: return "the job's other ranks might not make the same change";
-    case Withholding::launcher_starts_other_nodes: return "it might not reach or suit the other nodes that COMMAND starts";
-    case Withholding::script_launches_again: return "another launch of the script may have nodes that would not make it";
+    case Withholding::launcher_starts_other_nodes:
+        return "it might not reach or suit the other nodes that COMMAND starts";
+    case Withholding::script_launches_again:
+        return "another launch of the script may have nodes that would not make it";
     case Withholding::report_only: break;
     }
     return "the tool only reports here";
@@ -133,9 +135,9 @@ std::string why_not_advised(const Cure& cure, const Job& job, const Criteria& cr
         if (const std::string* place = lookup(reading.places, name)) return sformat("{} sets {} itself", *place, name);
         if (job.command_variables.contains(name) || contains(job.command_unsets, name))
             return sformat("COMMAND sets or unsets {} itself", name);
-        if (contains(cure.unset, name) && contains(reading.required_by_script, name))
+        if (contains(cure.unset, name) && contains(script_needs(job).stops_without, name))
             return sformat("the script stops if {} is unset", name);
-        if (contains(reading.read_by_script, name))
+        if (contains(script_needs(job).reads, name))
             return sformat("the script reads {}, and would not run as it should with that changed", name);
     }
     if (!suits_script(cure, job)) return "the script sets that limit itself";
@@ -167,7 +169,7 @@ Advice advise(const Facts& facts, const Plan& plan, const Survey& unmerged, cons
     } else if (starts_remote_ranks(facts.job, plan.shape)) {
         advice.automatic = changes_for_remote_ranks(facts, advice.recommended, criteria);
         advice.withholding = Withholding::launcher_starts_other_nodes;
-    } else if (reading_of(facts.job).others_may_span_nodes) {
+    } else if (script_needs(facts.job).others_may_span_nodes) {
         // Their other nodes need not run the tool, and need not get this one's variables.
         const Changes in_step = changes_in_step(facts, plan, advice.recommended, criteria);
         advice.automatic = plan.shape.spans_nodes() ? in_step : filtered(in_step, std::not_fn(&Change::is_job_wide));

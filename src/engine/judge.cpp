@@ -55,11 +55,15 @@ Judgement judge_node(const Facts& all_facts, const Criteria& criteria) {
 
 Judgement judge_with_advice(const Facts& facts, const Criteria& criteria, const Judgement& before) {
     const Changes& changes = before.advice.automatic;
-    if (changes.empty()) return before;
+    const auto explained = [&](Judgement chosen) {
+        chosen.not_applied = why_not_applied(facts, chosen.findings, chosen.advice, chosen.applied, criteria);
+        return chosen;
+    };
+    if (changes.empty()) return explained(before);
     Judgement after = judge_node(with_cure(facts, combined(changes)), criteria);
     after.applied = changes;
     // The other nodes make a job-wide change too, so this one must not start without it.
-    return after.go() || (before.go() && any(changes, &Change::is_job_wide)) ? after : before;
+    return explained(after.go() || (before.go() && any(changes, &Change::is_job_wide)) ? after : before);
 }
 
 } // namespace preflight

@@ -36,6 +36,7 @@ struct Judgement {
     Advice advice;
     Changes applied; ///< what --apply changed before this was judged
     Decision decision = Decision::go;
+    Strings not_applied; ///< what --apply left undone, and why
 
     /// Whether the job may start.
     bool go() const { return decision != Decision::no_go; }

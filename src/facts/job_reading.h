@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "base/fact.h"
 #include "base/text.h"
 
 namespace preflight {
@@ -28,7 +29,7 @@ struct Objection {
     std::string place;
     std::string text;
     std::string fix;
-    std::optional<bool> ends_reading; ///< it is why the job was lost; an old snapshot does not say
+    Fact<bool> ends_reading; ///< it is why the job was lost
 };
 
 /// What the lines that would have to be run may have changed.
@@ -55,12 +56,20 @@ struct Resharding {
     int ranks = 0;
 };
 
+/// What a change to the variables or limits that COMMAND starts with must reckon with.
+struct ScriptNeeds {
+    bool others_may_span_nodes = false; ///< the script has other launches, and they get the same variables
+    Strings reads;                      ///< inherited variables, or absent ones, on which its course may depend
+    Strings stops_without;              ///< as under `set -u`
+    Strings sets_limits;
+};
+
 struct Reading {
     bool has_command = false;
     std::optional<Remark> lost; ///< where the launch could be followed no further
     /// The line on which the tool would see the job. The text is the word that it goes before, if that is a known
     /// program's name. No other word is kept, since any may be a secret.
-    std::optional<Remark> tool_goes;
+    Fact<Remark> tool_goes;
     std::vector<Remark> not_run;
     Doubts doubts;
     std::vector<Objection> objections;
@@ -74,10 +83,7 @@ struct Reading {
     bool passes_all_variables = false;  ///< mpirun does without -x: under Slurm, or because it is not Open MPI's
     bool one_gpu_for_each_task = false;
     bool uses_symmetric_memory = false; ///< by one of the framework's options
-    bool others_may_span_nodes = false; ///< the script has other launches, and they get the same variables
-    Strings read_by_script;             ///< inherited variables, or absent ones, on which the script's course may depend
-    Strings required_by_script;         ///< it stops if one of these is unset
-    Strings limits_set_by_script;
+    Fact<ScriptNeeds> script = ScriptNeeds();
 };
 
 } // namespace preflight

@@ -46,7 +46,7 @@ std::optional<std::string> Launch::read_needed(const std::string& path, std::str
                 .text = sformat("{} {}, so {} will stop.", name,
                                 kind == FileKind::folder ? "is a folder" : "does not exist", reader),
                 .fix = "correct the path at " + where(),
-.ends_reading = true});
+                .ends_reading = true});
         lose(sformat("{} cannot read {}", reader, name));
         return std::nullopt;
     }
@@ -93,7 +93,7 @@ void Launch::refuse_file(const std::string& file_place, const std::string& text,
 void Launch::lose(const std::string& why) {
     if (reading.lost) return;
     reading.lost = Remark{where(), why};
-    reading.tool_goes.reset();
+    reading.tool_goes = {};
 }
 
 void Launch::lose_before(std::size_t word, const std::string& why) {
@@ -104,8 +104,9 @@ void Launch::lose_before(std::size_t word, const std::string& why) {
 
 void Launch::suggest_tool_before(std::size_t word) {
     if (reading.lost) return;
-    reading.tool_goes.reset();
-    if (word < words.size()) reading.tool_goes = Remark{where(), starts_a_job(words[word]) ? base_name(words[word]) : ""};
+    reading.tool_goes = {};
+    if (word < words.size())
+        reading.tool_goes = Remark{where(), starts_a_job(words[word]) ? base_name(words[word]) : ""};
 }
 
 } // namespace preflight

@@ -1,8 +1,8 @@
 #include "job/launch_line.h"
 
 #include "job/launcher.h"
-#include "nccl/variables.h"
 #include "job/site_software.h"
+#include "nccl/variables.h"
 
 namespace preflight {
 namespace {
@@ -63,9 +63,9 @@ Reading whole_reading(const Launch& launch) {
     Reading reading = launch.reading;
     reading.not_run = launch.not_run;
     reading.doubts = launch.doubts;
-    reading.read_by_script = recorded(launch.tally->read);
-    reading.required_by_script = recorded(launch.tally->required);
-    for (const LimitChange& change : launch.limits) add_once(reading.limits_set_by_script, name_of(change.resource));
+    reading.script->reads = recorded(launch.tally->read);
+    reading.script->stops_without = recorded(launch.tally->required);
+    for (const LimitChange& change : launch.limits) add_once(reading.script->sets_limits, name_of(change.resource));
     return reading;
 }
 
@@ -91,7 +91,8 @@ LaunchLine read_launch_line(const Strings& command, const Environment& environme
                     .program_is_python = launch.program_is_python,
                     .limits = launch.limits};
     if (launch.folder != surroundings.folder && is_known(launch.folder)) line.folder = launch.folder;
-    for (const std::string& name : launch.variables.names()) record_variable(name, launch.variables.get(name), line.job);
+    for (const std::string& name : launch.variables.names())
+        record_variable(name, launch.variables.get(name), line.job);
     return line;
 }
 

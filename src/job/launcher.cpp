@@ -115,9 +115,10 @@ void follow(Launch& launch) {
 }
 
 void follow_into_container(Launch& launch, const std::string& engine) {
-    launch.lose_before(launch.next, engine + " starts the job in a container, which has libraries and variables of its own");
+    launch.lose_before(launch.next,
+                       engine + " starts the job in a container, which has libraries and variables of its own");
     launch.in_container = true;
-    launch.doubts.limits = true;             // so a variable that is unset here is unknown there
+    launch.doubts.limits = true;                     // so a variable that is unset here is unknown there
     if (launch.done()) launch.weigh(Weight::python); // the image's own command
     follow(launch);
     launch.weigh(launch.weight >= Weight::python ? Weight::tasks : Weight::own_program);

@@ -30,8 +30,8 @@ std::string conda_prefix(const Process& process, const std::string& name, const 
         for (const std::string& each : conda_roots(process, root))
             prefixes.push_back(name == "base" ? each : sformat("{}/envs/{}", each, name));
     }
-    const std::string* found =
-        first(prefixes, [&](const std::string& prefix) { return process.kind_of(prefix + "/bin") == FileKind::folder; });
+    const std::string* found = first(
+        prefixes, [&](const std::string& prefix) { return process.kind_of(prefix + "/bin") == FileKind::folder; });
     return found != nullptr ? process.absolute(*found) : "";
 }
 

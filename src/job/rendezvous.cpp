@@ -23,7 +23,7 @@ std::optional<int> port_number(const std::string& text) {
 }
 
 std::optional<Rendezvous> meeting_by_options(const LaunchStage& stage, const char* address, const char* port,
-                                       const Shape& shape) {
+                                             const Shape& shape) {
     const std::string* host = lookup(stage.options, address);
     const std::string* number = lookup(stage.options, port);
     if (host == nullptr && !shape.one_node()) return std::nullopt; // the launcher finds it by itself

@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view no_break_space = "\xc2\xa0";
 
 bool may_span_nodes(const Launch& launch) {
-    return launch.reading.lost || launch.reading.others_may_span_nodes || launch.doubts.shape ||
+    return launch.reading.lost || launch.reading.script->others_may_span_nodes || launch.doubts.shape ||
            !plan_shape({.launch = launch.stages}, {}).one_node();
 }
 
@@ -36,7 +36,8 @@ public:
         }
         Launch chosen = best_ ? std::move(*best_) : started_by(end.shell);
         for (const Objection& objection : objections_) chosen.object(objection);
-        if (has_unread_rest_ || any(others_, &OtherLaunch::may_span_nodes)) chosen.reading.others_may_span_nodes = true;
+        if (has_unread_rest_ || any(others_, &OtherLaunch::may_span_nodes))
+            chosen.reading.script->others_may_span_nodes = true;
         for (const OtherLaunch& other : others_) {
             if (!other.starts_ranks || other.place == chosen_place_) continue;
             chosen.reading.may_start_other_nodes = true;
@@ -72,10 +73,11 @@ public:
         shell.server_variables = started.server_variables;
         if (has_text(name, no_break_space) && is_launch_at(words(join(invocation.words, " "), " \xc2\xa0"), 0)) {
             started.weigh(Weight::hidden);
-            started.refuse_file(shell.where(),
-                                sformat("A no-break space follows the command's name at {}, so the shell will not find it.",
-                                        shell.where()),
-                                "type a plain space there");
+            started.refuse_file(
+                shell.where(),
+                sformat("A no-break space follows the command's name at {}, so the shell will not find it.",
+                        shell.where()),
+                "type a plain space there");
         }
         if (started.weight > Weight::tool && invocation.broken_line != 0) object_to_broken_line(shell, invocation);
         const bool may_be_function =
@@ -122,13 +124,15 @@ private:
     }
 
     void object_to_broken_line(const Process& shell, const Invocation& invocation) {
-        const std::string place = sformat("{}:{}", shell.place.substr(0, shell.place.rfind(':')), invocation.broken_line);
-        object({.kind = Objection::Kind::file,
-                .harm = Objection::Harm::possible,
-                .place = place,
-                .text = sformat("A blank follows the backslash at {}, so the command ends there, without the lines below it.",
-                                place),
-                .fix = "end the line with the backslash"});
+        const std::string place =
+            sformat("{}:{}", shell.place.substr(0, shell.place.rfind(':')), invocation.broken_line);
+        object(
+            {.kind = Objection::Kind::file,
+             .harm = Objection::Harm::possible,
+             .place = place,
+             .text = sformat(
+                 "A blank follows the backslash at {}, so the command ends there, without the lines below it.", place),
+             .fix = "end the line with the backslash"});
     }
 
     /// The first launcher is the first to meet the node. Of plain programs, those that prepare come before the job.
@@ -171,8 +175,10 @@ ShellStart shell_named_in(const std::string& text) {
     ShellStart start;
     if (!text.starts_with("#!")) return start;
     for (const std::string& word : words(text.substr(2, text.find('\n') - 2))) {
-        if (start.program.empty() && is_one_of(base_name(word), {"bash", "sh", "dash"})) start.program = word;
-        else if (!start.program.empty() && !word.starts_with("--") && !is_one_of(word, {"-", "-l"})) start.options.push_back(word);
+        if (start.program.empty() && is_one_of(base_name(word), {"bash", "sh", "dash"}))
+            start.program = word;
+        else if (!start.program.empty() && !word.starts_with("--") && !is_one_of(word, {"-", "-l"}))
+            start.options.push_back(word);
     }
     for (std::string& option : start.options)
         if (option.starts_with('-')) std::erase(option, 'l');
@@ -201,9 +207,10 @@ void follow_script(Launch& launch, const std::string& path, const std::optional<
     if (!text) return launch.weigh(Weight::python);
     if (const std::string why = why_not_a_script(*text); !why.empty()) {
         launch.weigh(Weight::hidden);
-        return launch.refuse_file(launch.absolute(path),
-                                  sformat("{} {}, so the shell will not find its commands.", launch.absolute(path), why),
-                                  "save it as UTF-8 with Unix line ends");
+        return launch.refuse_file(
+            launch.absolute(path),
+            sformat("{} {}, so the shell will not find its commands.", launch.absolute(path), why),
+            "save it as UTF-8 with Unix line ends");
     }
     for (const LauncherEntry::Hooks& hooks : LauncherEntry::all())
         if (hooks.inspect_script != nullptr) hooks.inspect_script(launch, *text);

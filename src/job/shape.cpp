@@ -48,6 +48,8 @@ const Reading& reading_of(const Job& job) {
     return job.reading.known() ? *job.reading : nothing;
 }
 
+ScriptNeeds script_needs(const Job& job) { return reading_of(job).script.value_or({}); }
+
 const LaunchStage* find_stage(const Job& job, Launcher launcher) {
     return first(job.launch, [&](const LaunchStage& stage) { return stage.launcher == launcher; });
 }

@@ -35,7 +35,9 @@ bool names_a_folder(const std::string& name) {
 
 } // namespace
 
-bool is_software_function(const std::string& name) { return is_one_of(name, {"module", "ml", "spack"}) || is_conda(name); }
+bool is_software_function(const std::string& name) {
+    return is_one_of(name, {"module", "ml", "spack"}) || is_conda(name);
+}
 
 std::optional<std::string> choose_software(Process& shell, const Strings& line) {
     const std::string& name = line.front();
@@ -99,8 +101,7 @@ bool is_exposed_to(const std::string& name, Reach reach) {
 
 bool may_have_been_set(const Process& shell, const std::string& name) {
     if (shell.doubts.limits) return is_exposed_to(name, Reach::anything);
-    return shell.doubts.variables &&
-           is_exposed_to(name, names_a_folder(name) ? Reach::anything : Reach::software);
+    return shell.doubts.variables && is_exposed_to(name, names_a_folder(name) ? Reach::anything : Reach::software);
 }
 
 } // namespace preflight

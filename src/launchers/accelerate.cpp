@@ -1,7 +1,7 @@
-#include "job/launcher.h"
-#include "launchers/frameworks.h"
 #include "job/environment.h"
+#include "job/launcher.h"
 #include "job/launcher_traits.h"
+#include "launchers/frameworks.h"
 
 namespace preflight::launcher_accelerate {
 
@@ -154,8 +154,7 @@ std::optional<Rendezvous> meets(const LaunchStage& stage, const Facts&, const En
 
 /// It turns P2P and InfiniBand off for RTX 40 GPUs on an old driver.
 void adapt_to_node(Facts& facts) {
-    if (!facts.job.reading.known() || !facts.nvml.known())
-        return;
+    if (!facts.job.reading.known() || !facts.nvml.known()) return;
     const std::vector<Gpu>& gpus = facts.nvml->gpus;
     const auto driver = Version::parse(facts.nvml->driver_version.value_or(""));
     if (gpus.size() < 2 || !any(gpus, [](const Gpu& gpu) { return has_text(gpu.name, "RTX 40"); }) || !driver ||
@@ -169,8 +168,15 @@ void adapt_to_node(Facts& facts) {
     }
 }
 
-const TraitsEntry traits(LauncherTraits{.launcher = Launcher::accelerate, .name = "accelerate", .claim = claim, .meets = meets, .adapt_to_node = adapt_to_node});
-const LauncherEntry entry({.names = "accelerate accelerate.commands.accelerate_cli", .read = read_verb, .is_launch = [](const std::string& verb) { return verb == "launch"; }, .starts_ranks = true});
+const TraitsEntry traits(LauncherTraits{.launcher = Launcher::accelerate,
+                                        .name = "accelerate",
+                                        .claim = claim,
+                                        .meets = meets,
+                                        .adapt_to_node = adapt_to_node});
+const LauncherEntry entry({.names = "accelerate accelerate.commands.accelerate_cli",
+                           .read = read_verb,
+                           .is_launch = [](const std::string& verb) { return verb == "launch"; },
+                           .starts_ranks = true});
 const LauncherEntry direct_entry({.names = "accelerate-launch accelerate.commands.launch", .read = read});
 
 } // namespace preflight::launcher_accelerate

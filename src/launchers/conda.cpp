@@ -15,7 +15,8 @@ void read(Launch& launch) {
     const std::string name = options.has("prefix") ? launch.absolute(options.text("prefix"))
                                                    : options.text("name", launch.text_of("CONDA_PREFIX", "base"));
     if (!enter_conda_environment(launch, name, options.text("root-prefix")))
-        launch.lose_before(launch.next, sformat("{}'s environment{} was not found", tool, is_known(name) ? " " + name : ""));
+        launch.lose_before(launch.next,
+                           sformat("{}'s environment{} was not found", tool, is_known(name) ? " " + name : ""));
     for (const std::string& assignment : options.every("env")) launch.assign(assignment);
     if (options.has("cwd")) launch.folder = launch.absolute(options.text("cwd"));
     follow(launch);

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "job/launcher.h"
-#include "launchers/hosts.h"
 #include "job/launcher_traits.h"
+#include "launchers/hosts.h"
 
 namespace preflight::launcher_deepspeed {
 
@@ -201,7 +201,8 @@ void read(Launch& launch) {
 
 Claim claim(const LaunchStage& stage, const Environment&) {
     if (stage.placement) return claim_by_placement(stage); // an old snapshot has none
-    Claim claim{count_in_option(stage, "num-nodes"), count_in_option(stage, "node-rank"), count_in_option(stage, "num-gpus")};
+    Claim claim{count_in_option(stage, "num-nodes"), count_in_option(stage, "node-rank"),
+                count_in_option(stage, "num-gpus")};
     if (const std::string* include = lookup(stage.options, "include")) { // host:0,1@other
         const Strings hosts = split(*include, "@");
         const Strings slots = split(hosts.front(), ":");
@@ -233,7 +234,14 @@ bool is_launch(const std::string& next_word) {
     return next_word.ends_with(".py") || starts_with_any(next_word, {"--num", "--hostfile", "--include", "--master"});
 }
 
-const TraitsEntry traits(LauncherTraits{.launcher = Launcher::deepspeed, .name = "deepspeed", .claim = claim, .starts_remote_ranks = starts_remote_ranks, .forwards = forwards, .how_to_forward = how_to_forward, .meets = meets});
-const LauncherEntry entry({.names = "deepspeed ds deepspeed.launcher.runner", .read = read, .is_launch = is_launch, .starts_ranks = true});
+const TraitsEntry traits(LauncherTraits{.launcher = Launcher::deepspeed,
+                                        .name = "deepspeed",
+                                        .claim = claim,
+                                        .starts_remote_ranks = starts_remote_ranks,
+                                        .forwards = forwards,
+                                        .how_to_forward = how_to_forward,
+                                        .meets = meets});
+const LauncherEntry entry(
+    {.names = "deepspeed ds deepspeed.launcher.runner", .read = read, .is_launch = is_launch, .starts_ranks = true});
 
 } // namespace preflight::launcher_deepspeed

@@ -245,7 +245,15 @@ bool forwards(const LaunchStage&, const Facts& facts, const std::string& name) {
 
 std::string how_to_forward(const Strings& names) { return "give mpirun -x " + join(names, " -x "); }
 
-const TraitsEntry traits(LauncherTraits{.launcher = Launcher::mpirun, .name = "mpirun", .starts_tasks = true, .claim = claim, .inherited_claim = inherited_claim, .starts_remote_ranks = starts_remote_ranks, .forwards = forwards, .how_to_forward = how_to_forward});
-const LauncherEntry entry({.names = "mpirun mpiexec mpirun.* mpiexec.* orterun prterun", .read = read, .is_launch = whatever_follows});
+const TraitsEntry traits(LauncherTraits{.launcher = Launcher::mpirun,
+                                        .name = "mpirun",
+                                        .starts_tasks = true,
+                                        .claim = claim,
+                                        .inherited_claim = inherited_claim,
+                                        .starts_remote_ranks = starts_remote_ranks,
+                                        .forwards = forwards,
+                                        .how_to_forward = how_to_forward});
+const LauncherEntry
+    entry({.names = "mpirun mpiexec mpirun.* mpiexec.* orterun prterun", .read = read, .is_launch = whatever_follows});
 
 } // namespace preflight::launcher_mpirun

@@ -43,8 +43,7 @@ std::optional<Request> request_of(const PythonProgram& program) {
 
 void inspect(Launch& launch, const PythonProgram& program) {
     const std::optional<Request> request = request_of(program);
-    if (!request || any(launch.stages, [](const LaunchStage& stage) { return !traits_of(stage).is_scheduler; }))
-        return;
+    if (!request || any(launch.stages, [](const LaunchStage& stage) { return !traits_of(stage).is_scheduler; })) return;
     Placement placement{.source = request->source};
     if (request->is_whole || request->nodes > 1) placement.nodes = request->nodes;
     if (request->is_whole) placement.local_ranks = request->gpus_on_each;

@@ -50,7 +50,11 @@ void read(Launch& launch) {
     const std::string path = launch.absolute(launch.take());
     const std::string text = launch.read_if_there(path).value_or("");
     if (text.starts_with(byte_order_mark) || has_text(text, "\r\n"))
-        return launch.refuse_file(path, sformat("{} {}, so sbatch will refuse it.", path, text.starts_with(byte_order_mark) ? "has a byte-order mark before its #!" : "has CRLF line ends"), "convert it with dos2unix");
+        return launch.refuse_file(
+            path,
+            sformat("{} {}, so sbatch will refuse it.", path,
+                    text.starts_with(byte_order_mark) ? "has a byte-order mark before its #!" : "has CRLF line ends"),
+            "convert it with dos2unix");
     LauncherOptions options = options_among(directives_of(text), grammar);
     append(options.given, typed.given);
     if (options.has("container-image")) launch.lose("sbatch starts the job in a container");

@@ -1,6 +1,6 @@
 #include "job/launcher.h"
-#include "launchers/frameworks.h"
 #include "job/launcher_traits.h"
+#include "launchers/frameworks.h"
 
 namespace preflight::launcher_sglang {
 
@@ -68,7 +68,8 @@ void read_verb(Launch& launch) {
 }
 
 const TraitsEntry traits(framework);
-const LauncherEntry entry({.names = "sglang", .read = read_verb, .is_launch = [](const std::string& verb) { return verb == "serve"; }});
+const LauncherEntry
+    entry({.names = "sglang", .read = read_verb, .is_launch = [](const std::string& verb) { return verb == "serve"; }});
 const LauncherEntry module_entry({.names = "sglang.launch_server sglang_router.launch_server", .read = read_server});
 
 } // namespace preflight::launcher_sglang

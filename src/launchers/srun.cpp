@@ -1,8 +1,8 @@
 #include <numeric>
 
 #include "job/launcher.h"
-#include "nccl/variables.h"
 #include "job/launcher_traits.h"
+#include "nccl/variables.h"
 
 namespace preflight::launcher_srun {
 
@@ -149,7 +149,14 @@ bool forwards(const LaunchStage& stage, const Facts& facts, const std::string& n
            any(split(exported, ","), [&](const std::string& item) { return item == name || upper(item) == "ALL"; });
 }
 
-const TraitsEntry traits(LauncherTraits{.launcher = Launcher::srun, .name = "srun", .starts_tasks = true, .is_scheduler = true, .claim = claim, .inherited_claim = inherited_claim, .starts_remote_ranks = [](const LaunchStage&, const Shape&) { return true; }, .forwards = forwards});
+const TraitsEntry traits(LauncherTraits{.launcher = Launcher::srun,
+                                        .name = "srun",
+                                        .starts_tasks = true,
+                                        .is_scheduler = true,
+                                        .claim = claim,
+                                        .inherited_claim = inherited_claim,
+                                        .starts_remote_ranks = [](const LaunchStage&, const Shape&) { return true; },
+                                        .forwards = forwards});
 const LauncherEntry entry({.names = "srun", .read = read, .is_launch = whatever_follows});
 
 } // namespace preflight::launcher_srun

@@ -1,5 +1,5 @@
-#include "launchers/torchrun_grammar.h"
 #include "job/launcher_traits.h"
+#include "launchers/torchrun_grammar.h"
 
 namespace preflight::launcher_torchrun {
 
@@ -12,13 +12,12 @@ void read(Launch& launch) {
         const std::string value = options.text(name, "1");
         // As when a script's variable is unset.
         if (value.starts_with("--") || (value.empty() && name != "rdzv-endpoint" && name != "master-addr")) {
-            launch.object(
-                {.text = sformat("torchrun's --{} has no value at {}, so it will refuse the line.", name, launch.where()),
-                 .fix = "set the variable that should give the value"});
+            launch.object({.text = sformat("torchrun's --{} has no value at {}, so it will refuse the line.", name,
+                                           launch.where()),
+                           .fix = "set the variable that should give the value"});
             launch.lose("torchrun's line is malformed");
         }
-        if (!options.has(name) && !is_known(launch.text_of(variable_for(name))))
-            stage.options[name] = computed_value;
+        if (!options.has(name) && !is_known(launch.text_of(variable_for(name)))) stage.options[name] = computed_value;
     }
     launch.add_stage(stage);
     follow_ranks(launch, options);
@@ -26,9 +25,11 @@ void read(Launch& launch) {
 
 /// From its line, else from its PET_ variable.
 std::optional<Given> option_given(const LaunchStage& stage, const Environment& environment, const std::string& name) {
-    if (const std::string* value = lookup(stage.options, name)) return Given{*value, origin_in_line(stage, name, *value)};
+    if (const std::string* value = lookup(stage.options, name))
+        return Given{*value, origin_in_line(stage, name, *value)};
     const std::string variable = variable_for(name);
-    if (const std::string* value = lookup(environment, variable)) return Given{*value, origin_in_variable(variable, *value)};
+    if (const std::string* value = lookup(environment, variable))
+        return Given{*value, origin_in_variable(variable, *value)};
     return std::nullopt;
 }
 
@@ -36,7 +37,8 @@ Claim claim_of(const LaunchStage& stage, const Environment& environment, bool ha
     const auto count = [&](const std::string& name, int usual) -> MaybeCount {
         if (const auto given = option_given(stage, environment, name)) return count_from(given->value, given->origin);
         if (!has_defaults) return std::nullopt;
-        return Count{usual, {.kind = Origin::Kind::launcher_default, .name = name, .text = "torchrun's default --" + name}};
+        return Count{usual,
+                     {.kind = Origin::Kind::launcher_default, .name = name, .text = "torchrun's default --" + name}};
     };
     Claim claim{count("nnodes", 1), count("node-rank", 0), count("nproc-per-node", 1)};
     if (const auto given = option_given(stage, environment, "nproc-per-node"))
@@ -84,14 +86,15 @@ bool picks_random_port(const Facts& facts, const Shape& shape) {
     return Version::parse_prefix(facts.software->program.torch->version).value_or(Version{}) >= Version{2, 12};
 }
 
-std::optional<Rendezvous> meets(const LaunchStage& stage, const Facts& facts, const Environment& environment, const Shape& shape) {
+std::optional<Rendezvous> meets(const LaunchStage& stage, const Facts& facts, const Environment& environment,
+                                const Shape& shape) {
     const auto given = [&](const char* name) { return option_given(stage, environment, name); };
     const bool own_name = !given("local-addr");
     if (const auto standalone = given("standalone"); standalone && standalone->value != "0")
         return Rendezvous{.host = "localhost",
-                .origin = {.kind = standalone->origin.kind, .text = "--standalone"},
-                .standalone = true,
-                .uses_own_name = own_name};
+                          .origin = {.kind = standalone->origin.kind, .text = "--standalone"},
+                          .standalone = true,
+                          .uses_own_name = own_name};
     const auto endpoint = given("rdzv-endpoint");
     const bool has_endpoint = endpoint && !endpoint->value.empty();
     if (const auto backend = given("rdzv-backend"); backend && backend->value != "static") {
@@ -116,7 +119,15 @@ bool is_described(const Environment& environment) {
     return !is_worker && (environment.contains("PET_MASTER_ADDR") || environment.contains("PET_RDZV_ENDPOINT"));
 }
 
-const LauncherEntry entry({.names = "torchrun torch.distributed.run torch.distributed.launch", .read = read, .is_launch = whatever_follows, .starts_ranks = true});
-const TraitsEntry traits(LauncherTraits{.launcher = Launcher::torchrun, .name = "torchrun", .claim = claim, .inherited_claim = inherited_claim, .meets = meets, .is_described = is_described});
+const LauncherEntry entry({.names = "torchrun torch.distributed.run torch.distributed.launch",
+                           .read = read,
+                           .is_launch = whatever_follows,
+                           .starts_ranks = true});
+const TraitsEntry traits(LauncherTraits{.launcher = Launcher::torchrun,
+                                        .name = "torchrun",
+                                        .claim = claim,
+                                        .inherited_claim = inherited_claim,
+                                        .meets = meets,
+                                        .is_described = is_described});
 
 } // namespace preflight::launcher_torchrun

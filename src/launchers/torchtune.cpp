@@ -1,5 +1,5 @@
-#include "launchers/torchrun_grammar.h"
 #include "launchers/front_ends.h"
+#include "launchers/torchrun_grammar.h"
 
 namespace preflight::launcher_torchtune {
 

@@ -1,6 +1,6 @@
 #include "job/launcher.h"
-#include "launchers/frameworks.h"
 #include "job/launcher_traits.h"
+#include "launchers/frameworks.h"
 
 namespace preflight::launcher_vllm {
 
@@ -64,7 +64,9 @@ void read_verb(Launch& launch) {
 }
 
 const TraitsEntry traits(framework);
-const LauncherEntry entry({.names = "vllm vllm.entrypoints.cli.main", .read = read_verb, .is_launch = [](const std::string& verb) { return verb == "serve"; }});
+const LauncherEntry entry({.names = "vllm vllm.entrypoints.cli.main",
+                           .read = read_verb,
+                           .is_launch = [](const std::string& verb) { return verb == "serve"; }});
 const LauncherEntry module_entry({.names = "vllm.entrypoints.openai.api_server vllm.entrypoints.api_server",
                                   .read = read_server});
 

@@ -9,10 +9,10 @@
 
 #include "base/lists.h"
 #include "facts/fields.h"
+#include "job/environment.h"
 #include "job/secrets.h"
 #include "os/children.h"
 #include "os/files.h"
-#include "job/environment.h"
 
 namespace preflight {
 
@@ -62,7 +62,8 @@ public:
         DIR* listing = opendir(path.c_str());
         if (listing == nullptr) return std::nullopt;
         Strings names;
-        for (const dirent* entry = readdir(listing); entry != nullptr && names.size() < most_names; entry = readdir(listing))
+        for (const dirent* entry = readdir(listing); entry != nullptr && names.size() < most_names;
+             entry = readdir(listing))
             if (!is_one_of(entry->d_name, {".", ".."})) names.emplace_back(entry->d_name);
         closedir(listing);
         return names.size() < most_names ? std::optional(names) : std::nullopt;
@@ -116,7 +117,7 @@ JobReader::JobReader(JobQuestion question, Seconds time) : question_(std::move(q
 
 LaunchLine JobReader::finish() {
     LaunchLine line = answer();
-    if (!line.job.reading->read_by_script.empty()) line.job.read_again = reader_of_changes(question_, time_);
+    if (!line.job.reading->script->reads.empty()) line.job.read_again = reader_of_changes(question_, time_);
     return line;
 }
 

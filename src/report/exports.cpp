@@ -32,6 +32,7 @@ Strings remarks(const Report& report) {
             (only_reports ? "Recommended, and not changed: " : "Do this for the whole job, not one node: ") +
             join(shell_commands(combined(withheld)), "; "));
     }
+    append(lines, report.not_applied);
     return mapped(lines, printable);
 }
 

@@ -114,6 +114,7 @@ std::string render_json(const Report& report) {
                    {"withheld", combined(report.advice.withheld()).variables()}}},
                  {"limits", limits_json(advice.raise)}};
     if (report.plan.all_reduce) json["all_reduce"] = all_reduce_json(*report.plan.all_reduce);
+    if (!report.not_applied.empty()) json["not_applied"] = report.not_applied;
     if (const Cure applied = combined(report.applied); !applied.empty())
         json["applied"] = {{"set", applied.set},
                            {"unset", applied.unset},

@@ -22,6 +22,7 @@ Report report_of(Judgement judgement, const Criteria& criteria) {
     Report report{std::move(judgement)};
     const auto& [facts, plan] = *report.node;
     report.label = facts.label;
+    report.hints = report.not_applied;
     report.plan = summarise(facts, plan, criteria.policy().judges(Scope::job), criteria.profile.multicast_slots);
     if (!report.go() && plan.shape.spans_nodes() && facts.environment.contains("SLURM_STEP_ID"))
         report.hints.emplace_back("The other nodes will wait for this one. With `srun -K`, one no-go ends the whole "

@@ -13,7 +13,9 @@ constexpr std::size_t most_brace_words = 1024;
 
 struct TooManyWords {};
 
-bool is_sign(const Syntax& part, std::string_view sign) { return part.kind == Syntax::Kind::literal && part.text == sign; }
+bool is_sign(const Syntax& part, std::string_view sign) {
+    return part.kind == Syntax::Kind::literal && part.text == sign;
+}
 
 /// Each brace and comma outside quotes becomes a part of its own.
 Parts with_signs_apart(const Parts& parts) {
@@ -43,7 +45,8 @@ Strings range_of(std::string_view text) {
     const std::optional<std::int64_t> to = are_letters ? ends[1].front() : parse_integer(ends[1]);
     const std::optional<std::int64_t> step = has_step ? parse_integer(pieces[4]) : 1;
     if (!from || !to || !step) return {};
-    if (any(std::vector{*from, *to, *step}, [](std::int64_t number) { return number < INT32_MIN || number > INT32_MAX; }))
+    if (any(std::vector{*from, *to, *step},
+            [](std::int64_t number) { return number < INT32_MIN || number > INT32_MAX; }))
         throw TooManyWords{};
     const bool is_padded = any(ends, [](const std::string& end) {
         return (end.size() > 1 && end.starts_with('0')) || (end.size() > 2 && end.starts_with("-0"));

@@ -72,7 +72,8 @@ void run_shift(Shell& shell, const Call& call) {
 /// The options that are modelled where they act, and those that change no value.
 constexpr std::string_view followed_options =
     "allexport braceexpand dotglob expand_aliases failglob globstar nocaseglob nocasematch noglob nounset nullglob "
-    "autocd cdspell checkhash checkjobs checkwinsize cmdhist direxpand dirspell emacs errexit errtrace execfail extglob "
+    "autocd cdspell checkhash checkjobs checkwinsize cmdhist direxpand dirspell emacs errexit errtrace execfail "
+    "extglob "
     "functrace hashall histappend histexpand history histverify huponexit ignoreeof inherit_errexit lithist monitor "
     "noclobber notify pipefail progcomp shift_verbose verbose vi xtrace";
 
@@ -85,10 +86,10 @@ void set_option(Shell& shell, const std::string& name, bool is_on) {
 
 void run_set(Shell& shell, const Call& call) {
     static const std::map<char, std::string> names = {
-        {'a', "allexport"},   {'b', "notify"},    {'e', "errexit"},  {'f', "noglob"},     {'h', "hashall"},
-        {'k', "keyword"},     {'m', "monitor"},   {'u', "nounset"},  {'v', "verbose"},    {'x', "xtrace"},
-        {'B', "braceexpand"}, {'C', "noclobber"}, {'E', "errtrace"}, {'H', "histexpand"}, {'P', "physical"},
-        {'T', "functrace"}};
+        {'a', "allexport"}, {'b', "notify"},     {'e', "errexit"},     {'f', "noglob"},
+        {'h', "hashall"},   {'k', "keyword"},    {'m', "monitor"},     {'u', "nounset"},
+        {'v', "verbose"},   {'x', "xtrace"},     {'B', "braceexpand"}, {'C', "noclobber"},
+        {'E', "errtrace"},  {'H', "histexpand"}, {'P', "physical"},    {'T', "functrace"}};
     const Strings& arguments = call.arguments;
     if (arguments.empty()) return only_print(shell, call);
     for (auto word = arguments.begin(); word != arguments.end(); ++word) {
@@ -193,8 +194,10 @@ void run_exec(Shell& shell, const Call& call) {
     if (arguments.front().starts_with('{')) return forget(shell, join(words(arguments.front(), "{}"), ""));
     std::size_t start = 0;
     for (; start < arguments.size() && is_flag(arguments[start]); ++start) {
-        if (arguments[start] == "-a") ++start;
-        else if (arguments[start] != "--" && arguments[start] != "-l") shell.give_up("this option of exec");
+        if (arguments[start] == "-a")
+            ++start;
+        else if (arguments[start] != "--" && arguments[start] != "-l")
+            shell.give_up("this option of exec");
     }
     if (start >= arguments.size()) return;
     shell.run_without_functions(call.from(start));

@@ -51,7 +51,8 @@ private:
     Truth of_file(char letter, const std::string& path) const {
         const FileKind kind = state_->process.kind_of(path);
         if (path.empty()) return false;
-        if (kind == FileKind::other || (kind == FileKind::missing && state_->process.files.may_be_any)) return std::nullopt;
+        if (kind == FileKind::other || (kind == FileKind::missing && state_->process.files.may_be_any))
+            return std::nullopt;
         if (kind == FileKind::missing) return false;
         if (letter == 'e' || letter == 'r') return true;
         if (letter == 'd' || letter == 'f') return (kind == FileKind::folder) == (letter == 'd');

@@ -263,9 +263,8 @@ Strings split_and_matched(Shell& shell, const Syntax& word) {
 /// Expands each of the words that braces make of this one. `if_unknown` stands for them if they are not known.
 Strings for_each_brace_word(Shell& shell, const Syntax& word, const std::string& if_unknown,
                             const std::function<Strings(const Syntax&)>& expand) {
-    const bool has_brace = any(word.parts, [](const Syntax& part) {
-        return part.kind == Syntax::Kind::literal && has_text(part.text, "{");
-    });
+    const bool has_brace = any(
+        word.parts, [](const Syntax& part) { return part.kind == Syntax::Kind::literal && has_text(part.text, "{"); });
     const Truth expands = shell.state.option("braceexpand");
     if (!has_brace || expands == false) return expand(word);
     const std::optional<BraceExpansion> braces = expands ? expand_braces(word) : std::nullopt;

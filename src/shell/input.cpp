@@ -70,13 +70,14 @@ bool read_known_input(Shell& shell, const Call& call) {
     const Strings items = words(line, separators);
     const bool are_blanks = separators == " \t\n" || separators == " ";
     // Empty and surplus fields have rules of their own.
-    const bool is_plain = are_blanks || (is_known(separators) && items == split(line, separators) &&
-                                         (items.size() == 1 || fills_array));
+    const bool is_plain =
+        are_blanks || (is_known(separators) && items == split(line, separators) && (items.size() == 1 || fills_array));
     if (!is_plain || (fills_array && !is_known(line))) return false;
     const std::size_t start = std::min(line.find_first_not_of(separators), line.size());
     const std::string& name = request->names.front();
-    const bool is_stored = fills_array ? store_array(shell, name, items)
-                                       : store(shell, name, line.substr(start, line.find_last_not_of(separators) + 1 - start));
+    const bool is_stored = fills_array
+                               ? store_array(shell, name, items)
+                               : store(shell, name, line.substr(start, line.find_last_not_of(separators) + 1 - start));
     shell.state.status = is_stored && !reads_all && !input->empty();
     return true;
 }
@@ -86,7 +87,8 @@ bool read_known_input(Shell& shell, const Call& call) {
 std::optional<std::string> input_of(Shell& shell, const Syntax& command) {
     const Syntax* last = nullptr;
     for (const Syntax& part : command.parts)
-        if (part.kind == Syntax::Kind::redirection && starts_with_any(part.parts.front().text, {"<", "0<"})) last = &part;
+        if (part.kind == Syntax::Kind::redirection && starts_with_any(part.parts.front().text, {"<", "0<"}))
+            last = &part;
     if (last == nullptr) return std::nullopt;
     if (last->parts.front().text == "<<<") {
         shell.needs_bash("<<<");

@@ -111,7 +111,8 @@ Strings sliced(Shell& shell, const Parameter& parameter, Strings values) {
     }
     return mapped(values, [&](const std::string& value) -> std::string {
         if (!is_known(value) || !is_ascii(value)) return unknown_part;
-        return value.substr(std::min(value.size(), static_cast<std::size_t>(*start)), static_cast<std::size_t>(*length));
+        return value.substr(std::min(value.size(), static_cast<std::size_t>(*start)),
+                            static_cast<std::size_t>(*length));
     });
 }
 
@@ -225,7 +226,8 @@ void apply_test(Shell& shell, const Parameter& parameter, ParameterValue& value)
         value.items = {unknown_part};
     } else if (is_absent) {
         value.items = {text_of(shell, *parameter.operand)};
-        const bool is_plain = parameter.prefix.empty() && parameter.index == nullptr && is_variable_name(parameter.name);
+        const bool is_plain =
+            parameter.prefix.empty() && parameter.index == nullptr && is_variable_name(parameter.name);
         if (!is_plain || !store(shell, parameter.name, value.items.front())) shell.give_up("this assignment in ${ }");
     }
 }
@@ -234,9 +236,9 @@ void apply_test(Shell& shell, const Parameter& parameter, ParameterValue& value)
 
 bool is_shells_own(const std::string& name) {
     return starts_with_any(name, {"BASH", "EPOCH", "COMP_"}) ||
-           is_one_of(name, {"PPID", "UID", "EUID", "OSTYPE", "FUNCNAME", "PIPESTATUS", "SHELL", "SHELLOPTS", "HOSTTYPE",
-                            "MACHTYPE", "GROUPS", "PS4", "TERM", "OPTIND", "OPTERR", "DIRSTACK", "HISTCMD", "HOSTNAME",
-                            "PWD", "RANDOM", "SECONDS", "LINENO", "SHLVL", "PATH"});
+           is_one_of(name, {"PPID",     "UID",      "EUID",   "OSTYPE", "FUNCNAME", "PIPESTATUS", "SHELL",  "SHELLOPTS",
+                            "HOSTTYPE", "MACHTYPE", "GROUPS", "PS4",    "TERM",     "OPTIND",     "OPTERR", "DIRSTACK",
+                            "HISTCMD",  "HOSTNAME", "PWD",    "RANDOM", "SECONDS",  "LINENO",     "SHLVL",  "PATH"});
 }
 
 Strings values_of(Shell& shell, const std::string& name, bool has_default) {

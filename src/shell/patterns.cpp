@@ -75,8 +75,8 @@ bool has_modelled_options(const ShellState& state) {
 } // namespace
 
 bool is_plain_pattern(const std::string& pattern) {
-    return is_known(pattern) &&
-           !any(Strings{"@(", "!(", "+(", "*(", "?("}, [&](const std::string& sign) { return has_text(pattern, sign); });
+    return is_known(pattern) && !any(Strings{"@(", "!(", "+(", "*(", "?("},
+                                     [&](const std::string& sign) { return has_text(pattern, sign); });
 }
 
 bool has_wildcard(std::string_view pattern) {

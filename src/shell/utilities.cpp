@@ -102,7 +102,8 @@ Output run_which(Shell& shell, const Call& call) {
 
 Output run_printf(Shell& shell, const Call& call) {
     const std::string option = call.arguments.empty() ? "" : call.arguments.front();
-    if (option.starts_with("-v")) forget(shell, option == "-v" && call.arguments.size() > 1 ? call.arguments[1] : option.substr(2));
+    if (option.starts_with("-v"))
+        forget(shell, option == "-v" && call.arguments.size() > 1 ? call.arguments[1] : option.substr(2));
     return {};
 }
 

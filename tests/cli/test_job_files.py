@@ -1,7 +1,8 @@
 """The files that COMMAND names, as users save them; and a launch line tried on a snapshot."""
 
+import json
 import os
-import shlex
+import re
 
 import pytest
 
@@ -97,26 +98,75 @@ def test_verbose_says_where_each_variable_came_from(tmp_path):
     assert "NCCL_IB_SL=1 (from the environment)" in text
 
 
-def test_a_container_gets_its_line_rewritten():
+def test_a_container_is_told_where_the_tool_goes():
     report = tried("docker run --rm -e HF_TOKEN=hunter2 image torchrun t.py --lr 1")
-    assert finding(report, "job.not-understood")["fix"].endswith(
-        "docker run --rm -e HF_TOKEN=... image ncclpreflight -- torchrun t.py --lr 1"
-    )
+    assert finding(report, "job.not-understood")["fix"].endswith("`ncclpreflight --` before `torchrun` in COMMAND")
 
 
 @pytest.mark.parametrize(
-    ("typed", "shown"),
+    ("line", "word"),
     [
-        ("-e DB=hunter2 -e NCCL_DEBUG=INFO", "-e DB=... -e NCCL_DEBUG=INFO"),
-        ("-e 'DB=hunter2 hunter2' --rm", "-e 'DB=...' --rm"),
-        ("--env=NCCL_DEBUG=INFO,DB=hunter2", "--env=NCCL_DEBUG=INFO,DB=..."),
+        ("apptainer exec --nv a.sif torchrun --node_rank $SLURM_NODEID t.py --key $TOKEN", "`torchrun`"),
+        ('ray job submit --runtime-env-json="{\\"env_vars\\": {\\"A\\": \\"$TOKEN\\"}}" -- python3 t.py', "`python3`"),
+        ('sshpass -p "$TOKEN" ssh node-002 torchrun t.py', "`torchrun`"),
     ],
 )
-def test_a_rewritten_line_has_only_the_values_that_have_a_known_reader(typed, shown):
-    command = shlex.split(f"docker run {typed} image torchrun t.py")
-    report = report_of(preflight("--format=json", "--from", HEALTHY, "--dry-run", "--", *command))
-    fix = finding(report, "job.not-understood")["fix"]
-    assert fix.endswith(f"docker run {shown} image ncclpreflight -- torchrun t.py")
+def test_no_launch_line_is_printed_back(tmp_path, line, word):
+    (tmp_path / "t.sh").write_text(f"\n{line}\n")
+    formats = ["json", "html", "brief", "text", "sh", "prometheus"]
+    outputs = [f"--output={name}={tmp_path}/{name}" for name in formats]
+    preflight(*outputs, "--from", HEALTHY, "--dry-run", "--", "env", "TOKEN=hunter2", "bash", tmp_path / "t.sh")
+    assert [name for name in formats if re.search(r"hunter2|t\.py", (tmp_path / name).read_text())] == []
+    fix = finding(json.loads((tmp_path / "json").read_text()), "job.not-understood")["fix"]
+    assert fix.endswith(f"before {word} at {tmp_path}/t.sh:2")
+
+
+@pytest.mark.parametrize(
+    ("text", "ranks"),
+    [
+        ("accelerate launch --config_file fsdp-*.yaml t.py", 8),
+        ('G=({0..7}); export CUDA_VISIBLE_DEVICES=$(IFS=,; echo "${G[*]}"); torchrun --nproc-per-node 8 t.py', 8),
+        ("export NCCL_SOCKET_IFNAME=$(basename /sys/class/net/eth*); torchrun --nproc-per-node 8 t.py", 8),
+        ("G=({0..3}); torchrun --nproc-per-node ${#G[@]} t.py", 4),
+    ],
+)
+def test_braces_and_patterns_are_not_taken_for_text(tmp_path, text, ranks):
+    (tmp_path / "fsdp-v2.yaml").write_text("distributed_type: MULTI_GPU\nnum_processes: 8\n")
+    (tmp_path / "t.sh").write_text(text)
+    report = tried("bash t.sh", cwd=tmp_path)
+    assert (alarms(report), report["plan"]["local_ranks"]) == ({}, ranks)
+
+
+@pytest.mark.parametrize("padding", range(6))
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for ((i = 0; i < 8192; i++)); do test -f $(printf shard%05d $i) || echo missing; done",
+        "for i in {1..400}; do for j in {1..400}; do x=$(echo $j); done; done",
+    ],
+)
+def test_wherever_the_effort_runs_out_the_launch_is_not_passed(tmp_path, loop, padding):
+    (tmp_path / "t.sh").write_text(":\n" * padding + loop + "\ntorchrun --nproc-per-node 16 t.py\n")
+    assert set(alarms(tried(f"bash {tmp_path}/t.sh"))) in [{"job.not-understood"}, {"binding.too-many-ranks"}]
+
+
+@pytest.mark.parametrize(("encoding", "line_end"), [("utf-16", "\n"), ("utf-16-le", "\r\n"), ("utf-8", "\r")])
+def test_a_script_that_the_shell_cannot_read_is_a_bad_file(tmp_path, encoding, line_end):
+    (tmp_path / "t.sh").write_text("#!/bin/bash\ntorchrun --nproc-per-node 8 t.py\n", encoding, newline=line_end)
+    assert alarms(tried(f"bash {tmp_path}/t.sh")) == {"job.bad-file": "fail"}
+
+
+def test_sbatch_refuses_a_byte_order_mark(tmp_path):
+    (tmp_path / "t.sh").write_text("\ufeff#!/bin/bash\n#SBATCH --ntasks-per-node=8\nsrun python t.py\n")
+    assert "byte-order mark" in finding(tried(f"sbatch {tmp_path}/t.sh"), "job.bad-file")["message"]
+
+
+def test_many_variables_and_conditions_do_not_use_up_the_effort(tmp_path):
+    conditions = "".join(f'if [ -n "$(probe)" ]; then export V{i}=1; fi\n' for i in range(1000))
+    (tmp_path / "t.sh").write_text(conditions + "torchrun --nproc-per-node 4 t.py\n")
+    services = {f"SERVICE_{i}_PORT": "80" for i in range(10_000)}
+    report = tried(f"bash {tmp_path}/t.sh", env=services)
+    assert (alarms(report), report["plan"]["local_ranks"]) == ({}, 4)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,17 @@ MACHINE_HEADERS = re.compile(
     r"<(?!re2/)(\w+/)*\w+\.h>|<(fstream|filesystem|iostream|cstdio|chrono|ctime|random|thread)>"
 )
 MACHINE_CALLS = re.compile(r"\b(getenv|system|popen|fopen)\(")
-PURE_FOLDERS = ["checks", "src/job", "src/launchers", "src/plan", "src/engine", "src/site", "src/compare"]
+PURE_FOLDERS = [
+    "checks",
+    "src/nccl",
+    "src/shell",
+    "src/job",
+    "src/launchers",
+    "src/plan",
+    "src/engine",
+    "src/site",
+    "src/compare",
+]
 
 
 def layers_below(folder):

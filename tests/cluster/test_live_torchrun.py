@@ -31,11 +31,10 @@ def check(folder):
     return f"{BINARY} --live --cluster --only {TRIALS} --profile {small_profile(folder)}"
 
 
-def test_the_rewritten_line_checks_the_job_and_then_trains(node, tmp_path):
+def test_under_torchrun_the_tool_checks_the_job_and_then_trains(node, tmp_path):
     (tmp_path / "train.py").write_text(TRAIN)
     tool = f"{check(tmp_path)} --program /bin/true"  # or it would take PyTorch's own libnccl
-    users_line = f"{tool} -- {torchrun(2, 2)} {tmp_path}/train.py --name 'a b'"
-    line = f'eval "$({users_line} 2>&1 | tail -1)"'
+    line = f"{torchrun(2, 2)} --no-python {tool} -- {torch_bin()}/python {tmp_path}/train.py --name 'a b'"
     done = on_each_host(node(), 2, line, fake_variables(tmp_path))
     assert done.stdout == "sum 4 ['--name', 'a b']\n" * 4, done.stderr
     assert (done.stderr.count("2 of 2 nodes checked"), done.stderr.count("busbw")) == (1, 1)

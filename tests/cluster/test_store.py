@@ -1,7 +1,6 @@
 """--cluster through a stand-in for torchrun's store, with ranks that misbehave. All is on loopback."""
 
 import json
-import shlex
 import subprocess
 import time
 
@@ -114,9 +113,7 @@ def test_a_store_that_is_gone_is_a_no_go(store):
     assert (alarms(report), statuses) == ({"cluster.exchange-failed": "fail"}, [1])
 
 
-def test_without_pmix_the_users_torchrun_line_is_rewritten():
-    done = preflight("--cluster", "--live", "--", "torchrun", "--nnodes=2", "-m", "train", "--note", "it's $1")
-    assert (done.returncode, shlex.split(done.stderr.splitlines()[-1])) == (
-        2,
-        [*f"torchrun --nnodes=2 --no-python {BINARY} --cluster --live -- python -u -m train --note".split(), "it's $1"],
-    )
+def test_without_pmix_the_user_is_told_where_the_tool_goes():
+    done = preflight("--cluster", "--live", "--", "torchrun", "--nnodes=2", "-m", "train", "--token", "hunter2")
+    assert (done.returncode, "hunter2" in done.stderr) == (2, False)
+    assert "torchrun ... --no-python ncclpreflight --cluster -- python" in done.stderr

@@ -76,3 +76,47 @@ print(json.dumps(messages))
 """
     bad_option, no_binary = run_with_module(node(ONE_NODE), sys.executable, program)
     assert "unknown profile 'absent'" in bad_option and "/absent did not start" in no_binary
+
+
+def with_site_file(text: str, program: str) -> str:
+    return f"with open('/etc/ncclpreflight.toml', 'w') as file: file.write({text!r})\n{program}"
+
+
+def test_the_sites_keep_and_skip_hold(node: Nodes) -> None:
+    program = """
+os.environ.update(NCCL_P2P_DISABLE="1", NCCL_SOCKET_IFNAME="absent0")
+ncclpreflight.check(apply=True)
+print(json.dumps([os.getenv("NCCL_P2P_DISABLE"), os.getenv("NCCL_SOCKET_IFNAME")]))
+"""
+    program = with_site_file('keep = ["NCCL_P2P_DISABLE"]\nskip = ["socket"]', program)
+    assert run_with_module(node(ONE_NODE), sys.executable, program) == ["1", "absent0"]
+
+
+def test_where_the_site_only_reports_the_tools_own_trouble_raises_nothing(node: Nodes) -> None:
+    program = with_site_file('report-only = true\nprofile = "/absent.toml"', "print(json.dumps(ncclpreflight.check()))")
+    report = run_with_module(node(ONE_NODE), sys.executable, program)
+    assert (report["go"], report["verdict"]) == (True, "warn")
+
+
+def test_findings_and_changes_are_printed(node: Nodes) -> None:
+    program = """
+import io
+sys.stderr = io.StringIO()
+os.environ.update(NCCL_BUFFSIZE="8M", NCCL_P2P_DISABLE="1")
+ncclpreflight.check(apply=True, options=["--keep", "NCCL_P2P_DISABLE"])
+print(json.dumps(sys.stderr.getvalue()))
+"""
+    printed = run_with_module(node(ONE_NODE), sys.executable, program)
+    assert f"set NCCL_BUFFSIZE={8 << 20}" in printed and "WARN " in printed
+    assert "did not change NCCL_P2P_DISABLE" in printed
+
+
+def test_one_of_several_ranks_makes_no_job_wide_change_on_what_only_it_has_seen(node: Nodes) -> None:
+    program = """
+try:
+    ncclpreflight.check(apply=True, options=["--live"])
+except ncclpreflight.NoGo as error:
+    print(json.dumps([os.getenv("NCCL_NVLS_ENABLE"), str(error)]))
+"""
+    value, message = run_with_module(node(ONE_NODE + "multicast.error = 401"), sys.executable, program)
+    assert value is None and "other ranks might not make the same change" in message

@@ -1,11 +1,11 @@
 #include "base/lists.h"
+#include "job/launcher_traits.h"
 #include "job/shape.h"
 #include "os/files.h"
 #include "probe/probes.h"
 #include "probe/software/job_process.h"
 #include "probe/software/nccl_strings.h"
 #include "probe/software/program.h"
-#include "job/launcher_traits.h"
 
 namespace preflight {
 namespace {
