@@ -255,6 +255,11 @@ Calculation calculate(Shell& shell, const std::string& expression) {
     return result;
 }
 
+void perhaps_calculate(Shell& shell, const std::string& expression) {
+    if (has_text(expression, "=") || has_text(expression, "++") || has_text(expression, "--"))
+        shell.either([&] { calculate(shell, expression); }, [] {});
+}
+
 bool is_declaration(std::string_view name) {
     return is_one_of(name, {"export", "declare", "typeset", "local", "readonly"});
 }

@@ -19,6 +19,8 @@ bool assign(Shell& shell, const Syntax& word);
 void forget(Shell& shell, const std::string& target);
 void set_exported(Shell& shell, const std::string& name, bool is_exported);
 Strings items_of_array(Shell& shell, const Syntax& array);
+/// For an expression that bash may or may not evaluate: whatever it would assign becomes unknown.
+void perhaps_calculate(Shell& shell, const std::string& expression);
 /// With the shell's variables, which it may change.
 Calculation calculate(Shell& shell, const std::string& expression);
 

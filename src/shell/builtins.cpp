@@ -73,9 +73,8 @@ void run_shift(Shell& shell, const Call& call) {
 constexpr std::string_view followed_options =
     "allexport braceexpand dotglob expand_aliases failglob globstar nocaseglob nocasematch noglob nounset nullglob "
     "autocd cdspell checkhash checkjobs checkwinsize cmdhist direxpand dirspell emacs errexit errtrace execfail "
-    "extglob "
-    "functrace hashall histappend histexpand history histverify huponexit ignoreeof inherit_errexit lithist monitor "
-    "noclobber notify pipefail progcomp shift_verbose verbose vi xtrace";
+    "extglob functrace hashall histappend histexpand history histverify huponexit ignoreeof inherit_errexit lithist "
+    "monitor noclobber notify pipefail progcomp shift_verbose verbose vi xtrace";
 
 void set_option(Shell& shell, const std::string& name, bool is_on) {
     if (contains(words(followed_options), name))
@@ -274,14 +273,20 @@ void run_alias(Shell& shell, const Call& call) {
     shell.print(unknown_part);
 }
 
-/// Some handlers run between the script's own commands, and may change any variable that they name.
+/// A handler may run between the script's own commands, and change any variable that it or its function assigns.
 void run_trap(Shell& shell, const Call& call) {
+    constexpr std::string_view separators = " \t\n;&|(){}";
     const Strings operands = call.operands();
     if (operands.size() < 2) return shell.print(unknown_part);
-    const std::string& handler = operands.front();
-    if (contains(operands, "DEBUG") && !handler.empty()) return shell.give_up("a DEBUG trap");
-    if (!contains(operands, "ERR") && !contains(operands, "RETURN")) return;
-    for (const std::string& word : words(handler, " \t\n;&|(){}")) {
+    if (contains(operands, "DEBUG") && !operands.front().empty()) return shell.give_up("a DEBUG trap");
+    if (operands.size() == 2 && is_one_of(operands.back(), {"EXIT", "0"})) return;
+    Strings handler = words(operands.front(), separators);
+    for (const std::string& word : Strings(handler))
+        if (const auto* definitions = lookup(*shell.state.functions, word))
+            for (const ShellFunction& function : *definitions)
+                if (function.body != nullptr) append(handler, words(function.body->text, separators));
+    shell.spend(handler.size() / 16);
+    for (const std::string& word : handler) {
         const std::string name = assigned_name(word);
         if (name == word || !is_variable_name(name)) continue;
         forget(shell, name);

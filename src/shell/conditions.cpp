@@ -3,6 +3,7 @@
 #include "base/glob.h"
 #include "base/lists.h"
 #include "nccl/variables.h"
+#include "shell/assignment.h"
 #include "shell/expansion.h"
 #include "shell/patterns.h"
 
@@ -19,9 +20,10 @@ Truth is_filled(const std::string& text) {
     return text.empty() ? Truth(false) : std::nullopt;
 }
 
+bool compares_numbers(const std::string& word) { return is_one_of(word, {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}); }
+
 bool is_comparison(const std::string& word) {
-    return is_one_of(word,
-                     {"=", "==", "!=", "<", ">", "=~", "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-nt", "-ot", "-ef"});
+    return compares_numbers(word) || is_one_of(word, {"=", "==", "!=", "<", ">", "=~", "-nt", "-ot", "-ef"});
 }
 
 class TestReader {
@@ -88,8 +90,7 @@ private:
         };
         const auto x = number(a);
         const auto y = number(b);
-        const bool wants_numbers = is_one_of(comparison, {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"});
-        if (wants_numbers && !has_patterns_ && (a.empty() || b.empty())) has_bad_number_ = true;
+        if (compares_numbers(comparison) && !has_patterns_ && (a.empty() || b.empty())) has_bad_number_ = true;
         if (!x || !y) return std::nullopt;
         if (comparison == "-eq" || comparison == "-ne") return (x == y) == (comparison == "-eq");
         if (comparison == "-lt" || comparison == "-ge") return (x < y) == (comparison == "-lt");
@@ -160,7 +161,13 @@ Truth evaluate_double_brackets(Shell& shell, const Syntax& test) {
             expand();
     }
     if (shell.state.flow != Flow::onward) return false;
-    return shell.guessed ? std::nullopt : TestReader(line, true, shell.state).whole();
+    const Truth truth = shell.guessed ? std::nullopt : TestReader(line, true, shell.state).whole();
+    for (std::size_t i = 1; i + 1 < line.size(); ++i) {
+        if (!compares_numbers(line[i])) continue;
+        perhaps_calculate(shell, line[i - 1]);
+        perhaps_calculate(shell, line[i + 1]);
+    }
+    return truth;
 }
 
 } // namespace preflight

@@ -130,8 +130,10 @@ struct subscript : node<Kind::index, one<'['>, star<sor<piece<']'>, double_quote
 struct operation : symbol<sor<seq<opt<one<':'>>, one<'-', '=', '+', '?'>>, two<'#'>, two<'%'>, two<'/'>, two<'^'>,
                               two<','>, not_one<'}'>>> {};
 struct operand : node<Kind::word, star<sor<quoted, piece<'}', '\''>, node<Kind::literal, one<'\''>>>>> {};
-struct braced : node<Kind::parameter, one<'{'>, opt<symbol<one<'#', '!'>, at<identifier_other>>>, parameter_name,
-                     opt<subscript>, opt<operation, operand>, one<'}'>> {};
+struct prefix : symbol<sor<seq<one<'#', '!'>, at<identifier_other>>, seq<one<'#'>, at<one<'@', '*'>, one<'}'>>>>> {};
+struct braced
+    : node<Kind::parameter, one<'{'>, opt<prefix>, parameter_name, opt<subscript>, opt<operation, operand>, one<'}'>> {
+};
 struct bare : node<Kind::parameter, node<Kind::name, sor<identifier, digit, special>>> {};
 struct dollar : sor<seq<one<'$'>, sor<braced, bare, arithmetic, substitution>>,
                     node<Kind::literal, one<'$'>, not_at<one<'{', '('>>>> {};

@@ -42,8 +42,7 @@ std::string text_of_here_document(Shell& shell, const Syntax& redirection) {
     const std::string_view lines = redirection.parts.back().text;
     shell.spend(1 + lines.size() / 64);
     std::string text = redirection.parts.front().text.ends_with('-') ? without_leading_tabs(lines) : std::string(lines);
-    const bool is_quoted = redirection.parts[1].text.find_first_of("'\"\\") != std::string_view::npos;
-    if (is_quoted) return text;
+    if (is_quoted_here_document(redirection)) return text;
     std::string expanded = unknown_part;
     const Truth status = shell.state.status;
     shell.with_here_document(std::move(text), [&](const Syntax& document) {
@@ -83,6 +82,10 @@ bool read_known_input(Shell& shell, const Call& call) {
 }
 
 } // namespace
+
+bool is_quoted_here_document(const Syntax& redirection) {
+    return redirection.parts[1].text.find_first_of("'\"\\") != std::string_view::npos;
+}
 
 std::optional<std::string> input_of(Shell& shell, const Syntax& command) {
     const Syntax* last = nullptr;

@@ -9,5 +9,7 @@ namespace preflight {
 std::optional<std::string> input_of(Shell& shell, const Syntax& command);
 /// Also `mapfile`.
 void run_read(Shell& shell, const Call& call);
+/// Then nothing in it is expanded.
+bool is_quoted_here_document(const Syntax& redirection);
 
 } // namespace preflight

@@ -84,8 +84,12 @@ Strings selected_values(Shell& shell, const Parameter& parameter) {
     if (parameter.is_list()) return values;
     if (parameter.index == nullptr && values.size() == 1) return {as_one_word(values.front())};
     if (parameter.index == nullptr) return item_at(values, 0);
-    if (values == Strings{unknown_words}) return {unknown_part}; // its index may be a key, and no expression
-    const ShellNumber position = calculate(shell, expression_of(shell, *parameter.index)).value;
+    const std::string index = expression_of(shell, *parameter.index);
+    if (values == Strings{unknown_words}) {
+        perhaps_calculate(shell, index); // it may be a key instead
+        return {unknown_part};
+    }
+    const ShellNumber position = calculate(shell, index).value;
     return position >= 0 ? item_at(values, *position) : Strings{unknown_part};
 }
 
@@ -97,12 +101,16 @@ std::string length_of(const Strings& values, bool is_list) {
 
 /// ${NAME:START:LENGTH}
 Strings sliced(Shell& shell, const Parameter& parameter, Strings values) {
+    const bool is_arguments = is_one_of(parameter.name, {"@", "*"});
+    if (values.empty() && !is_arguments) return values; // and the bounds are not evaluated
     const Strings bounds = split(expression_of(shell, *parameter.operand), ":");
-    if (bounds.size() > 2) return {unknown_words};
+    if (bounds.size() > 2 || (!is_arguments && is_wholly_unknown(join(values, "")))) {
+        for (const std::string& bound : bounds) perhaps_calculate(shell, bound);
+        return {unknown_words};
+    }
     const ShellNumber start = calculate(shell, bounds.front()).value;
     const ShellNumber length = bounds.size() > 1 ? calculate(shell, bounds[1]).value : INT32_MAX;
     if (!(start >= 0 && length >= 0) || !all(values, is_one_word)) return {unknown_words};
-    const bool is_arguments = is_one_of(parameter.name, {"@", "*"});
     if (is_arguments) values.insert(values.begin(), shell.script.name);
     if (is_arguments || (parameter.is_list() && shell.process().variables.get(parameter.name).attributes.is_array)) {
         values.erase(values.begin(), values.begin() + std::min(*start, std::ssize(values)));

@@ -8,6 +8,7 @@
 #include "shell/builtins.h"
 #include "shell/expansion.h"
 #include "shell/input.h"
+#include "shell/redirection.h"
 
 namespace preflight {
 namespace {
@@ -30,30 +31,13 @@ bool share_a_line(const Syntax& one, const Syntax& next) {
     return std::find(one.text.data() + one.text.size(), next.text.data(), '\n') == next.text.data();
 }
 
-/// Where a command's redirections send its output.
-struct Diversion {
-    bool is_diverted = false;
-    bool is_unknown = false;   ///< descriptors are copied, so errors may join it
-    std::string replaced_file; ///< by a plain >
-};
-
-Diversion diversion_of(Shell& shell, const Syntax& command) {
-    Diversion diversion;
-    for (const Syntax& part : command.parts) {
-        if (part.kind != Syntax::Kind::redirection) continue;
-        const std::string_view arrow = part.parts.front().text;
-        if (!has_text(arrow, ">")) continue;
-        const std::string target = text_of(shell, part.parts.back());
-        const bool is_of_output = starts_with_any(arrow, {">", "1>", "&>"});
-        const bool copies = arrow.ends_with('&') || starts_with_any(target, {"/dev/stdout", "/dev/fd/"});
-        if (is_of_output) diversion = {.is_diverted = true};
-        if (copies && target != "2" && (is_of_output || !diversion.is_diverted)) diversion.is_unknown = true;
-        if (copies) continue;
-        shell.process().note_written(target);
-        if (arrow == ">") diversion.replaced_file = target;
-        shell.spend(shell.process().files.paths.size() / 16);
-    }
-    return diversion;
+/// Shells and their releases differ on whether an assignment before a command lasts if the command declares or changes
+/// that variable. In dash it lasts before a special builtin.
+bool may_outlast(Shell& shell, const Call& call, const std::string& name, const Variables& given) {
+    if (is_declaration(call.name) && contains(call.arguments, name)) return true;
+    if (shell.script.is_dash && (is_declaration(call.name) || is_one_of(call.name, {":", ".", "eval", "set", "shift"})))
+        return true;
+    return shell.process().variables.get(name).items != given.get(name).items;
 }
 
 Objection objection_to_file(const std::string& place, std::string text, std::string fix) {
@@ -239,6 +223,11 @@ bool Shell::with_here_document(std::string text, const std::function<void(const 
 void Shell::redirected(const Syntax& command, bool prints_known_text, const Step& step) {
     const Diversion diversion = diversion_of(*this, command);
     if (state.flow != Flow::onward) return;
+    if (!diversion.may_fail) return diverted(diversion, prints_known_text, step);
+    either([&] { diverted(diversion, prints_known_text, step); }, [&] { state.status = false; });
+}
+
+void Shell::diverted(const Diversion& diversion, bool prints_known_text, const Step& step) {
     if (!diversion.is_diverted && !diversion.is_unknown) return step();
     const std::size_t escapes = escaped_.size();
     const std::string earlier = std::exchange(state.output, "");
@@ -302,10 +291,14 @@ void Shell::run_command(const Syntax& command) {
     if (only_assigns && state.flow == Flow::onward) state.status = status_of_substitution;
     const std::size_t escapes = escaped_.size();
     guessed = !call.guessed_words.empty();
+    const Variables given = before.empty() ? Variables() : process().variables;
     redirected(command, is_one_of(call.name, {"cat", "echo"}), [&] {
         if (!only_assigns) dispatch(call);
     });
-    for (const auto& [name, variable] : before) {
+    for (auto& [name, variable] : before) {
+        if (may_outlast(*this, call, name, given))
+            variable = {
+                .items = {unknown_words}, .assigned = true, .place = process().place, .exported = Exported::perhaps};
         process().variables.put(name, variable);
         for (std::size_t i = escapes; i < escaped_.size(); ++i) escaped_[i].process.variables.put(name, variable);
     }

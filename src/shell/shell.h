@@ -23,6 +23,8 @@ struct Call {
     Call from(std::size_t argument) const;
 };
 
+struct Diversion;
+
 class Shell {
 public:
     using Step = std::function<void()>;
@@ -88,6 +90,7 @@ private:
     void run_command(const Syntax& command);
     Call expanded(const Syntax& command);
     void redirected(const Syntax& command, bool prints_known_text, const Step& step);
+    void diverted(const Diversion& diversion, bool prints_known_text, const Step& step);
     void call_function(const std::vector<ShellFunction>& definitions, std::size_t from, const Call& call);
     void start_program(const Call& call);
     void add_not_reached(const Syntax& node, std::vector<WrittenCommand>& commands) const;
