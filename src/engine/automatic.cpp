@@ -44,6 +44,7 @@ Changes common_advice(const Facts& facts, const Criteria& criteria) {
     Proof proof = Proof::for_any_node(
         job, of_job, [&](const Facts& changed) { return make_plan_for_any_node(changed, has_multicast); });
     proof.cure_all();
+    if (facts.job.in_program && plan_shape(facts.job, facts.environment).one_node()) return proof.changes();
     return filtered(proof.changes(), [&](const Change& change) { return suits_any_node(change, job); });
 }
 

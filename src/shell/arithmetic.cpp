@@ -199,7 +199,10 @@ private:
         }
         const std::string text = token();
         if (text.empty()) return stop();
-        return is_variable_name(text) ? use_of(target_named(text)) : constant(text);
+        if (is_variable_name(text)) return use_of(target_named(text));
+        const ShellNumber number = constant(text);
+        const bool is_bad_octal = !number && text.starts_with('0') && parse_integer(text).has_value();
+        return is_bad_octal ? stop() : number;
     }
 
     ShellNumber operation(int least_precedence) {

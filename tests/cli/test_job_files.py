@@ -65,7 +65,7 @@ def test_the_shell_keeps_a_carriage_return_and_a_byte_order_mark(tmp_path):
     assert alarms(tried(str(script))) == {"job.bad-file": "fail"}
     script.write_text("\ufeffexport NCCL_SOCKET_IFNAME=bond0\ntorchrun --nproc-per-node 4 t.py\n")
     report = tried(f"bash {script}")
-    assert (alarms(report), report["plan"]["ranks"]) == ({}, 4)
+    assert (alarms(report), report["plan"]["ranks"]) == ({"job.bad-file": "warn"}, 4)  # `export` is not found
 
 
 def test_a_pipe_is_left_for_the_job(tmp_path):

@@ -26,20 +26,24 @@ def test_a_variable_that_the_script_can_do_without_is_unset(apply, start):
 
 
 @pytest.mark.parametrize(
-    ("start", "why"),
+    "start",
     [
-        ('set -u; echo "$NCCL_SOCKET_IFNAME" >&2', "the script stops if NCCL_SOCKET_IFNAME is unset"),
-        (': "${NCCL_SOCKET_IFNAME:?}"', "the script stops if NCCL_SOCKET_IFNAME is unset"),
-        (': "${NCCL_SOCKET_IFNAME:=absent1}"; export NCCL_SOCKET_IFNAME', "the script reads NCCL_SOCKET_IFNAME"),
-        ("export NCCL_SOCKET_IFNAME=absent1", "t.sh:1 sets NCCL_SOCKET_IFNAME itself"),
+        'set -u; echo "$NCCL_SOCKET_IFNAME" >&2',
+        ': "${NCCL_SOCKET_IFNAME:?}"',
+        "export NCCL_SOCKET_IFNAME=${NCCL_SOCKET_IFNAME:=absent1}",
     ],
 )
-def test_a_change_that_the_script_would_not_survive_is_not_made(apply, start, why):
-    started, report = apply(BAD_INTERFACE, f"{start}\n{LAUNCH}")
-    assert (started, "--apply did not change NCCL_SOCKET_IFNAME" in report, why in report) == ("", True, True), report
+def test_a_variable_that_the_script_needs_gets_a_value_instead(apply, start):
+    assert apply(BAD_INTERFACE, f"{start}\n{LAUNCH}")[0] == "eth unset\n"
+
+
+def test_what_was_not_applied_is_said_with_the_reason(apply):
+    started, report = apply(BAD_INTERFACE, f"export NCCL_SOCKET_IFNAME=absent1\n{LAUNCH}")
+    assert started == "" and "--apply did not change NCCL_SOCKET_IFNAME" in report
+    assert "t.sh:1 sets NCCL_SOCKET_IFNAME itself" in report
 
 
 def test_a_later_launch_on_more_nodes_keeps_a_job_wide_variable_as_it_is(apply):
     assert apply("multicast.error = 401", LAUNCH, "--live")[0] == "unset 0\n"
     started, report = apply("multicast.error = 401", f"{LAUNCH}\n{ON_TWO_NODES}", "--live")
-    assert (started, "another launch of the script may have nodes" in report) == ("", True), report
+    assert (started, "another launch of the script may have nodes" in report) == ("unset unset\n" * 2, True), report

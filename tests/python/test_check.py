@@ -113,10 +113,8 @@ print(json.dumps(sys.stderr.getvalue()))
 
 def test_one_of_several_ranks_makes_no_job_wide_change_on_what_only_it_has_seen(node: Nodes) -> None:
     program = """
-try:
-    ncclpreflight.check(apply=True, options=["--live"])
-except ncclpreflight.NoGo as error:
-    print(json.dumps([os.getenv("NCCL_NVLS_ENABLE"), str(error)]))
+report = ncclpreflight.check(apply=True, options=["--live"])
+print(json.dumps([os.getenv("NCCL_NVLS_ENABLE"), report["not_applied"]]))
 """
-    value, message = run_with_module(node(ONE_NODE + "multicast.error = 401"), sys.executable, program)
-    assert value is None and "other ranks might not make the same change" in message
+    value, (why,) = run_with_module(node(ONE_NODE + "multicast.error = 401"), sys.executable, program)
+    assert value is None and "other ranks might not make the same change" in why

@@ -6,6 +6,7 @@ from pathlib import Path
 
 WATCHED = ["NCCL_DEBUG_FILE", "NCCL_DEBUG_SUBSYS", "NCCL_HOSTID"]
 TEXTS, NUMBERS = ["A", "B", "C", *WATCHED], ["N", "M"]
+LAUNCH = 'torchrun --nnodes $(((N % 13 + 13) % 13 + 1)) \\\n  --nproc-per-node "$(((M % 7 + 7) % 7 + 1))" train.py "$@"'
 PRELUDE = 'N=2; M=3; L=(x "y z")\nshow() { export NCCL_DEBUG_SUBSYS="$#:$1|$2|${3-none}"; }\n'
 
 
@@ -120,9 +121,8 @@ class Scripts:
         return self.pick(*simple, *(compound if depth < 2 else []))
 
     def script(self):
-        launch = 'torchrun --nnodes $((N * N % 7 + 1)) \\\n  --nproc-per-node "$((M * M % 5 + 1))" train.py "$@"'
         prefix = self.pick("", "exec ", f"NCCL_HOSTID={self.word()} ", "env -u NCCL_DEBUG_FILE ")
-        return PRELUDE + "\n".join(self.statement() for _ in range(self.rng.randint(3, 9))) + f"\n{prefix}{launch}\n"
+        return PRELUDE + "\n".join(self.statement() for _ in range(self.rng.randint(3, 9))) + f"\n{prefix}{LAUNCH}\n"
 
 
 class OddScripts(Scripts):
@@ -145,3 +145,15 @@ class OddScripts(Scripts):
         if self.rng.random() < 0.25:
             return f"export {self.pick(*WATCHED)}={self.word()}"
         return self.odd(ODD_STATEMENTS) if self.rng.random() < 0.4 else super().statement(depth)
+
+
+def each_corner_alone():
+    lines = [
+        *ODD_STATEMENTS,
+        *(f"if {condition}; then export @W=yes; else export @W=no; fi" for condition in ODD_CONDITIONS),
+        *(f'show {expansion} end; export @W="{expansion}"' for expansion in ODD_EXPANSIONS),
+    ]
+    for line in lines:
+        line = line.replace("@V", "NCCL_HOSTID").replace("@W", "NCCL_DEBUG_FILE").replace("@NL", "\n")
+        line = line.replace("@ANY", "word").replace("@TEST", '[ "$j" = 2 ]')
+        yield f"{PRELUDE}export NCCL_HOSTID=a.a\n{line}\n{LAUNCH}\n"

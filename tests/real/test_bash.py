@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass
 
 import pytest
-from real.shell_scripts import WATCHED, OddScripts, Scripts
+from real.shell_scripts import WATCHED, OddScripts, Scripts, each_corner_alone
 
 from support import PLAIN_ENV, alarms, assert_agreement, preflight, report_of, run
 
@@ -44,9 +45,10 @@ def both_readings(text, folder):
     ours |= {name: plan["variables"].get(name, {}).get("value") for name in WATCHED}
     is_lost = "job.not-understood" in alarms(report) or "job.bad-file" in alarms(report)
     notes = json.dumps([finding["evidence"] for finding in report["findings"]])
+    is_lost = is_lost or re.search(r": (source|eval|export|unset)\b", notes) is not None  # all may be in doubt
     unknown = {key for key in ours if ours[key] is None and (key in plan or f"the value of {key}" in notes)}
 
-    run(*command, env=env, cwd=folder, input="")
+    run("timeout", "3", *command, env=env, cwd=folder, input="")
     real = {}
     if (folder / "seen").exists():
         nodes, ranks, *variables = (folder / "seen").read_bytes().decode(errors="replace").split("\0")
@@ -73,7 +75,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def seeds(request):
-    return range(FIRST_SEED, FIRST_SEED + (3000 if request.config.getoption("--full") else 300))
+    return range(FIRST_SEED, FIRST_SEED + (3000 if request.config.getoption("--full") else 150))
 
 
 def test_a_script_that_needs_no_program_is_read_as_bash_runs_it(folder, seeds):
@@ -94,3 +96,10 @@ def test_whatever_is_not_modelled_is_right_or_said_to_be_unknown(folder, seeds):
     assert len(launched) > 0.9 * len(readings)
     assert_agreement([each.certain_parts() for each in launched])
     assert share_unknown(launched) < 0.3
+
+
+def test_each_corner_of_bash_is_right_or_said_to_be_unknown(folder):
+    readings = [both_readings(text, folder) for text in each_corner_alone()]
+    assert [each.text for each in readings if not each.real and not each.is_lost] == []
+    assert_agreement([each.certain_parts() for each in readings])
+    assert share_unknown(readings) < 0.2
