@@ -49,6 +49,8 @@ void read(Launch& launch) {
     }
     const std::string path = launch.absolute(launch.take());
     const std::string text = launch.read_if_there(path).value_or("");
+    if (launch.read_if_there(path) == "")
+        return launch.refuse_file(path, path + " is empty, so sbatch will refuse it.");
     if (text.starts_with(byte_order_mark) || has_text(text, "\r\n"))
         return launch.refuse_file(
             path,

@@ -156,9 +156,17 @@ def test_a_script_that_the_shell_cannot_read_is_a_bad_file(tmp_path, encoding, l
     assert alarms(tried(f"bash {tmp_path}/t.sh")) == {"job.bad-file": "fail"}
 
 
-def test_sbatch_refuses_a_byte_order_mark(tmp_path):
-    (tmp_path / "t.sh").write_text("\ufeff#!/bin/bash\n#SBATCH --ntasks-per-node=8\nsrun python t.py\n")
-    assert "byte-order mark" in finding(tried(f"sbatch {tmp_path}/t.sh"), "job.bad-file")["message"]
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("\ufeff#!/bin/bash\nsrun python t.py\n", "byte-order mark"),
+        ("#!/bin/bash\r\nsrun python t.py\r\n", "CRLF"),
+        ("", "empty"),
+    ],
+)
+def test_what_sbatch_refuses_is_a_bad_file(tmp_path, text, why):
+    (tmp_path / "t.sh").write_text(text)
+    assert why in finding(tried(f"sbatch {tmp_path}/t.sh"), "job.bad-file")["message"].split("t.sh")[-1]
 
 
 def test_many_variables_and_conditions_do_not_use_up_the_effort(tmp_path):
