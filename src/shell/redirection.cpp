@@ -30,6 +30,14 @@ void allow_for_assignments(Shell& shell, const Syntax& redirection) {
                                  [&](const Syntax& text) { shell.either([&] { text_of(shell, text); }, [] {}); });
 }
 
+bool surely_opens(const Process& process, std::string_view arrow, const std::string& target) {
+    if (arrow.ends_with('&') || target.starts_with("/dev/")) return true;
+    if (!has_text(arrow, ">")) return process.has_file(target) || process.is_written_by_script(target);
+    if (target.empty() || target.starts_with(unknown_part)) return false;
+    const std::string folder = parent_path(process.absolute(target));
+    return process.kind_of(folder) == FileKind::folder || process.is_written_by_script(folder);
+}
+
 void divert_output(Shell& shell, std::string_view arrow, const std::string& target, Diversion& diversion) {
     const bool is_of_output = starts_with_any(arrow, {">", "1>", "&>"});
     const bool copies = arrow.ends_with('&') || starts_with_any(target, {"/dev/stdout", "/dev/fd/"});
@@ -37,8 +45,6 @@ void divert_output(Shell& shell, std::string_view arrow, const std::string& targ
     if (copies && target != "2" && (is_of_output || !diversion.is_diverted)) diversion.is_unknown = true;
     if (copies) return;
     Process& process = shell.process();
-    if (target.empty() || (has_text(target, "/") && process.kind_of(parent_path(target)) == FileKind::missing))
-        diversion.may_fail = true;
     process.note_written(target);
     if (arrow == ">") diversion.replaced_file = target;
     shell.spend(process.files.paths.size() / 16);
@@ -56,10 +62,9 @@ Diversion diversion_of(Shell& shell, const Syntax& command) {
             continue;
         }
         const std::string target = target_of(shell, part.parts.back());
-        if (has_text(arrow, ">"))
-            divert_output(shell, arrow, target, diversion);
-        else if (!arrow.ends_with('&') && (target.empty() || shell.process().kind_of(target) == FileKind::missing))
-            diversion.may_fail = true;
+        const bool is_pipe = part.parts.back().find(Syntax::Kind::process) != nullptr;
+        if (!is_pipe && !surely_opens(shell.process(), arrow, target)) diversion.may_fail = true;
+        if (has_text(arrow, ">")) divert_output(shell, arrow, target, diversion);
     }
     return diversion;
 }

@@ -9,7 +9,7 @@ struct Diversion {
     bool is_diverted = false;  ///< its output goes elsewhere
     bool is_unknown = false;   ///< descriptors are copied, so errors may join its output
     std::string replaced_file; ///< by a plain >
-    bool may_fail = false;     ///< a file or a folder is missing, and then the command is not run
+    bool may_fail = false;     ///< a file or a folder may be missing, and then the command is not run
 };
 
 /// Expands their words, and notes the files that they write.
