@@ -40,6 +40,15 @@ bool may_outlast(Shell& shell, const Call& call, const std::string& name, const 
     return shell.process().variables.get(name).items != given.get(name).items;
 }
 
+/// Returns the variable as it was. What stands in for it is no array and no integer, and its value is not modelled
+/// then.
+ShellVariable hide_for_one_command(Process& process, const std::string& name) {
+    ShellVariable outer = process.variables.get(name);
+    if ((outer.attributes.is_array || outer.attributes.is_integer) && !outer.attributes.is_read_only)
+        process.variables.put(name, {.items = {unknown_words}, .attributes = {.is_opaque = true}});
+    return outer;
+}
+
 Objection objection_to_file(const std::string& place, std::string text, std::string fix) {
     return {.kind = Objection::Kind::file,
             .harm = Objection::Harm::possible,
@@ -281,7 +290,7 @@ void Shell::run_command(const Syntax& command) {
         if (word.kind != Kind::word) continue;
         if (!is_assignment(word) || state.flow != Flow::onward) break;
         const std::string name = assigned_name(word.text);
-        if (!only_assigns) before.try_emplace(name, process().variables.get(name));
+        if (!only_assigns) before.try_emplace(name, hide_for_one_command(process(), name));
         if (assign(*this, word)) {
             if (!only_assigns) set_exported(*this, name, true);
         } else if (only_assigns) {
