@@ -140,6 +140,7 @@ private:
             Attributes& attributes = variable.attributes;
             const bool parses_value = (has('a') || attributes.is_array) && value.starts_with('(');
             attributes.is_array = attributes.is_array || has('a') || has('A');
+            variable.assigned = variable.assigned || attributes.is_array; // programs get no array
             attributes.is_integer = attributes.is_integer || has('i');
             attributes.is_opaque = attributes.is_opaque || has('A') || has('l') || has('u') || parses_value;
             if (!has('n')) return;
@@ -188,8 +189,9 @@ bool store(Shell& shell, const std::string& name, const std::string& value) {
     ShellVariable variable = shell.process().variables.get(name);
     std::string text = as_one_word(value);
     if (variable.attributes.is_integer && std::to_string(parse_integer(text).value_or(0)) != text) {
-        const ShellNumber number = calculate(shell, text).value;
-        text = number ? std::to_string(*number) : unknown_part;
+        const Calculation result = calculate(shell, text);
+        if (result.is_wrong) shell.give_up("an integer variable that gets no number");
+        text = result.value ? std::to_string(*result.value) : unknown_part;
     }
     // Of an array it is the first item.
     if (!variable.attributes.is_array || variable.items.empty()) return put_items(shell, name, {text}, false);

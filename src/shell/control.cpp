@@ -169,6 +169,8 @@ void Shell::run_for(const Syntax& loop) {
         },
         [&] {
             guessed = are_guessed;
+            if (!is_known(item) && process().variables.get(name).attributes.is_integer)
+                give_up("a loop that may give an integer variable no number");
             if (!store(*this, name, item)) give_up("a loop over a read-only variable");
             run(loop.parts.back());
         });
