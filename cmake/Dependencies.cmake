@@ -57,6 +57,8 @@ require_archive(RE2_LIBRARY re2 libre2-dev)
 require_header(YAML_INCLUDE_DIR yaml.h libyaml-dev)
 require_archive(YAML_LIBRARY yaml libyaml-dev)
 require_header(PEGTL_INCLUDE_DIR tao/pegtl.hpp tao-pegtl-dev)
+require_header(PUGIXML_INCLUDE_DIR pugixml.hpp libpugixml-dev)
+require_archive(PUGIXML_LIBRARY pugixml libpugixml-dev)
 require_header(ZLIB_INCLUDE_DIR zlib.h zlib1g-dev)
 require_archive(ZLIB_LIBRARY z zlib1g-dev)
 require_header(PMIX_INCLUDE_DIR pmix.h libpmix-dev PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/pmix2/include

@@ -2,7 +2,7 @@
 
 #include <cerrno>
 
-#include <boost/property_tree/detail/rapidxml.hpp>
+#include <pugixml.hpp>
 
 #include "base/lists.h"
 #include "os/children.h"
@@ -12,23 +12,20 @@
 namespace preflight {
 namespace {
 
-namespace rapidxml = boost::property_tree::detail::rapidxml;
-using Element = rapidxml::xml_node<>;
+using Element = pugi::xml_node;
 
 constexpr std::size_t largest_xml_file = 16 << 20;
-/// Four times what NCCL takes of a graph. It also bounds the depth, since the parser recurses.
+/// Four times what NCCL takes of a graph. It also bounds the depth, since our walks recurse.
 constexpr std::ptrdiff_t most_tags = 16384;
 /// No release takes more of a topology.
 constexpr std::size_t most_topology_elements = 1024;
 constexpr std::size_t longest_value = 253;
 
-std::string attribute_of(const Element& element, const char* name) {
-    const auto* attribute = element.first_attribute(name);
-    return attribute != nullptr ? attribute->value() : "";
-}
+std::string attribute_of(const Element& element, const char* name) { return element.attribute(name).value(); }
 
 std::string at_line(const std::string& text, std::ptrdiff_t offset, std::string_view problem) {
-    return sformat("line {}: {}", std::count(text.begin(), text.begin() + offset, '\n') + 1, problem);
+    return sformat("line {}: {}", std::count(text.begin(), text.begin() + std::min(offset, std::ssize(text)), '\n') + 1,
+                   problem);
 }
 
 /// NCCL's parser takes less than XML allows. Empty if the text has nothing of that kind.
@@ -72,50 +69,49 @@ XmlElement read_element(const Element& element, int parent) {
     for (const char* name :
          {"version", "numaid", "arch", "vendor", "familyid", "modelid", "busid", "class", "device", "subsystem_vendor",
           "subsystem_device", "link_speed", "link_width", "gdr", "target", "count", "tclass", "name", "speed"})
-        if (element.first_attribute(name) != nullptr)
+        if (!element.attribute(name).empty())
             read.attributes[name] = attribute_of(element, name).substr(0, longest_value);
     return read;
 }
 
 bool has_long_value(const Element& element) {
-    for (const auto* attribute = element.first_attribute(); attribute != nullptr;
-         attribute = attribute->next_attribute())
-        if (attribute->value_size() > longest_value) return true;
+    for (const pugi::xml_attribute& attribute : element.attributes())
+        if (std::string_view(attribute.value()).size() > longest_value) return true;
     return false;
 }
 
 void collect_topology(const Element& parent, int parent_index, TopologyFile& file) {
-    for (const Element* element = parent.first_node(); element != nullptr; element = element->next_sibling()) {
-        if (!is_read_within(parent.name(), element->name())) continue;
+    for (const Element& element : parent.children()) {
+        if (!is_read_within(parent.name(), element.name())) continue;
         const int index = file.elements_in_all++;
-        if (has_long_value(*element))
-            file.refusal = sformat("a value in a <{}> has more than {} characters", element->name(), longest_value);
-        file.elements.push_back(read_element(*element, parent_index));
-        collect_topology(*element, index, file);
+        if (has_long_value(element))
+            file.refusal = sformat("a value in a <{}> has more than {} characters", element.name(), longest_value);
+        file.elements.push_back(read_element(element, parent_index));
+        collect_topology(element, index, file);
     }
 }
 
 std::vector<int> gpus_of_channel(const Element& channel) {
     std::vector<int> gpus;
-    for (const Element* step = channel.first_node("gpu"); step != nullptr; step = step->next_sibling("gpu"))
+    for (const Element& step : channel.children("gpu"))
         // The high bits number the host, in graphs for multi-node NVLink.
-        if (const auto device = parse_integer(attribute_of(*step, "dev"), 16))
+        if (const auto device = parse_integer(attribute_of(step, "dev"), 16))
             gpus.push_back(static_cast<int>(*device & 0xffff));
     std::sort(gpus.begin(), gpus.end());
     return gpus;
 }
 
 void collect_gpus(const Element& parent, XmlFile& file) {
-    for (const Element* element = parent.first_node(); element != nullptr; element = element->next_sibling()) {
-        const std::string_view tag = element->name();
-        if (tag == "channel") add_once(file.channel_gpus, gpus_of_channel(*element));
-        if (tag == "pci" && attribute_of(*element, "class").starts_with("0x03"))
-            file.gpu_addresses.push_back(normal_pci_address(attribute_of(*element, "busid")));
-        collect_gpus(*element, file);
+    for (const Element& element : parent.children()) {
+        const std::string_view tag = element.name();
+        if (tag == "channel") add_once(file.channel_gpus, gpus_of_channel(element));
+        if (tag == "pci" && attribute_of(element, "class").starts_with("0x03"))
+            file.gpu_addresses.push_back(normal_pci_address(attribute_of(element, "busid")));
+        collect_gpus(element, file);
     }
 }
 
-/// NCCL does the same, and stops at a bridge for which neither has one.
+/// Like NCCL, takes the class of a <pci> from sysfs if the file gives none. NCCL stops if sysfs has none either.
 XmlFile with_classes_from_sysfs(XmlFile file) {
     for (XmlElement& element : file.topology->elements) {
         const std::string address = lower(element.text("busid"));
@@ -134,15 +130,20 @@ XmlFile parse_xml_file(const std::string& text) {
                 .topology = TopologyFile{.elements_in_all = static_cast<int>(tags / 2)}};
     XmlFile file;
     TopologyFile topology;
-    std::string parsed_in_place = text;
-    try {
-        rapidxml::xml_document<> document;
-        document.parse<rapidxml::parse_validate_closing_tags | rapidxml::parse_no_entity_translation>(
-            parsed_in_place.data());
+    // NCCL takes the bytes as they are, with no entities or encodings. It also takes a file with no element.
+    pugi::xml_document document;
+    const pugi::xml_parse_result parsed =
+        document.load_buffer(text.data(), text.size(), pugi::parse_minimal | pugi::parse_fragment, pugi::encoding_utf8);
+    const Element stray_text =
+        document.find_child([](const Element& node) { return node.type() == pugi::node_pcdata; });
+    if (parsed.status != pugi::status_ok)
+        file.syntax_error = at_line(text, parsed.offset, lower(parsed.description()));
+    else if (!stray_text.empty())
+        file.syntax_error = at_line(text, stray_text.offset_debug(), "text outside a tag");
+    if (file.syntax_error.empty()) {
         collect_gpus(document, file);
         collect_topology(document, -1, topology);
-    } catch (const rapidxml::parse_error& error) {
-        file.syntax_error = at_line(text, error.where<char>() - parsed_in_place.data(), error.what());
+    } else {
         topology.refusal = file.syntax_error;
     }
     if (const std::string quirk = quirk_in(text); !quirk.empty() && topology.refusal.empty()) topology.refusal = quirk;
