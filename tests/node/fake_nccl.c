@@ -1,11 +1,13 @@
 /* A libnccl whose all-reduce adds on the CPU, in the stand-in driver's host memory. Its calls go to SIMNODE_TRACE, like
  * the rig's own.
  *
- * FAKE_NCCL         a fault: corrupt, slow, slow-once, or a function's name and then error, hang or crash. After "far "
- *                   it strikes only in a communicator that spans hosts, and after "wide " only in one over three or
- * more. FAKE_NCCL_HOSTS   the hosts that have the fault, between commas; by default all FAKE_NCCL_FOLDER  where the
- * processes of one communicator meet, in a file that its id names FAKE_NCCL_MS      what an all-reduce between
- * processes takes; a slow one takes five times that FAKE_NCCL_LOG     INFO messages to log, between bars */
+ * FAKE_NCCL         A fault: corrupt, slow, slow-once, or a function's name and then error, hang, crash or compiles
+ *                   (three seconds). After "far " it strikes only in a communicator that spans hosts, and after
+ *                   "wide " only in one over three or more.
+ * FAKE_NCCL_HOSTS   The hosts that have the fault, between commas; by default all.
+ * FAKE_NCCL_FOLDER  Where the processes of one communicator meet, in a file that its id names.
+ * FAKE_NCCL_MS      What an all-reduce between processes takes; a slow one takes five times that.
+ * FAKE_NCCL_LOG     INFO messages to log, between bars. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -72,6 +74,7 @@ static void log_choices(void) {
 static int enter(const char* function) {
     const char* fault = own_fault();
     if (strncmp(fault, function, strlen(function)) != 0) return 0;
+    if (strstr(fault, " compiles")) return (int)sleep(3);
     log_line("WARN", "the stand-in stops here", NAME_BYTES);
     while (strstr(fault, " hang")) pause();
     if (strstr(fault, " crash")) raise(SIGSEGV);

@@ -59,7 +59,7 @@ cudaError_t cudaDeviceGetByPCIBusId(int* device, const char* address) {
 }
 
 /* Fills only fields that CUDA 12 and 13 keep at the same place. */
-cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp* out, int device) {
+cudaError_t cudaGetDeviceProperties_v2(struct cudaDeviceProp* out, int device) {
     DRIVER(cuDeviceGetName(out->name, sizeof out->name, device));
     DRIVER(cuDeviceGetUuid(&out->uuid, device));
     DRIVER(cuDeviceTotalMem(&out->totalGlobalMem, device));
@@ -67,8 +67,14 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp* out, int device) {
     return cudaDeviceGetAttribute(&out->minor, cudaDevAttrComputeCapabilityMinor, device);
 }
 
-cudaError_t cudaGetDeviceProperties_v2(struct cudaDeviceProp* out, int device) {
-    return cudaGetDeviceProperties(out, device);
+/* CUDA 13's name. PyTorch divides by these to size a kernel's grid; they are an H100's. */
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp* out, int device) {
+    out->warpSize = 32;
+    out->multiProcessorCount = 132;
+    out->maxThreadsPerBlock = 1024;
+    out->maxThreadsPerMultiProcessor = 2048;
+    out->maxGridSize[0] = out->maxGridSize[1] = out->maxGridSize[2] = 65535;
+    return cudaGetDeviceProperties_v2(out, device);
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {

@@ -5,17 +5,6 @@
 #include "harness.h"
 #include "slots.h"
 
-static int slots_taken(int host) {
-    static int file = -1; /* never closed: that would drop this process's own locks */
-    if (file < 0) file = open(SLOTS_FILE, O_RDONLY | O_CLOEXEC);
-    int taken = 0;
-    for (int slot = 1; slot <= MAX_SLOTS; slot++) {
-        struct flock lock = slot_lock(host, slot, F_WRLCK);
-        taken += fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-    }
-    return taken;
-}
-
 void report_usage(int host, const char* step) {
     struct statvfs shm = {0}; /* also counts the files that NCCL has already unlinked */
     statvfs("/dev/shm", &shm);

@@ -1,5 +1,6 @@
 #include "state.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -74,12 +75,25 @@ static void observe(const char* scope, const char* function) {
     fclose(file);
 }
 
+/* As without persistence mode: the driver opens each GPU's device file, and each takes SIMNODE_GPU_START_MS. */
+static void start_gpus(void) {
+    const char* delay = getenv("SIMNODE_GPU_START_MS");
+    for (int gpu = 0; delay && gpu < sim_int("gpus"); gpu++) {
+        char path[32];
+        snprintf(path, sizeof path, "/dev/nvidia%lld", sim_int("gpu.%d.minor", gpu));
+        usleep(1000 * (useconds_t)atoi(delay));
+        if (open(path, O_RDWR | O_CLOEXEC) < 0) abort();
+    }
+}
+
 int sim_fault(const char* scope, const char* function) {
     observe(scope, function);
+    if (strcmp(function, "init") == 0 && strcmp(scope, "verbs") != 0) start_gpus();
     int length = (int)strlen(function);
     if (length > 3 && strncmp(function + length - 3, "_v", 2) == 0) length -= 3;
     const char* fault = sim_text("%s.calls.%.*s", scope, length, function);
     if (strcmp(fault, "crash") == 0) raise(SIGSEGV);
+    if (strcmp(fault, "slow") == 0) sleep(3);
     if (strcmp(fault, "hang") == 0)
         for (;;) pause();
     static bool spent;
