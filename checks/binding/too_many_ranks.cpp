@@ -58,7 +58,7 @@ const Registration registration({
                    "to its own GPU rightly sees only that one.",
     .scope = Scope::pod,
     .needs = need::gpus + need::variables,
-    .caused_by = {"gpu.lost", "gpu.missing", "gpu.driver-unavailable"},
+    .caused_by = {"gpu.lost", "gpu.missing", "gpu.driver-unavailable", "gpu.mig-enabled"},
     .rests_on = RestsOn::visible_gpus,
     .run = run,
 });

@@ -4,7 +4,8 @@
 namespace preflight::gpu_cannot_be_opened {
 
 Outcome run(const Input& in) {
-    const bool mps = contains(in.facts.daemons.value_or({}), "nvidia-cuda-mps");
+    // In Kubernetes the MPS server runs in another pod, so only its pipe can be seen.
+    const bool mps = sees_mps_daemon(in.facts) || attempt([&] { return *in.facts.cuda->has_mps_pipe; }).value_or(false);
     const Affected affected = affected_gpus(in, [&](const JobGpu& gpu) -> std::string {
         const Gpu& facts = gpu.nvml();
         if (*facts.compute_mode == ComputeMode::prohibited) return "its compute mode is prohibited";

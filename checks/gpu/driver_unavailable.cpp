@@ -7,6 +7,8 @@ namespace preflight::gpu_driver_unavailable {
 
 constexpr int cuda_out_of_memory = 2;
 constexpr int cuda_no_device = 100;
+constexpr int first_mps_error = 805;
+constexpr int last_mps_error = 810;
 constexpr int nvml_no_permission = 4;
 constexpr int nvml_blocked_by_cgroup = 17;
 constexpr int nvml_unknown_error = 999;
@@ -37,6 +39,8 @@ Diagnosis diagnose(const Input& in, const Nvml& nvml, const Cuda& cuda) {
     if (cuda_error == cuda_out_of_memory && in.facts.system->limits.of(Resource::address_space).soft != unlimited)
         return {Owner::job, "CUDA cannot start within this process's limit on address space.",
                 "lift it with ulimit -v unlimited"};
+    if (cuda_error >= first_mps_error && cuda_error <= last_mps_error && !nvml.library.start_error)
+        return {Owner::job, "CUDA cannot start, because an MPS daemon does not serve this process.", how_to_mend_mps};
     if (cuda_error == cuda_no_device && nvml.library.started() &&
         all(nvml.gpus, [](const Gpu& gpu) { return gpu.error || *gpu.mig; }))
         return {Owner::job, "The GPUs are in MIG mode and this process was given no instance, so CUDA finds no device.",
@@ -87,7 +91,8 @@ const Registration registration({
     .summary = "The NVIDIA driver is missing or does not start",
     .explanation = "NCCL needs the kernel module, libcuda and NVML. If the module is loaded and a container lacks "
                    "the libraries, the container was started without GPUs, which is the job's mistake. Nor is the node "
-                   "at fault if its GPUs are in MIG mode with no instance.",
+                   "at fault if its GPUs are in MIG mode with no instance, or if an MPS daemon, which any user can "
+                   "start, turns CUDA away.",
     .scope = Scope::node,
     .needs = need::gpus + need::system,
     .may_read = need::daemons,

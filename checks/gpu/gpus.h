@@ -18,13 +18,19 @@ inline bool is_cuda_mismatch(int code) {
     return code == driver_mismatch || code == compatibility_unsupported;
 }
 
+inline bool sees_mps_daemon(const Facts& facts) { return contains(facts.daemons.value_or({}), "nvidia-cuda-mps"); }
+
+inline constexpr const char* how_to_mend_mps =
+    "have its owner restart or stop it (echo quit | nvidia-cuda-mps-control), or bypass it by setting "
+    "CUDA_MPS_PIPE_DIRECTORY to an empty folder";
+
 /// Among a job's own ranks, another may already have started on its GPU. `gpu` is an element of `plan.gpus->used`.
 inline bool is_another_ranks(const JobGpu& gpu, const Plan& plan) {
     const std::vector<JobGpu>& used = plan.gpus->used;
     return plan.shape.local_rank && used.size() > 1 && &gpu - used.data() != plan.shape.local_rank->value;
 }
 
-/// The job's GPUs of which the test says something.
+/// The job's GPUs that have a given fault.
 struct Affected {
     Subjects subjects;
     Strings names;
@@ -43,7 +49,7 @@ inline Subjects subjects_of(const std::vector<JobGpu>& gpus) {
     return mapped(gpus, [](const JobGpu& gpu) { return Subject::gpu(gpu.index); });
 }
 
-/// A GPU that cannot be asked hides no fault in another. Only if none shows one is the answer unknown.
+/// Asks `trouble` about each GPU. One that cannot be asked is skipped; the check can then still fail, but cannot pass.
 inline Affected affected_gpus(const Input& in, const std::function<std::string(const JobGpu&)>& trouble) {
     Affected affected;
     for (const JobGpu& gpu : in.plan.gpus->used) {

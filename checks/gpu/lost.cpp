@@ -1,5 +1,5 @@
 #include "engine/check.h"
-#include "gpu/gpus.h"
+#include "gpu/nvml_errors.h"
 
 namespace preflight::gpu_lost {
 
@@ -11,28 +11,27 @@ Subjects spoiled_by_lost_gpu(const Input& in) {
     return spoiled;
 }
 
-constexpr int gpu_is_lost = 15;
-constexpr int reset_required = 16;
-
-std::string message_for(const Strings& names, const std::vector<int>& codes) {
+std::string message_for(const Strings& names, const std::vector<int>& codes, bool stops_job, const Input& in) {
     const bool one = names.size() == 1;
-    if (codes == std::vector{reset_required})
-        return sformat("{} cannot be used until {} reset, so the job will fail.", prose_list(names),
-                       one ? "it is" : "they are");
-    const char* state = contains(codes, gpu_is_lost) ? "lost" : "failing the driver's calls";
-    return sformat("{} {} {}. NCCL opens every GPU of the node, so it will fail even in a job that uses others.",
-                   prose_list(names), one ? "is" : "are", state);
+    std::string state = one ? "is " : "are ";
+    state += contains(codes, nvml_gpu_is_lost) ? "lost" : "failing the driver's calls";
+    const bool waits_for_reset = codes == std::vector{nvml_reset_required};
+    if (waits_for_reset) state = sformat("cannot be used until {} reset", one ? "it is" : "they are");
+    const std::string fault = sformat("{} {}", prose_list(names), state);
+    if (!stops_job) return fault + ". This job can run on the others, but the node needs repair.";
+    if (waits_for_reset || !in.plan.behaviour.opens_hidden_gpus) return fault + ", so the job will fail.";
+    return fault + ". NCCL opens every GPU of the node, so it will fail even in a job that uses others.";
 }
 
 Outcome run(const Input& in) {
-    constexpr int no_permission = 4;
-    constexpr int blocked_by_cgroup = 17;
     const Nvml& nvml = *in.facts.nvml;
     Subjects subjects;
     Strings names;
     Strings evidence;
     std::vector<int> codes;
-    if (const int code = start_error_of(nvml.library); code == gpu_is_lost || code == reset_required) {
+    bool stops_job = false;
+    if (const int code = start_error_of(nvml.library); code == nvml_gpu_is_lost || code == nvml_reset_required) {
+        stops_job = true;
         codes.push_back(code);
         subjects.push_back(Subject::every(Subject::Kind::gpu));
         names.emplace_back("A GPU");
@@ -41,18 +40,19 @@ Outcome run(const Input& in) {
         throw Unknown{"NVML did not start"};
     }
     for (const Gpu& gpu : nvml.gpus) {
-        if (!gpu.error || gpu.error->code == no_permission || gpu.error->code == blocked_by_cgroup) continue;
+        if (!gpu.error || is_denied(*gpu.error)) continue;
+        stops_job |= !job_escapes(gpu, *gpu.error, in);
         add_once(codes, gpu.error->code);
         subjects.push_back(Subject::gpu(gpu.index));
         names.push_back(sformat("GPU {}", gpu.index));
         evidence.push_back(sformat("{}: {}", names.back(), gpu.error->describe()));
     }
     if (names.empty()) return passed();
-    return Finding{.severity = Severity::fail,
+    return Finding{.severity = stops_job ? Severity::fail : Severity::warn,
                    .owner = Owner::node,
                    .subjects = subjects,
                    .affects = spoiled_by_lost_gpu(in),
-                   .message = message_for(names, codes),
+                   .message = message_for(names, codes, stops_job, in),
                    .evidence = evidence,
                    .fix = "power-cycle the node; if it happens again, have the GPU reseated or replaced"};
 }
@@ -61,11 +61,14 @@ const Registration registration({
     .id = "gpu.lost",
     .summary = "A GPU does not answer",
     .explanation =
-        "NCCL opens every GPU through NVML when it starts, so one that has fallen off the bus stops even "
-        "a job that does not use it. A GPU is dead if any call answers that it is lost or must be reset, or if a "
-        "call on which NCCL stops fails twice. A GPU that this process merely may not open is no fault.",
+        "A GPU is dead if any call answers that it is lost or must be reset, or if a call on which NCCL stops fails "
+        "twice. Before 2.32.3 NCCL opens every GPU through NVML when it starts, so one that has fallen off the bus "
+        "stops even a job that does not use it. Later releases open only the GPUs that CUDA shows. A job that is sure "
+        "not to meet the error gets a warning. A GPU that this process merely may not open is no fault of the node.",
     .scope = Scope::node,
     .needs = need::gpus,
+    .may_read = need::variables,
+    .lessens_hardware = true,
     .run = run,
 });
 

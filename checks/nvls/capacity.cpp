@@ -4,7 +4,8 @@
 namespace preflight::nvls_capacity {
 
 Outcome run(const Input& in) {
-    // The note stands for a node that a variable has split, or the advice to undo that would bring it.
+    // Also given where a variable has split the node. Otherwise undoing that would raise a new finding, and could not
+    // be advised.
     if (const auto obstacle = in.plan.nvls->obstacle; obstacle && obstacle != NvlsObstacle::split_node)
         return not_applicable("NVLS is off: " + describe(*obstacle, in.plan));
     if (declares_communicators(in)) return not_applicable("the job gave its count");

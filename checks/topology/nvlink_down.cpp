@@ -11,7 +11,7 @@ Outcome run(const Input& in) {
     const auto known = filtered(gpus.granted, [&](const JobGpu& gpu) {
         const auto links = attempt([&] { return nvlinks_up(gpu); });
         if (!links.known() && !in.profile.nvlinks)
-            in.doubt = Unknown{links.reason()}; // it might have been the yardstick
+            in.doubt = Unknown{links.reason()}; // it might have had the most links, which the others are compared with
         return links.known();
     });
     const bool switched = any(known, behind_nvswitch) || (in.facts.devices.known() && in.facts.devices->nvswitches > 0);

@@ -20,7 +20,8 @@ void require_program(const std::string& program, TimeBudget& budget) {
 
 Facts probe_or_share(NodeQuestion question, TimeBudget& budget, const LaunchShare& share) {
     std::optional<Facts> own;
-    const std::optional<Facts> earlier = share.take_or_leave(LaunchShare::Work::probes, budget, [&] {
+    TimeBudget patience(longest_probing(budget.whole()));
+    const std::optional<Facts> earlier = share.take_or_leave(LaunchShare::Work::probes, patience, [&] {
         own = probe_node(question, budget);
         return share.is_open() ? hardware_of(*own) : Facts();
     });
@@ -32,7 +33,7 @@ Facts probe_or_share(NodeQuestion question, TimeBudget& budget, const LaunchShar
 std::optional<Trials> try_or_share(const Facts& facts, const Criteria& criteria, Seconds timeout,
                                    const LaunchShare& share) {
     std::optional<Trials> own;
-    TimeBudget patience(trial_count * timeout);
+    TimeBudget patience(longest_trials(timeout));
     const std::optional<Facts> earlier = share.take_or_leave(LaunchShare::Work::trials, patience, [&] {
         const auto announce = [](const std::string& trial) { show_progress(sformat("trying {}...", trial)); };
         own = run_trials(facts, criteria, {.timeout = timeout, .announce = announce});
@@ -93,7 +94,7 @@ Facts look_at_node(const Options& options, std::optional<Setup>& setup, TimeBudg
                                   .command = options.command,
                                   .program = options.program,
                                   .probes = options.is_check() ? probes_needed(criteria) : criteria.policy().probes,
-                                  .retries_hangs = criteria.policy().drains_node,
+                                  .is_for_node = criteria.policy().drains_node,
                                   .meanwhile = load},
                                  budget, share);
     NodeProfile chosen = setup->profiles.choose(facts);

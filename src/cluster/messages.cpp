@@ -22,7 +22,7 @@ FIELDS(RankRun, first, step, count)
 FIELDS(Order, kind, changes, own_changes_too, ring, digest_key, interfaces, status, reaches_all, teams, bytes,
        milliseconds)
 FIELDS(Bench, gpus, ranks)
-FIELDS(TeamOffer, gpus, busy_gpus, local_ranks, bytes, rails, rail_rate, nvlink_floor, nvls)
+FIELDS(TeamOffer, gpus, busy_gpus, local_ranks, bytes, rails, rail_rate, nvlink_floor, nvls, start_seconds)
 FIELDS(OfferAnswer, offer, milliseconds_left)
 FIELDS(SeatAnswer, result, declined, trouble, nanoseconds, planned, chosen)
 FIELDS(ClusterDecision, status, applied, published)

@@ -6,7 +6,8 @@
 
 namespace preflight {
 
-/// `count` ranks from `first`, `step` apart. The leaders of like nodes make one run, however many they are.
+/// `count` ranks from `first`, `step` apart. This keeps a message short: one rank from each of many equal nodes is one
+/// run.
 struct RankRun {
     int first = 0;
     int step = 1;

@@ -37,7 +37,8 @@ Job with_changes(Job job, const Cure& applied) {
     return job;
 }
 
-/// --apply or the job's script may have raised them. This process ends before COMMAND starts.
+/// Gives the trial the limits that the job will have. COMMAND is not affected, since this process ends before it
+/// starts.
 void take_limits_of_job(const Facts& facts) {
     if (!facts.system.known()) return;
     for (const Resource resource : {Resource::memlock, Resource::open_files})
@@ -76,6 +77,7 @@ Fact<TeamOffer> TeamPlayer::offer(const Facts& all_facts, const Criteria& criter
         job_ = with_changes(facts.job, applied);
         take_limits_of_job(facts);
         request_ = part.request;
+        start_seconds_ = part.offer.start_seconds;
         return part.offer;
     });
 }
@@ -106,6 +108,14 @@ SeatAnswer TeamPlayer::play(Exchange& exchange, const Order& order, int round, D
     }
     const ChildTrial<AllReduceTrial> child = take_seat(job_, request, place->seat, deadline, share_id);
     if (child.hung) stuck_ = !have_children_ended(std::min(latest, deadline_in(time / 10)));
+    const AllReduceTrial seen = child.trial.value_or({});
+    const bool only_ran_out_of_time = child.hung && !seen.error && seen.wrong_values == 0;
+    if (only_ran_out_of_time && time < Seconds(start_seconds_))
+        return {.declined = true,
+                .trouble =
+                    sformat("it had {:.0f} s, and without persistence mode or NCCL's kernels for its GPUs a sound "
+                            "start can take {} s",
+                            time.count(), start_seconds_)};
     return answer_from(child);
 }
 

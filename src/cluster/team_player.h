@@ -16,6 +16,7 @@ public:
 private:
     Job job_;
     Fact<AllReduceRequest> request_;
+    int start_seconds_ = 0;
     bool stuck_ = false; ///< the child of an earlier round still holds the GPUs
 };
 

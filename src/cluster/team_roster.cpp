@@ -16,6 +16,7 @@ void Roster::add(int rank, const std::string& host, const Fact<TeamOffer>& offer
     node.processes.push_back({.rank = rank, .offer = *offer});
     append(node.gpus, offer->gpus);
     bytes_ = std::min(bytes_, offer->bytes);
+    start_seconds_ = std::max(start_seconds_, offer->start_seconds);
 }
 
 std::string Roster::left_out() const { return absent_.empty() ? "" : absent_.as_unknown().reason; }

@@ -14,6 +14,8 @@ public:
     /// Those that offer a GPU, in the job's order.
     const Strings& hosts() const { return hosts_; }
     std::uint64_t bytes() const { return bytes_; }
+    /// The longest that any process may need to start, for a known cause.
+    int start_seconds() const { return start_seconds_; }
     /// Empty if every GPU of the job takes part.
     std::string left_out() const;
     /// GB/s over the rails of the node that has least; 0 if that is not known.
@@ -44,6 +46,7 @@ private:
     Strings hosts_;
     std::map<std::string, Node> nodes_;
     std::uint64_t bytes_ = UINT64_MAX;
+    int start_seconds_ = 0;
     UnknownOn absent_;
 };
 

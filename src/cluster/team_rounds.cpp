@@ -27,7 +27,7 @@ public:
     }
 
 private:
-    /// The rest is kept for the rounds that may follow.
+    /// The share of the time that the whole job's all-reduce gets. The rest is for finding the node at fault.
     static double share_of_whole(std::size_t nodes) {
         if (nodes == 1) return 1;
         return nodes == 2 ? 0.65 : 0.45;
@@ -46,11 +46,13 @@ private:
                (line_rate == 0 || whole.bandwidth().bus < share_of_line_rate * line_rate);
     }
 
-    /// Side by side, within this share of the time that is left. Empty if they could not be tried.
+    /// Side by side, within this share of the time that is left, and more for a slow start. Empty if they could not be
+    /// tried.
     std::vector<TeamTrial> play(const std::vector<Strings>& teams, double share) {
         constexpr double share_for_trial = 0.85; // the rest is for ending a trial that hangs, and for the answers
         constexpr Seconds shortest_trial{0.5};
-        const Seconds time = (setting_->end - std::chrono::steady_clock::now()) * share * share_for_trial;
+        const Seconds left = setting_->end - std::chrono::steady_clock::now();
+        const Seconds time = std::min(left, left * share + Seconds(roster_->start_seconds())) * share_for_trial;
         if (time < shortest_trial) return {};
         const Order order{.kind = Order::Kind::all_reduce,
                           .teams = mapped(teams, [&](const Strings& hosts) { return roster_->team_of(hosts); }),

@@ -1,4 +1,4 @@
-// Rank 0's course of real communicators: the whole job, and then what it takes to name the node at fault.
+// Rank 0 orders an all-reduce over the whole job, and then smaller ones until it can name the node at fault.
 #pragma once
 
 #include "cluster/team_roster.h"

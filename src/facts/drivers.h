@@ -65,6 +65,9 @@ struct Fabric {
     std::uint64_t clique = 0;
 };
 
+/// NVML's numbers. Those after the first five are newer than the header that we build with.
+enum class RecoveryAction { none, reset, reboot, drain_p2p, drain_and_reset, recover_imex, bus_reset, system_reboot };
+
 struct Gpu {
     int index = 0;
     std::optional<VendorError> error; ///< NVML cannot reach this GPU, or it is dead; the rest is then not to be used
@@ -79,18 +82,23 @@ struct Gpu {
     Fact<bool> retirement_pending;
     Fact<int> retired_pages;
     Fact<std::uint64_t> uncorrected_errors; ///< since the last reset
-    Fact<std::string> recovery_action;      ///< empty if the driver asks for none
+    Fact<std::string> recovery_action;      ///< in words; empty if the driver asks for none
+    Fact<int> recovery_code;                ///< NVML's number for that action
     Fact<Strings> slowdowns;                ///< hardware, heat, power brake, power cap
     Fact<int> temperature;
     Fact<int> performance_state;
     Fact<GpuMemory> memory;
+    Fact<bool> reports_memory; ///< a GPU that uses the host's memory, as in a DGX Spark, does not
     Fact<std::vector<GpuProcess>> processes;
     Fact<ComputeMode> compute_mode;
     Fact<bool> mig;
+    Fact<bool> vgpu;
     Fact<bool> persistence;
     Fact<Fabric> fabric;
     Fact<std::string> vbios;
     Fact<int> power_limit; ///< watts, as enforced
+    /// Calls that NCCL needs, and that the driver does not offer or allow. The GPU itself may be sound.
+    Fact<std::vector<VendorError>> refused_calls;
 };
 
 struct Nvml {
@@ -109,12 +117,14 @@ struct CudaDevice {
     Fact<bool> gpudirect;
     Fact<bool> dma_buf;
     Fact<bool> virtual_memory;
+    Fact<bool> memory_pools;
 };
 
 struct Cuda {
     VendorLibrary library;
     Fact<Version> api_version;
     std::vector<CudaDevice> devices; ///< in CUDA's order, before CUDA_VISIBLE_DEVICES is applied
+    Fact<bool> has_mps_pipe;         ///< CUDA finds an MPS daemon's control pipe, so it is that daemon's client
 };
 
 struct Gid {

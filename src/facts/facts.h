@@ -46,7 +46,7 @@ struct Facts {
     Fact<ConfigFiles> config_files;
     Fact<Lookups> lookups;
     Fact<Logs> logs;
-    Fact<Strings> daemons;        ///< of NVIDIA's, those that this process can see; looked for only where one matters
+    Fact<Strings> daemons;        ///< NVIDIA's that this process can see; listed only where one matters
     std::optional<Trials> trials; ///< with --live
     std::vector<ProbeFailure> probe_failures;
     Fact<std::uint64_t> taken_at; ///< seconds since 1970; only `snapshot` reads the clock, and no check reads this

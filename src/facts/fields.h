@@ -16,11 +16,12 @@ FIELDS(GpuProcess, pid, memory)
 FIELDS(Fabric, state, error, health, cluster, clique)
 FIELDS(RowRemap, rows, pending, failed)
 FIELDS(Gpu, index, error, uuid, name, pci, compute_capability, nvlinks, peers_without_p2p, c2c_speed, row_remap,
-       retirement_pending, retired_pages, uncorrected_errors, recovery_action, slowdowns, temperature,
-       performance_state, memory, processes, compute_mode, mig, persistence, fabric, vbios, power_limit)
+       retirement_pending, retired_pages, uncorrected_errors, recovery_action, recovery_code, slowdowns, temperature,
+       performance_state, memory, reports_memory, processes, compute_mode, mig, vgpu, persistence, fabric, vbios,
+       power_limit, refused_calls)
 FIELDS(Nvml, library, driver_version, cuda_version, gpus)
-FIELDS(CudaDevice, uuid, name, pci, compute_capability, multicast, gpudirect, dma_buf, virtual_memory)
-FIELDS(Cuda, library, api_version, devices)
+FIELDS(CudaDevice, uuid, name, pci, compute_capability, multicast, gpudirect, dma_buf, virtual_memory, memory_pools)
+FIELDS(Cuda, library, api_version, devices, has_mps_pipe)
 FIELDS(Gid, index, address, roce_version)
 FIELDS(VerbsPort, number, active, mtu, gid_table_length, gids)
 FIELDS(VerbsDevice, name, error, dma_buf, ports, mlx5)

@@ -10,7 +10,7 @@ namespace preflight {
 /// From LD_PRELOAD or /etc/ld.so.preload.
 struct Preload {
     std::string path;
-    Strings driver_calls; ///< of the CUDA driver's that NCCL depends on, those that it defines in the driver's place
+    Strings driver_calls; ///< the CUDA calls of NCCL that this library intercepts
     std::string load_error;
 };
 

@@ -57,7 +57,7 @@ struct NcclCopy {
     Version version;
 };
 
-/// Who chose the program: the user, or this tool for want of one or because COMMAND is a script.
+/// Who chose the program: the user, or this tool (because none was named, or because COMMAND is a script).
 enum class ProgramSource { named, assumed, behind_script };
 
 struct Program {

@@ -166,7 +166,7 @@ AllReduceTrial run_all_reduce(const AllReduceRequest& request, NcclLog& log, Ste
     AllReduceTrial trial{
         .gpus = static_cast<int>(request.gpus.size()), .bytes = request.bytes, .planned = request.planned};
     AllReduce all_reduce(request);
-    // Ending a broken communicator can hang, which must not hide the cause. The end of the process frees all too.
+    // Destroying a broken communicator can hang, so the result is sent first. The exit of the process frees the rest.
     const auto give_up = [&](const Fact<AllReduceTrial>& answer) {
         constexpr unsigned seconds_to_tidy_up = 3;
         deliver(as_answer(&Trials::all_reduce, answer));

@@ -7,7 +7,7 @@
 
 namespace preflight {
 
-/// Undoes steps in the reverse of their order when it goes, however the trial ends.
+/// Runs its steps in reverse order when it is destroyed, however the trial ends.
 class Cleanup {
 public:
     Cleanup() = default;

@@ -62,7 +62,7 @@ ChildTrial<AllReduceTrial> take_seat(const Job& job, const AllReduceRequest& req
         if (seat.id.empty()) share_id(mailbox.wait(deadline));
     };
     ChildTrial<AllReduceTrial> result =
-        try_in_child(job, &Trials::all_reduce, make, deadline - std::chrono::steady_clock::now(), pass_id_on);
+        try_in_child(job, &Trials::all_reduce, make, deadline - std::chrono::steady_clock::now(), {}, pass_id_on);
     if (!result.trial.known() || result.trial->failure.empty()) return result;
     // An error on the network stops no kernel: it shows as a hang, and in the log.
     const std::string warning = last_warning_in(attempt([&] { return log.text(); }).value_or(""));

@@ -22,14 +22,15 @@ std::string as_answer(Fact<Trial> Trials::*part, const std::type_identity_t<Fact
 }
 
 /// Calls `make` in a child that has the job's variables. `part` is where a snapshot keeps such a trial.
+/// `patience` is as in ChildTask; without it the timeout is fixed.
 template <class Trial, class Make>
 ChildTrial<Trial> try_in_child(const Job& job, Fact<Trial> Trials::*part, Make make, Seconds timeout,
-                               const std::function<void()>& meanwhile = {}) {
+                               const std::function<double()>& patience, const std::function<void()>& meanwhile = {}) {
     const auto work = [&] {
         replace_environment(environment_after(job, process_environment()));
         return as_answer(part, attempt(make));
     };
-    const ChildResult result = run_children({{.work = work}}, timeout, meanwhile).front();
+    const ChildResult result = run_children({{.work = work, .patience = patience}}, timeout, meanwhile).front();
     if (result.delivered)
         return {.trial = read_snapshot(result.output, "a trial").trials.value_or(Trials{}).*part,
                 .hung = result.failure && result.failure->hung()};

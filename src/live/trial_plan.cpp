@@ -2,13 +2,14 @@
 
 #include "base/lists.h"
 #include "compare/choices.h"
+#include "live/slow_start.h"
 #include "plan/rails.h"
 #include "site/profiles.h"
 
 namespace preflight {
 namespace {
 
-/// A GPU of which it is not known counts as busy.
+/// A GPU that cannot be asked counts as busy.
 bool is_free(const JobGpu& gpu) {
     return !gpu.uuid.empty() && !attempt([&] { return is_busy(gpu); }).value_or(true);
 }
@@ -43,7 +44,7 @@ NcclChoices choices_on_one_node(Facts facts, const Strings& gpus) {
     return planned_choices(make_plan(facts));
 }
 
-/// A launcher in COMMAND gets all of the node's GPUs that it uses. Otherwise the node's tasks divide those they see.
+/// The GPUs that this process tries: all of the job's if COMMAND has a launcher, and otherwise this task's share.
 std::vector<JobGpu> own_gpus(const Facts& facts, const Plan& plan) {
     const std::vector<JobGpu>& used = plan.gpus->used;
     const Shape tasks = plan_shape({}, facts.environment);
@@ -72,6 +73,8 @@ Facts facts_for_trials(const Facts& all_facts, Context context) {
     Facts facts = as_seen_from(context, all_facts);
     if (policy_of(context).beside_other_jobs) // the other GPUs may be another job's
         facts.environment["CUDA_VISIBLE_DEVICES"] = job_environment(all_facts)["CUDA_VISIBLE_DEVICES"];
+    if (policy_of(context).drains_node) // so that a user's MPS daemon cannot make a trial hang
+        facts.job.command_variables["CUDA_MPS_PIPE_DIRECTORY"] = "/dev/null";
     return facts;
 }
 
@@ -123,7 +126,8 @@ TeamPart plan_team_part(const Facts& facts, const Plan& plan, const Profile& pro
                     .local_ranks = plan.local_ranks(),
                     .bytes = request.bytes,
                     .rails = mapped(rails, &Port::name),
-                    .nvls = request.planned.nvls};
+                    .nvls = request.planned.nvls,
+                    .start_seconds = slow_start_of(facts, plan).seconds()};
     if (!rails.empty())
         offer.rail_rate = std::ranges::min(mapped(rails, [](const Port& port) { return port.link.rate; }));
     if (request.planned.gpudirect.value_or(false))

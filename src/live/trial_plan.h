@@ -20,7 +20,7 @@ struct AllReduceRequest {
     std::int64_t floor = 0;         ///< GB/s; below it the trial is repeated
     Strings visible;                ///< the GPUs that the process sees, if those are more than it uses
     std::string plugin;             ///< the path of the network plugin that the job will use
-    bool takes_plugin_path = false; ///< this release does, in NCCL_NET_PLUGIN
+    bool takes_plugin_path = false; ///< this release accepts a path in NCCL_NET_PLUGIN
     NcclChoices planned;
 };
 
@@ -28,12 +28,13 @@ struct AllReduceRequest {
 struct TeamOffer {
     Strings gpus;
     int busy_gpus = 0;
-    int local_ranks = 0;     ///< that its plan is for
+    int local_ranks = 0;     ///< the number that its plan assumed
     std::uint64_t bytes = 0; ///< the most that its network moves in good time
     Strings rails;
     int rail_rate = 0;    ///< Gb/s of the slowest
     int nvlink_floor = 0; ///< the profile's, in GB/s; 0 where the rails cannot be expected to run at their rate
     std::optional<bool> nvls;
+    int start_seconds = 0; ///< how long a slow start with a known cause may take
 };
 
 struct TeamPart {
@@ -54,7 +55,7 @@ struct PortRequest {
 /// Each throws Unknown, with the reason, where the trial may not or cannot be made.
 MulticastRequest plan_multicast_trial(const Facts& facts, const Plan& plan);
 AllReduceRequest plan_all_reduce_trial(const Facts& facts, const Plan& plan, const Profile& profile);
-/// Of the job's GPUs on this node, those that this process stands for.
+/// This process's part in an all-reduce over the whole job.
 TeamPart plan_team_part(const Facts& facts, const Plan& plan, const Profile& profile);
 std::vector<PortRequest> plan_rdma_trial(const Plan& plan);
 

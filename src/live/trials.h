@@ -14,7 +14,8 @@ struct TrialOptions {
     std::function<void(const std::string& trial)> announce;
 };
 
-inline constexpr int trial_count = 3;
+/// The most time that `run_trials` can take, with every cause of a slow start.
+Seconds longest_trials(Seconds timeout);
 
 /// Those of the selected checks, one after another. All have ended when it returns.
 Trials run_trials(const Facts& facts, const Criteria& criteria, const TrialOptions& options);

@@ -23,7 +23,7 @@
 #include "os/read_buffer.h"
 
 namespace preflight {
-inline namespace child_process { // it has a name because Children::State holds its types
+inline namespace child_process { // not anonymous, because Children::State holds these types
 
 using Clock = std::chrono::steady_clock;
 
@@ -50,6 +50,13 @@ struct Child {
     std::string output;
     std::optional<int> status;
     std::string start_error;
+    std::optional<Strings> devices; ///< those that it has been seen to hold open
+    Clock::time_point last_new_device;
+};
+
+struct Timing {
+    Clock::time_point start;
+    Seconds timeout{};
 };
 
 /// A caller that ignores SIGCHLD would have the kernel discard our children's statuses. COMMAND gets its setting back.
@@ -68,10 +75,9 @@ private:
 
 namespace {
 
-/// All above the standard descriptors but one. It takes Linux 5.9, and is much quicker than listing them.
+/// Closes every descriptor above stderr except `kept`. It needs Linux 5.9, and is much quicker than listing them.
 bool close_range_around(int kept) {
-    constexpr long close_range_call =
-        436; // on every architecture, and newer than the oldest headers that we build with
+    constexpr long close_range_call = 436; // the same on every architecture; old headers lack its name
     const auto close_from_to = [](int low, int high) {
         return low > high || syscall(close_range_call, low, high, 0) == 0;
     };
@@ -145,20 +151,50 @@ void read_some(Child& child) {
         child.pipe = Descriptor();
 }
 
-void collect_output(std::vector<Child>& children, const std::vector<ChildTask>& tasks, Clock::time_point deadline) {
+/// A driver that starts its devices one by one does so inside one call, and this is the only sign of it.
+void look_for_new_devices(Child& child) {
+    const bool is_first_look = !child.devices;
+    Strings& seen = is_first_look ? child.devices.emplace() : *child.devices;
+    const std::string folder = sformat("/proc/{}/fd/", child.pid);
+    for (const std::string& number : list_directory(folder)) {
+        std::array<char, 64> target{};
+        if (readlink((folder + number).c_str(), target.data(), target.size() - 1) < 0) continue;
+        const std::string path = target.data();
+        if (!path.starts_with("/dev/") || contains(seen, path)) continue;
+        seen.push_back(path);
+        if (!is_first_look) child.last_new_device = Clock::now();
+    }
+}
+
+Clock::time_point last_progress(const Child& child, const Timing& timing) {
+    return std::max({timing.start, child.progress->call_start, child.last_new_device});
+}
+
+Clock::time_point deadline_of(const Child& child, const ChildTask& task, const Timing& timing) {
+    if (!task.patience) return later_by(timing.start, timing.timeout);
+    const double patience = task.patience();
+    return std::min(later_by(last_progress(child, timing), patience * timing.timeout),
+                    later_by(timing.start, std::max(patience, most_timeouts_with_progress) * timing.timeout));
+}
+
+void collect_output(std::vector<Child>& children, const std::vector<ChildTask>& tasks, const Timing& timing) {
+    constexpr std::int64_t milliseconds_between_looks = 100;
     for (;;) {
         std::vector<pollfd> pipes;
-        bool any_open = false;
-        for (const Child& child : children) {
-            pipes.push_back({child.pipe.get(), POLLIN, 0});
-            any_open |= child.pipe.is_open();
+        std::optional<Clock::time_point> deadline;
+        for (std::size_t i = 0; i < children.size(); ++i) {
+            pipes.push_back({children[i].pipe.get(), POLLIN, 0});
+            if (children[i].pipe.is_open())
+                deadline = std::max(deadline.value_or(timing.start), deadline_of(children[i], tasks[i], timing));
         }
-        const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
-        if (!any_open) return;
+        if (!deadline) return;
+        const std::int64_t left = std::chrono::ceil<std::chrono::milliseconds>(*deadline - Clock::now()).count();
         // What is already in the pipes is read even after the deadline.
-        if (poll(pipes.data(), pipes.size(), static_cast<int>(std::max<std::int64_t>(left, 0))) <= 0 && left <= 0)
-            return;
+        const auto wait = static_cast<int>(std::clamp<std::int64_t>(left, 0, milliseconds_between_looks));
+        const bool is_quiet = poll(pipes.data(), pipes.size(), wait) <= 0;
+        if (is_quiet && left <= 0) return;
         for (std::size_t i = 0; i < pipes.size(); ++i) {
+            if (is_quiet && tasks[i].patience && children[i].pipe.is_open()) look_for_new_devices(children[i]);
             if (pipes[i].revents == 0) continue;
             read_some(children[i]);
             if (!children[i].pipe.is_open() && children[i].progress->delivered && tasks[i].receive)
@@ -189,14 +225,16 @@ bool is_crash(int status) {
     return !WIFSIGNALED(status) || contains(std::array{SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL}, WTERMSIG(status));
 }
 
-std::optional<ChildFailure> failure_of(const Child& child, Seconds timeout, Clock::time_point deadline) {
+std::optional<ChildFailure> failure_of(const Child& child, const ChildTask& task, const Timing& timing) {
     using Kind = ChildFailure::Kind;
     if (child.pid < 0) return ChildFailure{.kind = Kind::not_started, .step = "its start", .detail = child.start_error};
     const Progress& progress = *child.progress;
     if (progress.delivered && !child.pipe.is_open()) return std::nullopt;
     if (child.pipe.is_open() || !child.status) {
         // If the time went on earlier steps, the call that the deadline happened to meet is not to blame.
-        const bool call_was_long = deadline - progress.call_start >= timeout / 4;
+        const Seconds without_progress = deadline_of(child, task, timing) - last_progress(child, timing);
+        const bool call_was_long = without_progress >= timing.timeout * (task.patience ? 0.9 : 0.25);
+        const Seconds timeout = timing.timeout * (task.patience ? task.patience() : 1);
         return ChildFailure{.kind = Kind::hung,
                             .step = progress.step.data(),
                             .in_driver = progress.in_driver && call_was_long,
@@ -236,30 +274,28 @@ DriverCall::~DriverCall() {
 struct Children::State {
     DefaultChildSignal child_signal;
     std::vector<ChildTask> tasks;
-    Seconds timeout{};
-    Clock::time_point deadline;
+    Timing timing;
     std::vector<Child> running;
 };
 
 Children::Children(std::vector<ChildTask> tasks, Seconds timeout) : state_(std::make_unique<State>()) {
     state_->tasks = std::move(tasks);
-    state_->timeout = timeout;
-    state_->deadline = deadline_in(timeout);
+    state_->timing = {.start = Clock::now(), .timeout = timeout};
     state_->running = mapped(state_->tasks, start_child);
 }
 
 Children::~Children() { end_unfinished(state_->running); }
 
 std::vector<ChildResult> Children::finish() {
-    const Clock::time_point deadline = state_->deadline;
-    collect_output(state_->running, state_->tasks, deadline);
+    const Timing& timing = state_->timing;
+    collect_output(state_->running, state_->tasks, timing);
     end_unfinished(state_->running);
-    const auto give_up = std::max(deadline, Clock::now() + std::chrono::milliseconds(500));
+    const auto give_up = std::max(later_by(timing.start, timing.timeout), deadline_in(0.5));
     std::vector<ChildResult> results;
     for (Child& child : std::exchange(state_->running, {})) {
         reap(child, give_up);
         results.push_back({.output = std::move(child.output),
-                           .failure = failure_of(child, state_->timeout, deadline),
+                           .failure = failure_of(child, state_->tasks[results.size()], timing),
                            .delivered = child.progress && child.progress->delivered});
     }
     return results;

@@ -17,7 +17,14 @@ struct ChildTask {
     bool prints = false; ///< it keeps the standard descriptors, and the process group that may write to a terminal
     /// Runs in the parent as soon as the child has given all of its output, while the others still work.
     std::function<void(const std::string& output)> receive;
+    /// For work in a driver, which may be slow and sound. The timeout then counts from the child's last progress: a
+    /// call that returned, or another device that it opened. This says how many timeouts it may go without any, and is
+    /// asked again as the other children answer.
+    std::function<double()> patience;
 };
+
+/// Progress keeps a child going for at most this many timeouts.
+inline constexpr double most_timeouts_with_progress = 2.5;
 
 struct ChildFailure {
     enum class Kind { not_started, hung, ended };

@@ -8,9 +8,10 @@ namespace preflight {
 using Seconds = std::chrono::duration<double>;
 using Deadline = std::chrono::steady_clock::time_point;
 
-inline Deadline deadline_in(Seconds time) {
-    return std::chrono::steady_clock::now() + std::chrono::duration_cast<Deadline::duration>(time);
+inline Deadline later_by(Deadline start, Seconds time) {
+    return start + std::chrono::duration_cast<Deadline::duration>(time);
 }
+inline Deadline deadline_in(Seconds time) { return later_by(std::chrono::steady_clock::now(), time); }
 inline Deadline deadline_in(double seconds) { return deadline_in(Seconds(seconds)); }
 inline bool has_passed(Deadline deadline) { return std::chrono::steady_clock::now() >= deadline; }
 
@@ -26,6 +27,8 @@ public:
         const Charge charge{.budget = this};
         return step(std::max(left_, std::min(whole_, Seconds(1))));
     }
+    /// For time that a step spent on something with a deadline of its own.
+    void give_back(Seconds time) { left_ += time; }
 
 private:
     struct Charge {

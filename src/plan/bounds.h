@@ -4,7 +4,7 @@
 
 namespace preflight {
 
-/// Of something that follows from NCCL's ring search or from the program's collectives, which are not predicted.
+/// A range, for an amount that depends on NCCL's ring search or on the program's collectives. Neither is predicted.
 struct Bounds {
     std::uint64_t least = 0;
     std::uint64_t most = 0;

@@ -23,7 +23,7 @@ std::int64_t size_of(const ParallelSizes& sizes, const std::string& kind) {
     return size != nullptr ? std::max(1, *size) : 1;
 }
 
-/// Where neither the job nor the GPUs say, a whole board's.
+/// If neither the job nor the GPUs give a count, a whole board is assumed.
 std::int64_t ranks_on_node(const Plan& plan) {
     constexpr int board = 8;
     constexpr int most_laid_out = 1024;

@@ -16,7 +16,7 @@ struct CommunicatorGroup {
 };
 
 bool user_gives_communicators(const Job& job);
-/// By the user's word, or by the framework's sizes.
+/// Whether the user's options or the framework's sizes give any.
 bool declares_communicators(const Job& job);
 /// Those that are declared. A bare count is taken to span all ranks. What is laid over the whole job is counted
 /// for its first node, so that every node reaches the same advice.

@@ -26,7 +26,8 @@ ExtensionChoice plan_extension(ExtensionKind kind, const Plan& plan) {
     if ((kind == ExtensionKind::tuner ? behaviour.newest_tuner_api : behaviour.newest_profiler_api) == 0) return {};
     const Setting* setting = plan.settings.find(sformat("NCCL_{}_PLUGIN", upper(name_of(kind))));
     const std::string name = setting != nullptr ? setting->value : "";
-    // Where these are no keywords they name no file, which comes to the same. Google's recipes use the second.
+    // A release that lacks these keywords finds no file of that name, so it too loads nothing. Google's recipes use the
+    // second.
     if (is_one_of(lower(name), {"none", "unused"})) return {};
 
     const std::map<std::string, Extension>& extensions = (*plan.libraries)->injected->extensions;

@@ -8,7 +8,12 @@
 namespace preflight {
 namespace {
 
-std::vector<JobGpu> granted_gpus(const Facts& facts) {
+const PciDevice* pci_device_at(const std::string& address, const Facts& facts) {
+    if (!facts.devices.known()) return nullptr;
+    return first(facts.devices->gpus, [&](const PciDevice& pci) { return pci.address == address; });
+}
+
+std::vector<JobGpu> listed_gpus(const Facts& facts) {
     const bool has_cuda = facts.cuda.known() && facts.cuda->library.started();
     const bool has_nvml = facts.nvml.known() && facts.nvml->library.started();
     if (!has_cuda && !has_nvml)
@@ -28,10 +33,26 @@ std::vector<JobGpu> granted_gpus(const Facts& facts) {
                 return !other.error && (other.pci.empty() ? other.uuid == gpu.uuid : other.pci == gpu.address);
             });
         if (gpu.nvml_facts != nullptr) gpu.index = gpu.nvml_facts->index;
-        if (facts.devices.known())
-            gpu.pci = first(facts.devices->gpus, [&](const PciDevice& pci) { return pci.address == gpu.address; });
+        gpu.pci = pci_device_at(gpu.address, facts);
     }
     return gpus;
+}
+
+bool is_split(const JobGpu& gpu) { return gpu.nvml_facts != nullptr && gpu.nvml_facts->mig.value_or(false); }
+
+/// CUDA lists no whole GPU beside a MIG instance. The whole ones are still there for a CUDA_VISIBLE_DEVICES that leaves
+/// the instance out, so this puts them back, in NVML's order.
+std::vector<JobGpu> with_gpus_hidden_by_mig(const std::vector<JobGpu>& listed, const Facts& facts) {
+    if (listed.empty() || !all(listed, is_split)) return listed;
+    std::vector<JobGpu> gpus;
+    for (const Gpu& gpu : facts.nvml->gpus) {
+        if (const JobGpu* same = first(listed, [&](const JobGpu& other) { return other.nvml_facts == &gpu; }))
+            gpus.push_back(*same);
+        else if (!gpu.error)
+            gpus.push_back({gpu.index, gpu.name, gpu.uuid, gpu.pci, gpu.compute_capability, nullptr, &gpu,
+                            pci_device_at(gpu.pci, facts)});
+    }
+    return all(gpus, is_split) ? listed : gpus;
 }
 
 const JobGpu* gpu_named(const std::string& entry, const std::vector<JobGpu>& granted) {
@@ -88,16 +109,25 @@ bool is_occupied(const GpuMemory& memory) { return memory.used > std::max<std::u
 
 bool is_busy(const JobGpu& gpu) {
     const Gpu& facts = gpu.nvml();
+    if (!facts.reports_memory.value_or(true)) return !facts.processes->empty();
     // A container cannot see other containers' processes, only the memory that they hold.
     return !facts.processes.value_or({}).empty() || is_occupied(*facts.memory);
 }
 
 GpuPlan plan_gpus(const Facts& facts, const Settings& settings, const Shape& shape) {
-    GpuPlan plan{.granted = granted_gpus(facts)};
+    const std::vector<JobGpu> listed = listed_gpus(facts);
+    GpuPlan plan{.granted = with_gpus_hidden_by_mig(listed, facts)};
     if (const Setting* list = settings.find("CUDA_VISIBLE_DEVICES"); list != nullptr && !list->is_in_file())
         apply_visible_devices(plan, list->value);
     else
         plan.visible = plan.granted;
+    // A prolog judges every GPU of the node, whatever CUDA would show a job.
+    if (plan.granted.size() > listed.size() && !plan.mig_instances && !facts.in_prolog) {
+        const std::vector<JobGpu> instances =
+            filtered(plan.visible, [](const JobGpu& gpu) { return gpu.cuda_facts != nullptr; });
+        plan.narrowed_by_mig = !instances.empty() && instances.size() < plan.visible.size();
+        if (plan.narrowed_by_mig) plan.visible = instances;
+    }
     plan.used = plan.visible;
     if (shape.local_ranks && !shape.launchers && shape.local_ranks->value < std::ssize(plan.used))
         plan.used.resize(static_cast<std::size_t>(shape.local_ranks->value));

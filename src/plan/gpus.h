@@ -30,6 +30,7 @@ struct GpuPlan {
     std::optional<std::string> rejected_entry; ///< CUDA stops reading the list here
     std::optional<std::string> repeated_entry; ///< CUDA rejects the whole list for this
     bool mig_instances = false;                ///< the list names them, and they stand in for their GPUs
+    bool narrowed_by_mig = false;              ///< CUDA shows a MIG instance, and so hides the whole GPUs
 };
 
 /// Throws Unknown if neither NVML nor CUDA started.

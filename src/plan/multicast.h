@@ -39,7 +39,7 @@ std::string describe(NvlsObstacle obstacle, const Plan& plan);
 
 /// Whether each of these communicators has NVLS.
 bool has_nvls(const CommunicatorGroup& group, const Plan& plan);
-/// Each takes one at first, and on most releases a second at its first NVLS collective.
+/// A communicator takes one slot at first, and on most releases a second at its first NVLS collective.
 SlotDemand slot_demand(const std::vector<CommunicatorGroup>& groups, const Plan& plan);
 
 } // namespace preflight

@@ -6,7 +6,7 @@
 
 namespace preflight {
 
-/// Not so behind a launch that could not be followed, or on a login node.
+/// False behind a launch that could not be followed, and on a login node.
 bool sees_jobs_libraries(const Facts& facts);
 bool sees_rdma(const Facts& facts);
 

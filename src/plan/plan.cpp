@@ -45,7 +45,7 @@ bool has_p2p(const Plan& plan) {
     return !plan.routes->uses(Carrier::shm) && !plan.routes->uses(Carrier::net);
 }
 
-/// The variable's word if it has one, and otherwise NCCL's own choice.
+/// The variable decides if it is set. Otherwise NCCL chooses.
 bool is_chosen(const Plan& plan, const char* variable, const std::function<bool()>& automatic) {
     const std::int64_t value = plan.settings.number(variable, -1);
     return value < 0 ? automatic() : value != 0;

@@ -53,9 +53,9 @@ struct Plan {
     int local_ranks() const;
     /// In the whole job. An unknown number of nodes counts as one.
     std::int64_t total_ranks() const;
-    /// Not so where a launcher shows each rank only its own GPU, or there are too few.
+    /// Whether every local rank's GPU is visible here. A launcher may show each rank only its own.
     bool sees_every_rank() const;
-    /// The ranks in each of Routes::islands; one of them all where that is not known.
+    /// How many ranks each of Routes::islands has. If they are not known, all ranks count as one island.
     std::vector<int> island_sizes() const;
     /// Whether NCCL has been told to accept several ranks on one GPU, and can.
     bool lets_ranks_share_gpu() const;

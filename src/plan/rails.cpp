@@ -38,7 +38,7 @@ std::vector<Port> nearest_to_any(const Plan& plan, const std::vector<JobGpu>& gp
     return those_in(ports, chosen);
 }
 
-/// The one that has less bandwidth beside the GPUs, unless that is for want of working InfiniBand ports.
+/// The link layer with less bandwidth beside the GPUs, unless it has less only because InfiniBand ports are down.
 std::optional<LinkLayer> lesser_link_layer(const std::vector<Port>& nearest) {
     std::map<LinkLayer, std::int64_t> bandwidth;
     std::map<LinkLayer, int> count;
@@ -108,7 +108,7 @@ std::vector<Port> counted_ports(const Facts& facts, const Plan& plan, std::size_
     };
     const auto served = filtered(
         gpus, [&](const PciDevice& gpu) { return any(ports, [&](const Port& port) { return is_beside(gpu, port); }); });
-    // The adapter of a GPU that has left the bus is beside none.
+    // If a GPU has left the bus, its adapter is no longer beside any GPU.
     if (2 * served.size() <= gpus.size() || gpus.size() < gpus_expected) return ports;
     return filtered(ports, [&](const Port& port) {
         return any(served, [&](const PciDevice& gpu) { return is_beside(gpu, port); });

@@ -73,7 +73,8 @@ ReleaseBehaviour behaviour_of(Version release) {
 
     // Seen in the libraries' answers, strings and debug information.
     if (from(32, 3)) { r.word_means_default = true; r.debug_levels.emplace_back("ATTN");
-                       r.proxy_pool = 68'420'264; r.most_slots_each = 1; }
+                       r.proxy_pool = 68'420'264; r.most_slots_each = 1;
+                       r.opens_hidden_gpus = false; r.runs_on_mig = true; }
     if (from(32, 7)) { r.proxy_pool = 73'138'856; r.decimal_variables = {"NCCL_IB_GID_INDEX", "NCCL_IB_ROCE_VERSION_NUM"}; }
 
     // Assumed from the library's symbols.

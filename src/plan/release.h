@@ -72,6 +72,8 @@ struct ReleaseBehaviour {
     bool shm_between_islands = false;
 
     // Ranks and NVLS
+    bool opens_hidden_gpus = true; ///< it asks NVML also about GPUs that CUDA_VISIBLE_DEVICES hides
+    bool runs_on_mig = false;
     bool can_share_gpu = false;
     int fewest_nvls_gpus = 3;
     int most_slots_each = 1; ///< multicast groups of one communicator on a node

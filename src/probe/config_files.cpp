@@ -14,7 +14,7 @@
 namespace preflight {
 namespace {
 
-/// Whether a line tries to set a variable that facts may hold, however it goes about it.
+/// Whether a line names a variable that a snapshot may record, even with a mistake such as `export`.
 bool is_recorded_line(const std::string& name) {
     const Strings parts = words(name, " \t\xef\xbb\xbf");
     return !parts.empty() && parts.size() <= 3 && !parts.front().starts_with('#') && is_recorded_variable(parts.back());

@@ -1,6 +1,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "os/files.h"
 #include "probe/cuda_library.h"
 #include "probe/probes.h"
 
@@ -41,17 +42,27 @@ CudaDevice read_cuda_device(const CudaLibrary& cuda, int ordinal) {
             .multicast = supports(CU_DEVICE_ATTRIBUTE_MULTICAST_SUPPORTED),
             .gpudirect = supports(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_SUPPORTED),
             .dma_buf = supports(CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED),
-            .virtual_memory = supports(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)};
+            .virtual_memory = supports(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED),
+            .memory_pools = supports(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)};
+}
+
+bool finds_mps_pipe() {
+    const char* folder = std::getenv("CUDA_MPS_PIPE_DIRECTORY");
+    note_step("the folder of MPS's pipes");
+    return path_exists(sformat("{}/control", folder != nullptr ? folder : "/tmp/nvidia-mps"));
 }
 
 } // namespace
 
-Cuda probe_cuda() {
+Cuda probe_cuda(bool bypasses_mps) {
+    // CUDA goes straight to the GPUs if this folder holds no pipe.
+    if (bypasses_mps) setenv("CUDA_MPS_PIPE_DIRECTORY", "/dev/null", 1);
     // The plan applies this variable itself, so that a bad value is named and is not mistaken for a broken driver.
     unsetenv("CUDA_VISIBLE_DEVICES");
     const CudaLibrary cuda;
     Cuda facts{.library = description_of(cuda)};
     if (!facts.library.loaded()) return facts;
+    facts.has_mps_pipe = finds_mps_pipe();
     facts.api_version = attempt([&] {
         int code = 0;
         CUDA_REQUIRE(cuDriverGetVersion, &code);

@@ -39,7 +39,8 @@ bool is_excluded(const std::string& address) {
     return has_text(join(words(read_file(path).value_or("")), " "), "GPU Excluded: Yes");
 }
 
-/// Not those given to a guest: they are bound to vfio-pci, or are virtual functions.
+/// The GPUs that the nvidia driver should start. One that is given to a guest is bound to vfio-pci, or is a virtual
+/// function.
 Strings read_driven_gpus(const std::vector<PciDevice>& gpus) {
     const bool excludes_none = has_text(read_file("/proc/driver/nvidia/params").value_or(""), "ExcludedGpus: \"\"");
     return filtered(mapped(gpus, &PciDevice::address), [&](const std::string& address) {

@@ -44,7 +44,7 @@ std::vector<KernelEvent> read_kernel_log() {
         for (const std::string& record : words(text, "\n"))
             if (const auto event = read_kernel_event(record, now.tv_sec)) events.push_back(*event);
     }
-    // A faulty program can log thousands, and must not push out the one that matters.
+    // A faulty program can log thousands of Xids, which must not push out a hardware error.
     std::erase_if(events, is_noise);
     return last_of(events, 256);
 }
@@ -91,7 +91,9 @@ std::optional<KernelEvent> read_kernel_event(std::string_view record, std::int64
     event.kind = at > 0 && text[at - 1] == 'S' ? KernelEvent::Kind::switch_xid : KernelEvent::Kind::xid;
     event.code = static_cast<int>(*code);
     event.address = lower(parts[0]);
-    const bool demands_recovery = has_text(text, "recovery action changed") && !has_text(text, " to 0x0 ");
+    // Action 0 is none, and 5 concerns the IMEX domain and not this GPU.
+    const bool demands_recovery =
+        has_text(text, "recovery action changed") && !has_text(text, " to 0x0 ") && !has_text(text, " to 0x5 ");
     event.fatal = contains(parts, "Fatal") || demands_recovery;
     return event;
 }

@@ -44,7 +44,7 @@ bool ask_for_listeners(std::uint8_t family, std::set<int>& ports) {
     return false;
 }
 
-/// For this the kernel walks its whole table of connections, which takes as long as the rest of a run.
+/// The slow way: to fill these files the kernel walks its whole table of connections.
 void read_listeners(std::set<int>& ports) {
     constexpr std::string_view listen_state = "0A";
     if (!path_exists("/proc/net/tcp")) throw Unknown{"/proc/net/tcp cannot be read"};

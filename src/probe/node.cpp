@@ -9,6 +9,7 @@
 #include "job/secrets.h"
 #include "nccl/variables.h"
 #include "os/children.h"
+#include "os/files.h"
 #include "os/process.h"
 #include "probe/job_files.h"
 #include "probe/probes.h"
@@ -19,7 +20,10 @@ namespace {
 constexpr ProbeSet hardware_probes = {Probe::nvml,    Probe::cuda, Probe::verbs,
                                       Probe::devices, Probe::logs, Probe::daemons};
 
-/// These read nothing of the request, so they can run while the job's files are read.
+/// These wait while the driver starts the GPUs.
+constexpr ProbeSet gpu_probes = {Probe::nvml, Probe::cuda, Probe::devices};
+
+/// These read nothing of the job, so they can run while the job's files are read.
 constexpr ProbeSet jobless_probes = {Probe::nvml, Probe::cuda, Probe::devices, Probe::logs};
 
 /// Facts in which only this probe's part is filled.
@@ -28,7 +32,7 @@ Facts look(Probe probe, const ProbeRequest& request, const std::string& host) {
     if (!request.folder.empty() && !hardware_probes.has(probe)) std::ignore = chdir(request.folder.c_str());
     switch (probe) {
     case Probe::nvml: return {.nvml = attempt(probe_nvml)};
-    case Probe::cuda: return {.cuda = attempt(probe_cuda)};
+    case Probe::cuda: return {.cuda = attempt([&] { return probe_cuda(request.is_for_node); })};
     case Probe::verbs: return {.verbs = attempt([&] { return probe_verbs(request.environment); })};
     case Probe::devices: return {.devices = attempt(probe_devices)};
     case Probe::logs: return {.logs = attempt(probe_logs)};
@@ -55,15 +59,32 @@ void take_answer(Facts& facts, Probe probe, const std::string& output) {
     }
 }
 
-void run_probes(ProbeSet wanted, const ProbeRequest& request, Seconds time, Facts& facts,
+/// Without persistence mode the driver starts each GPU anew, which has taken 35 seconds on a node with eight.
+bool gpus_start_cold(const Facts& facts, Seconds timeout) {
+    if (facts.nvml.known())
+        return any(facts.nvml->gpus, [](const Gpu& gpu) { return !gpu.persistence.value_or(true); });
+    // Until NVML has started, the only hint is that the daemon which keeps that mode on is absent. A hint does not
+    // override a user who has shortened the timeout.
+    constexpr Seconds nearly_the_default{28};
+    return timeout >= nearly_the_default && !path_exists("/run/nvidia-persistenced/socket");
+}
+
+enum class Try { first, second };
+
+void run_probes(ProbeSet wanted, const ProbeRequest& request, Seconds time, Facts& facts, Try which = Try::first,
                 const std::function<void()>& meanwhile = {}) {
     std::vector<Probe> probes;
     each_probed_part([&](Probe probe, auto /*part*/) {
         if (wanted.has(probe)) probes.push_back(probe);
     });
     const auto task_of = [&](Probe probe) {
-        return ChildTask{.work = [&, probe] { return write_snapshot(look(probe, request, facts.host)); },
-                         .receive = [&, probe](const std::string& output) { take_answer(facts, probe, output); }};
+        ChildTask task{.work = [&, probe] { return write_snapshot(look(probe, request, facts.host)); },
+                       .receive = [&, probe](const std::string& output) { take_answer(facts, probe, output); }};
+        if (which == Try::first && (gpu_probes.has(probe) || probe == Probe::verbs))
+            task.patience = [&, probe] {
+                return gpu_probes.has(probe) && gpus_start_cold(facts, time) ? most_timeouts_with_progress : 1;
+            };
+        return task;
     };
     const std::vector<ChildResult> results = run_children(mapped(probes, task_of), time, meanwhile);
     for (std::size_t i = 0; i < probes.size(); ++i) {
@@ -78,7 +99,7 @@ void run_probes(ProbeSet wanted, const ProbeRequest& request, Seconds time, Fact
     }
 }
 
-/// Takes their failures out of the facts.
+/// The probes that hung in a driver. Their failures are taken out of the facts, ready for a second try.
 ProbeSet hung_in_driver(Facts& facts) {
     ProbeSet hung;
     for (const ProbeFailure& failure : facts.probe_failures)
@@ -87,9 +108,10 @@ ProbeSet hung_in_driver(Facts& facts) {
     return hung;
 }
 
-/// Reading every process's name is slow on a busy node, and only a few findings turn on one.
+/// Reading every process's name is slow on a busy node, so it is done only where a daemon could change a finding.
 bool needs_daemons(const Facts& facts) {
     if (facts.cuda.known() && facts.cuda->library.start_error) return true;
+    if (contains(mapped(facts.probe_failures, &ProbeFailure::probe), Probe::cuda)) return true;
     return facts.nvml.known() && any(facts.nvml->gpus, [](const Gpu& gpu) {
                const Fabric fabric = gpu.fabric.value_or({});
                const bool plain_fabric = fabric.cluster.empty() && (fabric.state == FabricState::not_supported ||
@@ -110,7 +132,8 @@ ProbeRequest make_request(const NodeQuestion& question, const LaunchLine& line, 
                          .program = question.program.empty() ? line.program : question.program,
                          .program_is_python = question.program.empty() && line.program_is_python,
                          .folder = question.program.empty() ? line.folder : "",
-                         .limits = line.limits};
+                         .limits = line.limits,
+                         .is_for_node = question.is_for_node};
     if (!question.program.empty()) request.job.reading->doubts.python = false;
     // Probes name the files and hosts that they try, and those names reach the report.
     for (auto& [name, value] : request.environment)
@@ -119,6 +142,8 @@ ProbeRequest make_request(const NodeQuestion& question, const LaunchLine& line, 
 }
 
 } // namespace
+
+Seconds longest_probing(Seconds timeout) { return (most_timeouts_with_progress + 1) * timeout; }
 
 Facts hardware_of(const Facts& facts) {
     const auto is_shared = [](const ProbeFailure& failure) { return hardware_probes.has(failure.probe); };
@@ -142,20 +167,24 @@ Facts probe_node(const NodeQuestion& question, TimeBudget& budget) {
         facts.probe_failures = question.earlier->probe_failures;
     }
     const ProbeSet at_once = own - ProbeSet{Probe::daemons};
-    const ProbeSet after_reading = question.command.empty() ? at_once : at_once - jobless_probes;
+    const ProbeSet late = at_once - jobless_probes;
     ProbeRequest request;
+    Deadline job_side_done;
     budget.spend([&](Seconds time) {
         JobReader reader({.command = question.command, .environment = environment, .host = facts.host}, time);
-        run_probes(at_once - after_reading, {}, time, facts, [&] {
+        run_probes(at_once - late, {.is_for_node = question.is_for_node}, time, facts, Try::first, [&] {
             TimeBudget inner(time);
             request =
                 make_request(question, inner.spend([&](Seconds /*left*/) { return reader.finish(); }), environment);
-            inner.spend([&](Seconds left) { run_probes(after_reading, request, left, facts, question.meanwhile); });
+            inner.spend([&](Seconds left) { run_probes(late, request, left, facts, Try::first, question.meanwhile); });
+            job_side_done = deadline_in(0);
         });
     });
+    // A driver that was only slow leaves the later steps their time.
+    if (!any(facts.probe_failures, &ProbeFailure::hung)) budget.give_back(deadline_in(0) - job_side_done);
     facts.job = request.job;
     std::ranges::sort(facts.probe_failures, {}, &ProbeFailure::probe);
-    if (question.retries_hangs) run_probes(hung_in_driver(facts), request, budget.whole(), facts);
+    if (question.is_for_node) run_probes(hung_in_driver(facts), request, budget.whole(), facts, Try::second);
     if (own.has(Probe::daemons) && needs_daemons(facts))
         budget.spend([&](Seconds time) { run_probes({Probe::daemons}, request, time, facts); });
     add_choices_by_hardware(facts);

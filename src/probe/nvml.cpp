@@ -11,6 +11,9 @@ namespace {
 
 using NvmlText = std::array<char, 256>;
 
+/// Blackwell has 18 too. NVML's newest header allows 36, for later GPUs.
+constexpr unsigned links_of_hopper = 18;
+
 bool ends_at_switch(const NvmlLibrary& nvml, nvmlDevice_t device, unsigned link) {
     const Fact<bool> answer = attempt([&] {
         nvmlIntNvLinkDeviceType_t type{};
@@ -20,9 +23,9 @@ bool ends_at_switch(const NvmlLibrary& nvml, nvmlDevice_t device, unsigned link)
     return answer.value_or(false);
 }
 
-/// NCCL reads this field from Hopper on. On a sound GPU, one call then stands for one for each link.
+/// Asks about all links in one call, as NCCL does from Hopper on. Only if one is down is each asked about by itself.
 bool has_every_link_up(const NvmlLibrary& nvml, nvmlDevice_t device) {
-    std::array<nvmlFieldValue_t, NVML_NVLINK_MAX_LINKS> fields{};
+    std::array<nvmlFieldValue_t, links_of_hopper> fields{};
     for (unsigned link = 0; link < fields.size(); ++link)
         fields.at(link) = {.fieldId = NVML_FI_DEV_NVLINK_GET_STATE, .scopeId = link};
     NVML_REQUIRE(nvmlDeviceGetFieldValues, device, fields.size(), fields.data());
@@ -36,10 +39,13 @@ std::vector<NvLink> read_nvlinks(const NvmlLibrary& nvml, nvmlDevice_t device, c
                         attempt([&] { return has_every_link_up(nvml, device); }).value_or(false);
     std::vector<NvLink> links;
     std::optional<bool> switched;
-    for (unsigned link = 0; link < NVML_NVLINK_MAX_LINKS; ++link) {
+    const unsigned most_links = gpu.compute_capability.value_or({}) >= Version{10} ? 36 : links_of_hopper;
+    for (unsigned link = 0; link < most_links; ++link) {
+        if (link >= links_of_hopper && links.size() < link) break;
         nvmlEnableState_t state = NVML_FEATURE_ENABLED;
-        const nvmlReturn_t result =
-            all_up ? NVML_SUCCESS : VENDOR_FUNCTION(nvml, nvmlDeviceGetNvLinkState)(device, link, &state);
+        const nvmlReturn_t result = all_up && link < links_of_hopper
+                                        ? NVML_SUCCESS
+                                        : VENDOR_FUNCTION(nvml, nvmlDeviceGetNvLinkState)(device, link, &state);
         if (result == NVML_ERROR_NOT_SUPPORTED || result == NVML_ERROR_INVALID_ARGUMENT) continue; // no such link
         nvml.require("nvmlDeviceGetNvLinkState", result);
         const bool up = state == NVML_FEATURE_ENABLED;
@@ -101,11 +107,12 @@ void read_inventory(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
     });
 }
 
-/// All but what takes a second GPU.
+/// Everything except the questions about pairs of GPUs.
 void read_gpu(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
     read_identity(nvml, device, gpu);
-    gpu.error = nvml.take_death();
-    if (!gpu.error) gpu.error = try_start_calls(nvml, device, gpu.pci);
+    const std::optional<VendorError> death = nvml.take_death();
+    try_start_calls(nvml, device, gpu); // an error in one of these comes first, since it stops more jobs
+    if (!gpu.error) gpu.error = death;
     if (gpu.error) return;
     gpu.nvlinks = attempt([&] { return read_nvlinks(nvml, device, gpu); });
     read_link_ends(nvml, device, gpu);
@@ -123,9 +130,10 @@ void read_pairs(const NvmlLibrary& nvml, const std::vector<nvmlDevice_t>& device
 std::vector<Gpu> read_gpus(const NvmlLibrary& nvml, unsigned count) {
     std::vector<Gpu> gpus(count);
     std::vector<nvmlDevice_t> devices(count);
-    nvml.take_death(); // of a call that was about no GPU
+    nvml.take_death(); // so that an earlier call's error is not held against the first GPU
     for (unsigned i = 0; i < count; ++i) {
         gpus[i].index = static_cast<int>(i);
+        gpus[i].refused_calls = std::vector<VendorError>();
         gpus[i].error = open_gpu(nvml, i, devices[i]);
         if (!gpus[i].error) read_gpu(nvml, devices[i], gpus[i]);
     }

@@ -45,6 +45,20 @@ Fact<std::uint64_t> value_of(const NvmlLibrary& nvml, const nvmlFieldValue_t& fi
     });
 }
 
+std::string recovery_in_words(int code) {
+    switch (static_cast<RecoveryAction>(code)) {
+    case RecoveryAction::none: return "";
+    case RecoveryAction::reset: return "a GPU reset";
+    case RecoveryAction::reboot:
+    case RecoveryAction::system_reboot: return "a reboot";
+    case RecoveryAction::drain_p2p: return "an end to its peer-to-peer traffic";
+    case RecoveryAction::drain_and_reset: return "a drain and reset";
+    case RecoveryAction::recover_imex: return "a recovery of its IMEX domain";
+    case RecoveryAction::bus_reset: return "a reset of its PCIe bus";
+    }
+    return sformat("recovery action {}", code);
+}
+
 /// The recovery action and each link's counter, in one call.
 void read_fields(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
     const bool blackwell = gpu.compute_capability.value_or({}) >= Version{10};
@@ -53,17 +67,15 @@ void read_fields(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
     std::vector<nvmlFieldValue_t> fields = {{.fieldId = NVML_FI_DEV_GET_GPU_RECOVERY_ACTION}};
     for (const NvLink& link : gpu.nvlinks.value_or({}))
         fields.push_back({.fieldId = counter, .scopeId = static_cast<unsigned>(link.number)});
-    gpu.recovery_action = attempt([&] {
+    gpu.recovery_code = attempt([&] {
         NVML_REQUIRE(nvmlDeviceGetFieldValues, device, static_cast<int>(fields.size()), fields.data());
         for (std::size_t i = 1; i < fields.size(); ++i) (*gpu.nvlinks)[i - 1].recoveries = value_of(nvml, fields[i]);
-        const Strings actions = {"", "a GPU reset", "a reboot", "an end to its peer-to-peer traffic",
-                                 "a drain and reset"};
         const nvmlReturn_t offered = fields.front().nvmlReturn;
         if (offered == NVML_ERROR_NOT_SUPPORTED || offered == NVML_ERROR_INVALID_ARGUMENT)
-            return std::string(); // an older driver asks for none
-        const std::uint64_t action = *value_of(nvml, fields.front());
-        return action < actions.size() ? actions[action] : sformat("recovery action {}", action);
+            return 0; // an older driver asks for none
+        return static_cast<int>(std::min<std::uint64_t>(*value_of(nvml, fields.front()), INT32_MAX));
     });
+    gpu.recovery_action = attempt([&] { return recovery_in_words(*gpu.recovery_code); });
 }
 
 Strings read_slowdowns(const NvmlLibrary& nvml, nvmlDevice_t device) {
@@ -77,9 +89,11 @@ Strings read_slowdowns(const NvmlLibrary& nvml, nvmlDevice_t device) {
     return slowdowns;
 }
 
-GpuMemory read_memory(const NvmlLibrary& nvml, nvmlDevice_t device) {
+GpuMemory read_memory(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
     nvmlMemory_v2_t memory{.version = nvmlMemory_v2};
-    NVML_REQUIRE(nvmlDeviceGetMemoryInfo_v2, device, &memory);
+    const nvmlReturn_t result = VENDOR_FUNCTION(nvml, nvmlDeviceGetMemoryInfo_v2)(device, &memory);
+    gpu.reports_memory = result != NVML_ERROR_NOT_SUPPORTED;
+    nvml.require("nvmlDeviceGetMemoryInfo_v2", result);
     return {memory.total, memory.used};
 }
 
@@ -119,7 +133,7 @@ Fabric fabric_from(const NvmlLibrary& nvml, const Info& info) {
     return fabric;
 }
 
-/// From driver 580 the driver sums the mask up itself, by this rule.
+/// For drivers before 580. Later ones give a summary of the mask, which they work out by this same rule.
 FabricHealth health_in_mask(unsigned mask) {
     if (mask == 0) return FabricHealth::not_supported;
     if (NVML_GPU_FABRIC_HEALTH_TEST(mask, _ROUTE_UNHEALTHY, _TRUE) ||
@@ -182,10 +196,14 @@ void read_gpu_health(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
         });
     gpu.performance_state =
         attempt([&] { return static_cast<int>(NVML_VALUE(nvmlPstates_t, nvmlDeviceGetPerformanceState, device)); });
-    gpu.memory = attempt([&] { return read_memory(nvml, device); });
+    gpu.memory = attempt([&] { return read_memory(nvml, device, gpu); });
     gpu.processes = attempt([&] { return read_processes(nvml, device); });
     gpu.compute_mode = attempt([&] { return read_compute_mode(nvml, device); });
     gpu.mig = attempt([&] { return read_mig(nvml, device); });
+    gpu.vgpu = attempt([&] {
+        return NVML_VALUE(nvmlGpuVirtualizationMode_t, nvmlDeviceGetVirtualizationMode, device) ==
+               NVML_GPU_VIRTUALIZATION_MODE_VGPU;
+    });
     gpu.persistence = attempt(
         [&] { return NVML_VALUE(nvmlEnableState_t, nvmlDeviceGetPersistenceMode, device) == NVML_FEATURE_ENABLED; });
     gpu.fabric = attempt([&] { return read_fabric(nvml, device); });

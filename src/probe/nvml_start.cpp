@@ -16,14 +16,24 @@ nvmlReturn_t result_of_two_tries(const NvmlCall& call) {
     return call();
 }
 
-/// What a driver does not offer, or does not allow this process, says nothing of the GPU.
 std::optional<VendorError> lasting_error(const NvmlLibrary& nvml, const char* name, const NvmlCall& call) {
     const nvmlReturn_t result = attempt([&] { return result_of_two_tries(call); }).value_or(NVML_SUCCESS);
-    const std::vector harmless = {NVML_SUCCESS, NVML_ERROR_NOT_SUPPORTED, NVML_ERROR_FUNCTION_NOT_FOUND,
-                                  NVML_ERROR_NO_PERMISSION, NVML_ERROR_OPERATING_SYSTEM};
-    if (contains(harmless, result)) return std::nullopt;
+    if (result == NVML_SUCCESS) return std::nullopt;
     return nvml.error(name, result);
 }
+
+/// What a driver does not offer, or does not allow this process, says nothing of the GPU's health.
+void record_error(const std::optional<VendorError>& error, Gpu& gpu) {
+    const std::vector<int> refusals = {NVML_ERROR_NOT_SUPPORTED, NVML_ERROR_FUNCTION_NOT_FOUND,
+                                       NVML_ERROR_NO_PERMISSION, NVML_ERROR_OPERATING_SYSTEM};
+    if (!error) return;
+    if (contains(refusals, error->code))
+        gpu.refused_calls->push_back(*error);
+    else if (!gpu.error)
+        gpu.error = error;
+}
+
+bool has_trouble(const Gpu& gpu) { return gpu.error || !gpu.refused_calls->empty(); }
 
 #define LASTING_ERROR(name, ...) lasting_error(nvml, #name, [&] { return VENDOR_FUNCTION(nvml, name)(__VA_ARGS__); })
 
@@ -58,16 +68,12 @@ std::optional<VendorError> open_gpu(const NvmlLibrary& nvml, unsigned index, nvm
     return nvml.error("nvmlDeviceGetHandleByIndex", result);
 }
 
-std::optional<VendorError> try_start_calls(const NvmlLibrary& nvml, nvmlDevice_t device, const std::string& address) {
+void try_start_calls(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
     Version capability;
-    if (auto error = LASTING_ERROR(nvmlDeviceGetCudaComputeCapability, device, &capability.major, &capability.minor))
-        return error;
-    if (auto error = p2p_error(nvml, device, device)) return error;
-    unsigned index = 0;
-    if (auto error = LASTING_ERROR(nvmlDeviceGetIndex, device, &index)) return error;
-    if (address.empty()) return std::nullopt;
     nvmlDevice_t same = nullptr;
-    return LASTING_ERROR(nvmlDeviceGetHandleByPciBusId, address.c_str(), &same);
+    record_error(LASTING_ERROR(nvmlDeviceGetCudaComputeCapability, device, &capability.major, &capability.minor), gpu);
+    record_error(p2p_error(nvml, device, device), gpu);
+    if (!gpu.pci.empty()) record_error(LASTING_ERROR(nvmlDeviceGetHandleByPciBusId, gpu.pci.c_str(), &same), gpu);
 }
 
 #undef LASTING_ERROR
@@ -76,7 +82,7 @@ void blame_failing_pairs(const NvmlLibrary& nvml, const std::vector<nvmlDevice_t
     std::vector<FailedPair> failed;
     for (std::size_t one = 0; one < gpus.size(); ++one)
         for (std::size_t other = one + 1; other < gpus.size(); ++other) {
-            if (gpus[one].error || gpus[other].error) continue;
+            if (has_trouble(gpus[one]) || has_trouble(gpus[other])) continue;
             if (auto error = p2p_error(nvml, devices[one], devices[other])) failed.push_back({one, other, *error});
         }
     while (!failed.empty()) {
@@ -84,7 +90,7 @@ void blame_failing_pairs(const NvmlLibrary& nvml, const std::vector<nvmlDevice_t
         const auto is_explained = [&](const FailedPair& pair) { return pair.has(culprit); };
         FailedPair pair = *std::find_if(failed.begin(), failed.end(), is_explained);
         pair.error.call += sformat(" for GPUs {} and {}", pair.one, pair.other);
-        gpus[culprit].error = pair.error;
+        record_error(pair.error, gpus[culprit]);
         std::erase_if(failed, is_explained);
     }
 }

@@ -13,7 +13,7 @@ Devices probe_devices();
 Strings probe_daemons();
 Logs probe_logs();
 Nvml probe_nvml();
-Cuda probe_cuda();
+Cuda probe_cuda(bool bypasses_mps);
 Verbs probe_verbs(const Environment& environment);
 Software probe_software(const ProbeRequest& request);
 ConfigFiles probe_config_files(const Environment& environment);

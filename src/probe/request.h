@@ -12,6 +12,7 @@ struct ProbeRequest {
     bool program_is_python = false;
     std::string folder; ///< the job's working one, if it is not ours
     std::vector<LimitChange> limits;
+    bool is_for_node = false; ///< as in NodeQuestion
 };
 
 } // namespace preflight

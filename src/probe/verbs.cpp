@@ -84,7 +84,7 @@ VerbsDevice read_verbs_device(const OpenLibrary& verbs, ibv_device* listed) {
 
 Verbs probe_verbs(const Environment& environment) {
     Strings names = {"libibverbs.so", "libibverbs.so.1"};
-    // Recent releases try this one first. A job that sets it is taken to run one of them.
+    // Recent releases try the library that this variable names first. We assume that a job which sets it runs one.
     if (const Strings named = possible_values("NCCL_IBVERBS_LIB", environment); !named.empty())
         names.insert(names.begin(), named.front());
     const OpenLibrary verbs(names);

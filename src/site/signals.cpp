@@ -121,6 +121,13 @@ std::string some_gpus_without_cpus(const Input& in) {
     return yes_if(any(in.plan.gpus->used, has_no_cpus) && !all(in.plan.gpus->used, has_no_cpus));
 }
 
+std::string vgpu_without_memory_pools(const Input& in) {
+    return yes_if(any(in.plan.gpus->used, [](const JobGpu& gpu) {
+        const bool has_pools = gpu.cuda_facts != nullptr && gpu.cuda_facts->memory_pools.value_or(false);
+        return !has_pools && *gpu.nvml().vgpu && !*gpu.cuda().memory_pools;
+    }));
+}
+
 std::vector<Signal> job_signals() {
     return {
         {"nccl", "the loaded release", [](const Input& in) { return in.plan.release->text(); }},
@@ -144,6 +151,8 @@ std::vector<Signal> job_signals() {
         {"local_ranks", "on this node", [](const Input& in) { return std::to_string(in.plan.local_ranks()); }},
         {"unequal_ranks", "the nodes have different numbers of ranks", unequal_ranks},
         {"meshes", "the job declares a mesh", [](const Input& in) { return yes_if(!in.facts.job.meshes.empty()); }},
+        {"framework", "the one that COMMAND is seen to run, as in vLLM",
+         [](const Input& in) { return in.facts.job.reading->framework; }},
         {"symmetric_memory", "vLLM or SGLang is told to use NCCL's", symmetric_memory},
         {"devices_out_of_order", "CUDA_VISIBLE_DEVICES shuffles the GPUs", devices_out_of_order, need::gpus},
         {"nvls", "NCCL will use NVLS", [](const Input& in) { return yes_if(in.plan.nvls->is_on()); }},
@@ -234,6 +243,8 @@ std::vector<Signal> node_signals() {
          [](const Input& in) { return yes_if(has_text((*in.plan.libraries)->cuda_driver, "/compat")); }},
         {"mps", "the MPS daemon runs; known only for a B100 or a GPU in exclusive mode",
          [](const Input& in) { return yes_if(contains(*in.facts.daemons, "nvidia-cuda-mps")); }},
+        {"vgpu_without_memory_pools", "a GPU of the job is a vGPU on which CUDA offers none",
+         vgpu_without_memory_pools},
         {"gpu", "the name of the job's first GPU", [](const Input& in) { return first_gpu(in).name; }},
         {"compute_capability", "of that GPU",
          [](const Input& in) { return first_gpu(in).compute_capability->major_minor(); }},

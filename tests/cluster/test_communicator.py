@@ -100,3 +100,9 @@ def test_a_real_mpi_program_follows_and_no_trial_is_left(node, tmp_path, fault):
     done = under_mpirun(node(), 2, variables, f"exec {check} --report-only -- {command}", slots=2)
     assert (done.returncode, done.stdout) == (0, "sum 4\n" * 4), done.stderr
     assert ("hung" if fault else "busbw") in done.stderr
+
+
+def test_a_start_that_may_only_be_slow_is_no_hang_if_it_had_too_little_time(job):
+    report = report_from(job(2, "--cluster-timeout 8", "far ncclGroupEnd hang", lines="gpus.persistence = false"))
+    check = next(check for check in report["checks"] if check["id"] == ALL_REDUCE)
+    assert (alarms(report), check["status"], "persistence mode" in check["reason"]) == ({}, "unknown", True)

@@ -53,7 +53,7 @@ ESSENTIAL_FILES = re.compile(
 # Without these it cannot run.
 ESSENTIAL_CALLS = re.compile(r"init|load|GetCount|GetHandleByIndex|ibv_(open|query)_(device|port)")
 # NCCL stops if one of these fails.
-FATAL_TO_NCCL = re.compile(r"GetCudaComputeCapability|GetP2PStatus|GetIndex|GetHandleByPciBusId")
+FATAL_TO_NCCL = re.compile(r"GetCudaComputeCapability|GetP2PStatus|GetHandleByPciBusId")
 
 
 def sweep(node, what, options=("--profile", "dgx-h200"), case=TORCH, more_than=100):
@@ -72,6 +72,8 @@ def test_every_driver_call_with_every_fault(node):
         expected = {"hang": {"probe.driver-hung": "fail"}, "crash": {"probe.driver-crashed": "fail"}}.get(fault, {})
         if fault == "error" and FATAL_TO_NCCL.search(call):
             expected = {"gpu.lost": "fail"}
+        if fault == "not supported" and FATAL_TO_NCCL.search(call):
+            expected = {"gpu.query-refused": "fail"}
         found = {check: level for check, level in alarms(report).items() if check != "probe.unfinished"}
         if found != expected and (expected or not ESSENTIAL_CALLS.search(call)):
             wrong.append((call, fault, found))

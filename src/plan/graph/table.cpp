@@ -72,7 +72,7 @@ Path PathTable::direct_path(const GpuEnd& from, const GpuEnd& to) const {
                 by_nvlink = {PathType::nvb, speed};
     const PciTree::Index cpu = plan_->tree.cpu_of(to.node);
     const Path by_pcie = plan_->tree.below_cpu(from.node, to.node).value_or(to_cpu(from, cpu).then(to_cpu(to, cpu)));
-    // The fewest hops win, and then the speed. Each of these has two.
+    // NCCL prefers the fewest hops, and then the speed. All of these paths have two hops.
     const bool ties = by_pcie.type == PathType::pix && by_pcie.speed > by_nvlink.speed;
     return by_nvlink.speed > 0 && !ties ? by_nvlink : by_pcie;
 }

@@ -24,7 +24,7 @@ const Examples cluster_examples = {
      [](Scene& s, bool fault) {
          s.add_peer();
          s.facts.system->platform.kernel = "6.11.0";
-         if (fault) s.facts.nvml->driver_version = std::string("575.57.08");
+         if (fault) s.facts.nvml->driver_version = s.facts.devices->kernel_driver = "575.57.08";
      }},
     {"cluster.different-gpus", Severity::warn,
      [](Scene& s, bool fault) {

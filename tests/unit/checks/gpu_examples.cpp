@@ -50,6 +50,7 @@ const Examples gpu_examples = {
      [](Scene& s, bool fault) {
          s.gpu().row_remap->rows = 3;
          if (fault) s.gpu().recovery_action = std::string("a GPU reset");
+         s.gpu().recovery_code = static_cast<int>(fault ? RecoveryAction::reset : RecoveryAction::none);
      }},
     {"gpu.needs-reset", Severity::warn,
      [](Scene& s, bool fault) { s.gpu().row_remap = RowRemap{.rows = 3, .pending = fault}; }},
@@ -64,6 +65,10 @@ const Examples gpu_examples = {
          s.facts.nvml->gpus.clear();
          s.facts.in_prolog = true;
          if (!fault) s.facts.devices->driven_gpus->clear();
+     }},
+    {"gpu.query-refused", Severity::fail,
+     [](Scene& s, bool fault) {
+         if (fault) s.gpu().refused_calls->push_back({"nvmlDeviceGetP2PStatus", 3, "Not Supported"});
      }},
     {"gpu.recent-xid", Severity::warn,
      [](Scene& s, bool fault) { s.log({.code = 149, .address = s.gpu_pci().address, .fatal = fault}); }},

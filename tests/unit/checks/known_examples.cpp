@@ -18,6 +18,11 @@ std::vector<SceneWord> hardware_words() {
     return {
         {"gpu", [](Scene& s, V v) { s.make_gpus(v.as_text(), {9}); }},
         {"compute_capability", [](Scene& s, V v) { s.make_gpus(s.gpu().name, version_in(v)); }},
+        {"vgpu_without_memory_pools",
+         [](Scene& s, V v) {
+             for (Gpu& gpu : s.facts.nvml->gpus) gpu.vgpu = true;
+             for (CudaDevice& device : s.facts.cuda->devices) device.memory_pools = !v.as_flag();
+         }},
         {"p2p",
          [](Scene& s, V v) {
              if (!v.as_flag()) s.gpu().peers_without_p2p = std::vector{0};
@@ -80,6 +85,7 @@ std::vector<SceneWord> software_words() {
          [](Scene& s, V v) {
              if (v.as_flag()) s.facts.job.meshes = {{.dimensions = {4, 2}}};
          }},
+        {"framework", [](Scene& s, V v) { s.facts.job.reading = Reading{.framework = v.as_text()}; }},
         {"nccl", [](Scene& s, V v) { s.release(version_in(v)); }},
         {"nccl_cuda", [](Scene& s, V v) { s.nccl().cuda = version_in(v); }},
         {"nccl_linked_in",
