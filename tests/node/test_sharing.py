@@ -49,8 +49,11 @@ def test_each_rank_is_judged_by_its_own_variables_and_limits(node):
     )
 
 
-def test_a_trial_on_some_gpus_does_not_speak_for_others(traced):
+def test_a_trial_on_some_gpus_does_not_speak_for_others(traced, tmp_path):
+    # A small all-reduce, so that the second rank starts while the first one's facts are still fresh.
+    (tmp_path / "small.toml").write_text('extends = "h200"\n[gpu]\nall_reduce_mib = 2\n')
     live = f'LD_LIBRARY_PATH={BUILD}/tests/fake_nccl "$0" --live --only live.nccl-all-reduce --nnodes 1'
+    live += f" --profile {tmp_path}/small.toml"
     first = STEP + f"SLURM_PROCID=0 CUDA_VISIBLE_DEVICES=0,1 {live}\n"
     alone = traced(first)
     assert traced(first + f"SLURM_PROCID=1 CUDA_VISIBLE_DEVICES=0,1 {live}") == alone
