@@ -10,7 +10,8 @@ const Registration registration({
     .summary = "A launcher's counts do not divide, or do not fit its hosts",
     .explanation =
         "accelerate divides its processes among its machines and rounds down. vLLM and SGLang refuse workers that do "
-        "not divide among their nodes, mpirun more ranks than slots, and Lightning counts that are not Slurm's.",
+        "not divide among their nodes, mpirun more ranks than slots, and Lightning counts that are not Slurm's. "
+        "A trainer on Ray stops or waits if it wants more GPUs than `ray start` offers.",
     .applies = {has_command()},
     .rests_on = RestsOn::visible_gpus,
     .run = run,

@@ -7,7 +7,7 @@ namespace preflight {
 inline bool declares_communicators(const Input& in) { return declares_communicators(in.facts.job); }
 
 inline SlotDemand slot_demand(const Input& in) {
-    return slot_demand(declared_communicators(in.facts.job, in.plan), in.plan);
+    return slot_demand(in.facts.job, declared_communicators(in.facts.job, in.plan), in.plan);
 }
 
 inline Precondition nvls_is_on() {

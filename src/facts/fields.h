@@ -79,11 +79,13 @@ FIELDS(Remark, place, text)
 FIELDS(Objection, kind, harm, place, text, fix, ends_reading)
 FIELDS(Doubts, variables, limits, python, shape, settled, computed)
 FIELDS(Parallelism, source, sizes, product, is_whole)
+FIELDS(Role, name, place, ranks, parallelism, is_sure)
+VALUES(Fallback, "none", "one_process", "ray")
 FIELDS(Resharding, place, ranks)
 FIELDS(ScriptNeeds, others_may_span_nodes, reads, stops_without, sets_limits)
-FIELDS(Reading, has_command, lost, not_run, doubts, objections, places, framework, set_by_framework, parallelism,
-       resharding, submits, may_start_other_nodes, passes_all_variables, one_gpu_for_each_task, uses_symmetric_memory,
-       tool_goes, script)
+FIELDS(Reading, has_command, lost, not_run, doubts, objections, places, framework, set_by_framework, parallelism, roles,
+       fallback, resharding, submits, may_start_other_nodes, passes_all_variables, one_gpu_for_each_task,
+       uses_symmetric_memory, tool_goes, script)
 FIELDS(Placement, nodes, node_rank, local_ranks, ranks, rank_for_each_gpu, source)
 FIELDS(LaunchStage, launcher, options, placement, place)
 FIELDS(Mesh, dimensions, count)

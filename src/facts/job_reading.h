@@ -45,9 +45,27 @@ struct Doubts {
 /// The sizes that a framework was given.
 struct Parallelism {
     std::string source;
-    std::map<std::string, int> sizes; ///< by tp, pp, dp, cp and ep
+    std::map<std::string, int> sizes; ///< by tp, pp, dp, cp, and for experts ep and etp
     int product = 1;                  ///< of those that take ranks
     bool is_whole = false;            ///< the product is the job; otherwise replicas fill the other ranks
+};
+
+inline constexpr const char* megatron_name = "Megatron";
+
+/// A part of a trainer that has a world of its own, such as its actor.
+struct Role {
+    std::string name;
+    std::string place;
+    int ranks = 0;
+    Parallelism parallelism;
+    bool is_sure = true; ///< the trainer is known to use these sizes
+};
+
+/// What the innermost launcher does when it sees too few GPUs for its line.
+enum class Fallback {
+    none,
+    one_process, ///< if it sees only one
+    ray,
 };
 
 /// FSDP's reshard_after_forward, given as a number of ranks.
@@ -77,6 +95,8 @@ struct Reading {
     std::string framework;
     Strings set_by_framework;
     std::optional<Parallelism> parallelism;
+    Fact<std::vector<Role>> roles = std::vector<Role>();
+    Fact<Fallback> fallback = Fallback::none;
     std::optional<Resharding> resharding;
     bool submits = false;               ///< a scheduler or ssh starts the ranks, so this host need not be one of theirs
     bool may_start_other_nodes = false; ///< by some means other than srun or mpirun

@@ -1,6 +1,7 @@
 #include "job/environment.h"
 
 #include "base/lists.h"
+#include "job/fallback.h"
 #include "job/launcher_traits.h"
 #include "nccl/variables.h"
 
@@ -41,6 +42,7 @@ bool reaches_remote_ranks(const Facts& facts, const std::string& name) {
 }
 
 void add_choices_by_hardware(Facts& facts) {
+    fall_back_if_short_of_gpus(facts);
     for (const LaunchStage& stage : facts.job.launch)
         if (const auto adapt = traits_of(stage).adapt_to_node) adapt(facts);
 }

@@ -2,6 +2,7 @@
 #include "job/launcher.h"
 #include "job/launcher_traits.h"
 #include "launchers/frameworks.h"
+#include "launchers/installed.h"
 
 namespace preflight::launcher_accelerate {
 
@@ -59,7 +60,9 @@ void add_config(Launch& launch, const Config& config, const std::string& path, L
             !options.has(join(split(key, "_"), "-")) && !value.text.empty())
             launch.refuse_file(value.place,
                                sformat("{} at {} is no number, so accelerate will stop.", key, value.place));
-        if (!value.text.empty()) given.push_back({join(split(split(key, ".").back(), "_"), "-"), value.text});
+        // The line always has a rdzv_backend, if only its default, so the file's is never taken.
+        if (!value.text.empty() && key != "rdzv_backend")
+            given.push_back({join(split(split(key, ".").back(), "_"), "-"), value.text});
         if (key == "fsdp_config.fsdp_reshard_after_forward" && as_count(value.text) > 1 &&
             config.contains("fsdp_config.fsdp_version") &&
             config.at("fsdp_config.fsdp_version").text == "2") // in FSDP 1 a number names a strategy
@@ -78,14 +81,79 @@ void note_sizes(Launch& launch, const LauncherOptions& options) {
     note_parallelism(launch, "accelerate", {{"tp", size("tp")}, {"cp", size("cp")}}, false);
 }
 
+bool is_told_to_distribute(const LauncherOptions& options) {
+    return options.has("multi-gpu") || options.has("use-fsdp") || options.has("use-deepspeed") ||
+           options.has("use-megatron-lm");
+}
+
+/// Otherwise it starts one plain process.
+bool distributes(const LauncherOptions& options, const std::string& path) {
+    if (options.has("cpu")) return false;
+    if (is_told_to_distribute(options)) return true;
+    if (path.empty()) return options.count("num-processes") != 1;
+    const std::string type = options.text("distributed-type");
+    return (type.starts_with("MULTI_") && type != "MULTI_CPU") || is_one_of(type, {"FSDP", "DEEPSPEED", "MEGATRON_LM"});
+}
+
+bool starts_deepspeed(const LauncherOptions& options) {
+    const bool uses_it = options.has("use-deepspeed") ||
+                         (!is_told_to_distribute(options) && options.text("distributed-type") == "DEEPSPEED");
+    return uses_it && options.count("num-machines") > 1 && options.text("deepspeed-multinode-launcher") != "standard";
+}
+
+void refuse_contradictions(Launch& launch, const LauncherOptions& typed, const LauncherOptions& options,
+                           const std::string& path) {
+    const auto refuse = [&](const char* why, const char* fix) {
+        launch.object({.text = sformat("accelerate will refuse its line at {}: {}.", launch.where(), why), .fix = fix});
+    };
+    if (count_of(words("multi-gpu cpu tpu use-deepspeed use-fsdp"), [&](const auto& name) { return typed.has(name); }) >
+        1)
+        refuse("--multi_gpu, --cpu, --use_deepspeed and --use_fsdp exclude each other", "give only one of them");
+    if (typed.has("multi-gpu") && typed.count("num-processes", 2).value_or(2) < 2)
+        refuse("--multi_gpu takes at least 2 processes", "leave out --multi_gpu, or raise --num_processes");
+    const bool is_multi_gpu =
+        typed.has("multi-gpu") || (!is_told_to_distribute(typed) && options.text("distributed-type") == "MULTI_GPU");
+    const std::string gpus = options.text("gpu-ids", "all");
+    if (!path.empty() && is_multi_gpu && options.count("num-machines", 1) == 1 && is_known(gpus) && gpus != "all" &&
+        !has_text(gpus, ","))
+        refuse("a multi-GPU job on one machine takes at least two gpu_ids", "list more, or set gpu_ids to all");
+}
+
+/// It fills in none of these for several machines.
+void require_meeting_point(Launch& launch, const LauncherOptions& options, const std::string& path) {
+    if (!(options.count("num-machines") > 1) || starts_deepspeed(options) || launch.reading.lost) return;
+    // A program that has run may have written the default file.
+    const bool may_have_file = path.empty() && (launch.files.may_be_any || launch.surroundings->is_stored_node);
+    const auto object = [&](const char* what, const char* fix, bool is_sure) {
+        launch.object({.harm = is_sure ? Objection::Harm::fatal : Objection::Harm::possible,
+                       .text = sformat("accelerate has {} machines and {}{}.", options.text("num-machines"), what,
+                                       is_sure ? "" : ", unless a default file says otherwise"),
+                       .fix = fix});
+    };
+    if (options.text("main-process-ip").empty())
+        object("no --main_process_ip, so they will never meet", "give every node the first node's address there",
+               !may_have_file || options.has("main-process-ip"));
+    // From 1.7 torchrun is given a port in any case.
+    if (!options.has("main-process-port") &&
+        (!distributes(options, path) || is_at_least(launch, "accelerate", {1, 7}) == false))
+        object("no --main_process_port, so it will stop", "give every node the same port there", !may_have_file);
+    if (!distributes(options, path)) return;
+    if (options.count("main-process-port") == 0)
+        object("--main_process_port 0, so each will draw a port of its own", "give every node the same port", true);
+    if (path.empty() && !options.has("machine-rank"))
+        object("no --machine_rank, so it will stop with a TypeError", "give each node its number there",
+               !may_have_file);
+}
+
 Placement place(Launch& launch, const LauncherOptions& options, const std::string& path) {
     const std::string type = options.text("distributed-type");
-    const bool is_told = options.has("multi-gpu") || options.has("use-fsdp") || options.has("use-deepspeed") ||
-                         options.has("use-megatron-lm");
-    const bool is_distributed =
-        is_told || path.empty() || type.starts_with("MULTI_") || is_one_of(type, {"FSDP", "DEEPSPEED", "MEGATRON_LM"});
+    if (!distributes(options, path))
+        return {.nodes = 1,
+                .local_ranks = 1,
+                .source = path.empty() ? "accelerate's one process" : "distributed_type in " + path};
+    if (path.empty() && !is_told_to_distribute(options) && !options.has("gpu-ids"))
+        launch.reading.fallback = Fallback::one_process;
     Placement placement{.nodes = options.count("num-machines", 1), .node_rank = options.count("machine-rank", 0)};
-    if (!is_distributed) return {.nodes = 1, .local_ranks = 1, .source = "distributed_type in " + path};
     const std::optional<int> total = options.count("num-processes", type == "NO" ? std::optional(1) : std::nullopt);
     placement.source =
         sformat("accelerate's {} processes on {}{}", total ? std::to_string(*total) : "default",
@@ -108,10 +176,13 @@ Placement place(Launch& launch, const LauncherOptions& options, const std::strin
 }
 
 void read(Launch& launch) {
-    LauncherOptions options = read_launcher_options(launch, grammar);
+    const LauncherOptions typed = read_launcher_options(launch, grammar);
+    LauncherOptions options = typed;
     std::string path = config_path(launch, options);
     const bool gives_shape = options.has("num-processes") && options.has("num-machines");
-    if (!path.empty() && !options.has("config-file") && launch.kind_of(path) == FileKind::other && gives_shape) {
+    const bool is_default_unread =
+        !path.empty() && !options.has("config-file") && launch.kind_of(path) == FileKind::other && gives_shape;
+    if (is_default_unread) {
         launch.pass_over("accelerate's default file");
         path.clear();
     }
@@ -119,12 +190,13 @@ void read(Launch& launch) {
     if (config && !path.empty()) add_config(launch, *config, path = launch.absolute(path), options);
     LaunchStage stage = options.stage(Launcher::accelerate, grammar);
     stage.placement = launch.reading.lost && !gives_shape ? Placement() : place(launch, options, config ? path : "");
+    if (config) refuse_contradictions(launch, typed, options, path);
+    if (config && !is_default_unread) require_meeting_point(launch, options, path);
+    if (!config || is_default_unread) launch.reading.fallback = Fallback::none;
     launch.add_stage(stage);
     if (const std::string gpus = options.text("gpu-ids", "all"); gpus != "all")
         launch.set("CUDA_VISIBLE_DEVICES", gpus);
-    const bool uses_deepspeed = options.has("use-deepspeed") || options.text("distributed-type") == "DEEPSPEED";
-    if (uses_deepspeed && stage.placement->nodes > 1 &&
-        !is_one_of(options.text("deepspeed-multinode-launcher"), {"standard", "nossh"}))
+    if (starts_deepspeed(options) && options.text("deepspeed-multinode-launcher") != "nossh")
         launch.reading.may_start_other_nodes = true;
     note_sizes(launch, options);
     follow_ranks(launch, options);

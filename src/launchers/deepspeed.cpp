@@ -9,9 +9,12 @@ namespace preflight::launcher_deepspeed {
 
 constexpr Grammar grammar{.switches = "no-ssh module no-python no-local-rank no-ssh-check force-multi save-pid "
                                       "elastic-training bind-cores-to-rank quiet help",
+                          .valued = "hostfile include exclude num-nodes num-gpus master-port master-addr node-rank "
+                                    "launcher launcher-args",
                           .aliases = "H=hostfile i=include e=exclude num-accelerators=num-gpus q=quiet h=help",
                           .kept =
-                              "hostfile no-ssh include num-nodes num-gpus master-addr master-port node-rank no-python"};
+                              "hostfile no-ssh include num-nodes num-gpus master-addr master-port node-rank no-python",
+                          .abbreviates = true};
 
 constexpr int most_slots = 1024;
 
@@ -112,15 +115,16 @@ Hosts hosts_in_reach(Launch& launch, const LauncherOptions& options) {
                        .text = sformat("{} does not exist, so deepspeed will {}.", launch.absolute(path),
                                        wants_several ? "refuse --num_nodes" : "use this node alone"),
                        .fix = "give --hostfile a file with a line HOST slots=N for each node"});
-    const bool chooses = options.has("include") || options.has("exclude") || options.count("num-gpus") > 0;
+    const bool chooses = !(options.text("include") + options.text("exclude")).empty() || options.count("num-gpus") > 0;
     if (chooses && launch.variable("CUDA_VISIBLE_DEVICES") != nullptr) launch.unset("CUDA_VISIBLE_DEVICES");
     return {{"localhost"}};
 }
 
 Hosts hosts_of(Launch& launch, const LauncherOptions& options) {
-    const bool counts = options.has("num-nodes") || options.has("num-gpus");
+    const bool counts = options.count("num-nodes") || options.count("num-gpus"); // -1 is the default
+    const bool includes = !options.text("include").empty();
     const std::string filter = options.text("include") + options.text("exclude");
-    if (!filter.empty() && (counts || (options.has("include") && options.has("exclude")))) {
+    if (!filter.empty() && (counts || (includes && !options.text("exclude").empty()))) {
         refuse(launch, "--include and --exclude go with neither each other nor a count", "give only one of them");
         return {};
     }
@@ -130,7 +134,7 @@ Hosts hosts_of(Launch& launch, const LauncherOptions& options) {
         launch.lose("which GPUs --exclude leaves depends on how many there are");
         return {};
     }
-    if (!filter.empty()) hosts = filter_hosts(launch, hosts, filter, options.has("include"));
+    if (!filter.empty()) hosts = filter_hosts(launch, hosts, filter, includes);
     if (const auto nodes = options.count("num-nodes"); nodes > 0 && *nodes < std::ssize(hosts))
         hosts.resize(static_cast<std::size_t>(*nodes));
     if (const auto gpus = options.count("num-gpus"); gpus > 0)

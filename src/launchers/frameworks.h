@@ -5,18 +5,37 @@
 
 namespace preflight {
 
-/// By tp, pp, dp, cp and ep. Experts share the ranks of the others.
-inline void note_parallelism(Launch& launch, const std::string& framework, const std::map<std::string, int>& sizes,
-                             bool is_whole) {
+/// A size that is not known is 0, and is left out. Experts share the ranks of the others.
+inline Parallelism parallelism_of(const Launch& launch, const std::string& framework,
+                                  const std::map<std::string, int>& sizes, bool is_whole) {
     constexpr std::int64_t largest = 100'000'000;
     Parallelism parallelism{.source = sformat("{}'s sizes, from {}", framework, launch.where()), .is_whole = is_whole};
     for (const auto& [name, size] : sizes) {
         if (size < 1) continue;
         parallelism.sizes[name] = size;
-        if (name != "ep")
+        if (!is_one_of(name, {"ep", "etp"}))
             parallelism.product = static_cast<int>(std::min(largest, std::int64_t{parallelism.product} * size));
     }
-    launch.reading.parallelism = parallelism;
+    return parallelism;
+}
+
+inline void note_parallelism(Launch& launch, const std::string& framework, const std::map<std::string, int>& sizes,
+                             bool is_whole) {
+    launch.reading.parallelism = parallelism_of(launch, framework, sizes, is_whole);
+}
+
+/// Megatron's default.
+inline void give_experts_the_tensor_size(std::map<std::string, int>& sizes) {
+    if (sizes.contains("tp")) sizes.try_emplace("etp", sizes.at("tp"));
+}
+
+/// Whether a word that only running would give stands where an option may.
+inline bool has_computed_option(const Strings& arguments) {
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const bool is_value = i > 0 && (arguments[i - 1] == "serve" || arguments[i - 1].starts_with('-'));
+        if (is_wholly_unknown(arguments[i]) && !is_value) return true;
+    }
+    return false;
 }
 
 inline void set_by_framework(Launch& launch, const std::string& name, const std::string& value) {
@@ -29,9 +48,7 @@ inline LauncherOptions server_options(Launch& launch, const Grammar& grammar) {
     const Strings arguments = launch.take_rest();
     LauncherOptions options = options_among(arguments, grammar);
     if (!launch.guessed_words.empty()) launch.doubts.shape = true;
-    for (std::size_t i = 1; i < arguments.size(); ++i)
-        if (is_wholly_unknown(arguments[i]) && !arguments[i - 1].starts_with('-') && arguments[i - 1] != "serve")
-            launch.lose("words of the launch line are computed");
+    if (has_computed_option(arguments)) launch.lose("words of the launch line are computed");
     if (!options.has("config")) return options;
     Strings from_file;
     for (const auto& [key, value] :

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/launcher.h"
+#include "launchers/torchrun_grammar.h"
 
 namespace preflight {
 
@@ -22,6 +23,21 @@ inline void hand_over(Launch& launch, const std::string& launcher, Strings optio
     launch.words = std::move(options);
     launch.next = 0;
     LauncherEntry::named(launcher)->read(launch);
+}
+
+inline constexpr std::string_view accelerate_shape_options =
+    "config-file num-processes num-machines machine-rank main-process-ip main-process-port rdzv-backend gpu-ids "
+    "multi-gpu cpu use-fsdp use-deepspeed deepspeed-multinode-launcher";
+
+/// Those of a package's options that it leaves to its launcher.
+inline Strings options_named(Launch& launch, const LauncherOptions& given, std::string_view names) {
+    Strings options;
+    for (const std::string& name : words(names)) {
+        if (!given.has(name)) continue;
+        options.push_back(sformat("--{}={}", name, given.text(name)));
+        if (contains(launch.guessed_words, given.text(name))) launch.doubts.shape = true;
+    }
+    return options;
 }
 
 /// Each of these variables that is set becomes torchrun's option of the same name.

@@ -18,16 +18,31 @@ Strings elastic_options(const Launch& launch) {
     return options;
 }
 
+/// Without MASTER_PORT each node draws a port of its own.
+void require_port(Launch& launch) {
+    const bool is_elastic = launch.variable("RDZV_ID") != nullptr && launch.variable("MAX_NNODES") != nullptr;
+    const std::optional<int> nodes = as_count(launch.text_of(is_elastic ? "MIN_NNODES" : "NNODES"));
+    if (!(nodes > 1) || launch.variable("MASTER_PORT") != nullptr) return;
+    launch.object({.harm = launch.doubts.variables ? Objection::Harm::possible : Objection::Harm::fatal,
+                   .text = sformat("Without MASTER_PORT, LLaMA-Factory draws another port on each of its {} nodes, so "
+                                   "they will wait for each other until they time out.",
+                                   *nodes),
+                   .fix = "export the same MASTER_PORT on every node"});
+}
+
 void read(Launch& launch) {
     const std::string verb = launch.take();
-    if (!is_one_of(verb, {"train", "api", "chat", "export", "webchat", "webui"})) return launch.weigh(Weight::tool);
+    const bool trains = verb == "train" || (is_on(launch, "USE_V1") && is_one_of(verb, {"sft", "dpo", "rm"}));
+    if (!trains && !is_one_of(verb, {"api", "chat", "export", "webchat", "webui"})) return launch.weigh(Weight::tool);
     const Strings arguments = launch.take_rest();
+    const bool is_forced = is_on(launch, "FORCE_TORCHRUN") || (is_on(launch, "USE_MCA") && !is_on(launch, "USE_V1"));
     const bool has_other_means = is_on(launch, "USE_RAY") || is_on(launch, "USE_KT");
-    if (verb != "train" || (has_other_means && !is_on(launch, "FORCE_TORCHRUN")))
-        return follow_module(launch, module, arguments);
-    Strings options = {"--nproc-per-node=gpu", "--master-port=0"}; // it finds a free port
+    if (!trains || (has_other_means && !is_forced)) return follow_module(launch, module, arguments);
+    Strings options = words("--nnodes=1 --node-rank=0 --nproc-per-node=gpu --master-addr=127.0.0.1 --master-port=0");
     append(options, torchrun_options_from_variables(launch));
     if (launch.variable("RDZV_ID") != nullptr) append(options, elastic_options(launch));
+    require_port(launch);
+    if (!is_forced) launch.reading.fallback = Fallback::one_process;
     hand_over(launch, "torchrun", options, module, arguments);
 }
 

@@ -1,23 +1,29 @@
 #include "job/launcher.h"
 #include "launchers/frameworks.h"
+#include "launchers/trainer_keys.h"
 
 namespace preflight::launcher_megatron {
 
 void inspect(Launch& launch, const PythonProgram& program) {
-    const std::map<std::string, std::string> names = {{"tp", "tensor-model-parallel-size"},
-                                                      {"pp", "pipeline-model-parallel-size"},
-                                                      {"cp", "context-parallel-size"},
-                                                      {"ep", "expert-model-parallel-size"}};
-    // Other programs have a context-parallel size too.
-    if (!any(names, [&](const auto& name) { return name.first != "cp" && program.options.has(name.second); })) return;
     std::map<std::string, int> sizes;
-    for (const auto& [name, option] : names) {
-        sizes[name] = program.options.count(option, 1).value_or(0);
-        if (contains(launch.guessed_words, program.options.text(option))) launch.doubts.shape = true;
+    bool is_guessed = false;
+    for (const std::string& entry : words(megatron_size_keys)) {
+        const Strings parts = split(entry, "=");
+        if (!program.options.has(parts.back())) continue;
+        sizes[parts.front()] = program.options.count(parts.back()).value_or(0);
+        is_guessed = is_guessed || contains(launch.guessed_words, program.options.text(parts.back()));
     }
-    launch.reading.framework = "Megatron";
-    note_parallelism(launch, "Megatron", sizes, false);
+    // Other programs have a context-parallel size too.
+    if (!sizes.contains("tp") && !sizes.contains("pp") && !sizes.contains("ep")) return;
+    if (is_guessed) launch.doubts.shape = true;
+    launch.reading.framework = megatron_name;
     if (launch.variable("NCCL_COLLNET_ENABLE") != nullptr) launch.unset("NCCL_COLLNET_ENABLE");
+    if (program.options.count("encoder-pipeline-model-parallel-size", 0) != 0) return; // it takes ranks of its own
+    // ms-swift has a default of its own for that.
+    if (!program.module.starts_with("swift.") && !has_computed_option(program.arguments))
+        give_experts_the_tensor_size(sizes);
+    for (const char* name : {"tp", "pp", "cp", "ep"}) sizes.try_emplace(name, 1);
+    note_parallelism(launch, megatron_name, sizes, false);
 }
 
 const LauncherEntry entry({.inspect = inspect});

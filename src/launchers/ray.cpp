@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "job/launcher.h"
+#include "launchers/ray_cluster.h"
 
 namespace preflight::launcher_ray {
 
@@ -37,13 +38,21 @@ void submit(Launch& launch) {
     const LauncherOptions options = read_launcher_options(launch, grammar);
     launch.weigh(Weight::python);
     launch.reading.may_start_other_nodes = true;
-    if (!launch.server_variables)
-        return launch.lose_before(launch.next, "ray sends the job to a cluster that was started elsewhere");
-    launch.variables = *launch.server_variables;
+    if (launch.server_variables)
+        launch.variables = *launch.server_variables;
+    else
+        launch.lose_before(launch.next, "ray sends the job to a cluster that was started elsewhere");
     enter_runtime_environment(launch, options);
     follow(launch);
     if (launch.stages.empty()) launch.pass_over("where Ray puts the workers");
     weigh_as_tasks(launch);
+}
+
+void start_head(Launch& launch) {
+    Variables variables = launch.variables;
+    const LauncherOptions options = options_among(launch.words);
+    if (const auto gpus = options.count("num-gpus"); gpus && launch.guessed_words.empty()) offer_gpus(variables, *gpus);
+    launch.server_variables = std::make_shared<const Variables>(variables);
 }
 
 void read(Launch& launch) {
@@ -51,7 +60,7 @@ void read(Launch& launch) {
     if (verb == "job" && launch.take() == "submit") return submit(launch);
     if (!is_one_of(verb, {"start", "symmetric-run", "submit", "exec", "up"})) return launch.weigh(Weight::tool);
     if (verb == "start" && contains(launch.words, "--head") && launch.stages.empty() && !launch.reading.lost)
-        launch.server_variables = std::make_shared<const Variables>(launch.variables);
+        start_head(launch);
     launch.weigh(is_one_of(verb, {"start", "up"}) ? Weight::own_program : Weight::python);
     launch.lose("what ray starts is not followed");
 }

@@ -1,25 +1,51 @@
 #include "job/launcher.h"
 #include "job/launcher_traits.h"
 #include "launchers/frameworks.h"
+#include "launchers/installed.h"
 
 namespace preflight::launcher_sglang {
 
 constexpr FrameworkTraits framework{.name = "SGLang", .always_uses_gloo = true};
 
 constexpr Grammar grammar{
+    .valued = "tp-size pp-size dp-size nnodes node-rank dist-init-addr base-gpu-id gpu-id-step",
     .aliases = "tp=tp-size tensor-parallel-size=tp-size pp=pp-size pipeline-parallel-size=pp-size "
                "dp=dp-size data-parallel-size=dp-size ep=ep-size expert-parallel-size=ep-size "
-               "tensor-parallel=tp-size pipeline-parallel=pp-size data-parallel=dp-size nccl-init-addr=dist-init-addr"};
+               "tensor-parallel=tp-size pipeline-parallel=pp-size data-parallel=dp-size nccl-init-addr=dist-init-addr",
+    .abbreviates = true};
 
 void set_own_variables(Launch& launch, const LauncherOptions& options) {
     const bool shares_memory = options.has("enable-symm-mem");
     launch.reading.uses_symmetric_memory = shares_memory;
     const bool wants_nvls = shares_memory || options.has("enable-nccl-nvls");
-    if (wants_nvls || launch.variable("NCCL_NVLS_ENABLE") == nullptr)
+    const bool has_users =
+        launch.variable("NCCL_NVLS_ENABLE") != nullptr || launch.variable("NCCL_CUMEM_ENABLE") != nullptr;
+    const bool overwrites = has_users && is_at_least(launch, "sglang", {0, 5, 4}) == false;
+    if (wants_nvls || overwrites || launch.variable("NCCL_NVLS_ENABLE") == nullptr)
         set_by_framework(launch, "NCCL_NVLS_ENABLE", wants_nvls ? "1" : "0");
     // Between nodes it depends on whether NVLink joins them, so NCCL's own choice is left to stand.
-    if (shares_memory || (launch.variable("NCCL_CUMEM_ENABLE") == nullptr && options.count("nnodes", 1) == 1))
+    if (shares_memory || overwrites ||
+        (launch.variable("NCCL_CUMEM_ENABLE") == nullptr && options.count("nnodes", 1) == 1))
         set_by_framework(launch, "NCCL_CUMEM_ENABLE", shares_memory ? "1" : "0");
+    const bool is_deterministic = options.has("enable-deterministic-inference") || options.has("rl-on-policy-target");
+    if (is_deterministic && options.count("tp-size") > 1) set_by_framework(launch, "NCCL_ALGO", "allreduce:tree");
+}
+
+void refuse_options(Launch& launch, const LauncherOptions& options, std::optional<int> replicas) {
+    if (options.has("enable-dp-attention") && is_at_least(launch, "sglang", {1}) == true)
+        launch.object({.text = "From 1.0, SGLang refuses --enable-dp-attention.",
+                       .fix = "give --attn-dp-size N in place of it and of --dp-size N"});
+    if (!(options.count("nnodes") > 1)) return;
+    if (replicas > 1)
+        launch.object({.kind = Objection::Kind::counts,
+                       .text = sformat("SGLang refuses {} data-parallel replicas on several nodes.", *replicas),
+                       .fix = "start a server for each replica, behind a router"});
+    if (!options.has("dist-init-addr") && !options.has("use-ray") && !launch.reading.lost &&
+        launch.variable("SGLANG_DISTRIBUTED_INIT_METHOD_OVERRIDE") == nullptr)
+        launch.object({.text = sformat("SGLang has {} nodes and no --dist-init-addr, so each will wait for the others "
+                                       "at an address of its own.",
+                                       options.text("nnodes")),
+                       .fix = "give every node --dist-init-addr HOST:PORT, with the first node's name"});
 }
 
 /// It counts among the visible GPUs.
@@ -52,10 +78,7 @@ void read_server(Launch& launch) {
         note_parallelism(launch, "SGLang",
                          {{"tp", *tp}, {"pp", *pp}, {"dp", *replicas}, {"ep", options.count("ep-size").value_or(1)}},
                          true);
-    if (replicas > 1 && options.count("nnodes") > 1)
-        launch.object({.kind = Objection::Kind::counts,
-                       .text = sformat("SGLang refuses {} data-parallel replicas on several nodes.", *replicas),
-                       .fix = "start a server for each replica, behind a router"});
+    refuse_options(launch, options, replicas);
     const std::string endpoint = options.text("dist-init-addr");
     add_server_stage(launch, options, ranks, join(words(endpoint.substr(0, endpoint.rfind(':')), "[]"), ""));
     choose_gpus(launch, options, launch.stages.back().placement->local_ranks);

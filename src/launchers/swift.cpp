@@ -32,6 +32,6 @@ void read(Launch& launch) {
     follow_module(launch, module, arguments);
 }
 
-const LauncherEntry entry({.names = "swift megatron", .read = read});
+const LauncherEntry entry({.names = "swift megatron swift.cli.main", .read = read});
 
 } // namespace preflight::launcher_swift

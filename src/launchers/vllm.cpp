@@ -1,16 +1,20 @@
 #include "job/launcher.h"
 #include "job/launcher_traits.h"
 #include "launchers/frameworks.h"
+#include "launchers/installed.h"
+#include "launchers/ray_cluster.h"
 
 namespace preflight::launcher_vllm {
 
 constexpr FrameworkTraits framework{.name = "vLLM", .always_uses_gloo = true};
 
-constexpr Grammar grammar{.valued = "tensor-parallel-size pipeline-parallel-size",
-                          .aliases = "tp=tensor-parallel-size pp=pipeline-parallel-size dp=data-parallel-size "
-                                     "pcp=prefill-context-parallel-size dpl=data-parallel-size-local "
-                                     "ep=enable-expert-parallel n=nnodes r=node-rank",
-                          .abbreviates = true};
+constexpr Grammar grammar{
+    .valued = "tensor-parallel-size pipeline-parallel-size nnodes node-rank distributed-executor-backend",
+    .aliases = "tp=tensor-parallel-size pp=pipeline-parallel-size dp=data-parallel-size "
+               "pcp=prefill-context-parallel-size dpl=data-parallel-size-local "
+               "dpn=data-parallel-rank dpe=data-parallel-external-lb dpb=data-parallel-backend "
+               "ep=enable-expert-parallel n=nnodes r=node-rank",
+    .abbreviates = true};
 
 void set_own_variables(Launch& launch) {
     if (launch.variable("NCCL_ASYNC_ERROR_HANDLING") != nullptr) launch.unset("NCCL_ASYNC_ERROR_HANDLING");
@@ -38,7 +42,10 @@ void read_server(Launch& launch) {
     }
     const std::string backend = options.text("distributed-executor-backend");
     const bool is_one_replica = options.has("data-parallel-rank") || options.has("data-parallel-external-lb");
-    if (backend == "ray" || options.text("data-parallel-backend") == "ray" || options.text("dpb") == "ray") {
+    if (backend == "ray" || options.text("data-parallel-backend") == "ray") {
+        if (options.count("nnodes") > 1)
+            launch.object({.text = "vLLM refuses --nnodes together with Ray.",
+                           .fix = "leave out --nnodes, and Ray spreads the workers"});
         launch.pass_over("where Ray puts the workers");
         launch.reading.may_start_other_nodes = true;
     } else if (!options.has("nnodes") && (is_one_replica || options.count("data-parallel-size-local", dp) != dp)) {
@@ -52,6 +59,9 @@ void read_server(Launch& launch) {
     } else if (backend != "external_launcher") {
         add_server_stage(launch, options, ranks,
                          options.count("nnodes") > 1 ? options.text("master-addr", "127.0.0.1") : "");
+        if (backend.empty() && !options.has("nnodes") && dp == 1 && may_find_ray_cluster(launch) &&
+            is_at_least(launch, "vllm", {0, 13}) != true)
+            launch.reading.fallback = Fallback::ray;
     }
     if (options.has("device-ids") && launch.variable("CUDA_VISIBLE_DEVICES") == nullptr)
         launch.set("CUDA_VISIBLE_DEVICES", options.text("device-ids"));

@@ -92,7 +92,7 @@ MulticastRequest plan_multicast_trial(const Facts& facts, const Plan& plan) {
                               (!facts.system->platform.virtual_machine || request.gpus.size() >= whole_board);
     if (whole_fabric)
         request.groups = static_cast<int>(std::clamp<std::uint64_t>(
-            slot_demand(declared_communicators(facts.job, plan), plan).slots.most, 1, most_groups));
+            slot_demand(facts.job, declared_communicators(facts.job, plan), plan).slots.most, 1, most_groups));
     return request;
 }
 

@@ -31,12 +31,18 @@ std::int64_t ranks_on_node(const Plan& plan) {
     return ranks > 0 ? std::min(ranks, most_laid_out) : board;
 }
 
-/// The rows that have any of the job's first `local_ranks`.
-std::vector<CommunicatorGroup> rows_on_node(const Dimension& dimension, std::int64_t local_ranks) {
-    if (dimension.size < 2) return {};
+/// The groups that have any of the job's first `local_ranks`, where the ranks of each differ only along `dimensions`.
+std::vector<CommunicatorGroup> rows_on_node(std::vector<Dimension> dimensions, std::int64_t local_ranks) {
+    std::erase_if(dimensions, [](const Dimension& dimension) { return dimension.size < 2; });
+    if (dimensions.empty()) return {};
+    std::int64_t size = 1;
+    for (const Dimension& dimension : dimensions) size = bounded_product(size, dimension.size);
     std::map<std::int64_t, int> members_by_first_rank;
-    for (std::int64_t rank = 0; rank < local_ranks; ++rank)
-        ++members_by_first_rank[rank - rank / dimension.stride % dimension.size * dimension.stride];
+    for (std::int64_t rank = 0; rank < local_ranks; ++rank) {
+        std::int64_t first_rank = rank;
+        for (const Dimension& along : dimensions) first_rank -= rank / along.stride % along.size * along.stride;
+        ++members_by_first_rank[first_rank];
+    }
     std::map<int, std::int64_t> rows_by_members;
     for (const auto& [first_rank, members] : members_by_first_rank) ++rows_by_members[members];
     std::vector<CommunicatorGroup> groups;
@@ -44,8 +50,8 @@ std::vector<CommunicatorGroup> rows_on_node(const Dimension& dimension, std::int
     for (const auto& [members, rows] : rows_by_members)
         groups.push_back({.count = rows,
                           .local_gpus = members,
-                          .spans_job = members < dimension.size,
-                          .stride = static_cast<int>(dimension.stride)});
+                          .spans_job = members < size,
+                          .stride = dimensions.size() == 1 ? static_cast<int>(dimensions.front().stride) : 0});
     return groups;
 }
 
@@ -54,7 +60,7 @@ std::vector<CommunicatorGroup> lay_over_job(const std::vector<std::int64_t>& inn
     std::vector<CommunicatorGroup> groups;
     std::int64_t stride = 1;
     for (const std::int64_t size : innermost_first) {
-        append(groups, rows_on_node({size, stride}, local_ranks));
+        append(groups, rows_on_node({Dimension{size, stride}}, local_ranks));
         stride = bounded_product(stride, std::max<std::int64_t>(size, 1));
     }
     return groups;
@@ -87,6 +93,40 @@ ParallelSizes parallel_sizes(const Job& job) {
     return sizes;
 }
 
+/// Megatron's order, in which the experts lie over the ranks of each pipeline stage a second time.
+struct Layout {
+    Dimension tp, cp, dp, pp;
+    Dimension etp, ep, edp;
+    std::int64_t local_ranks = 0;
+};
+
+Layout layout_of(const ParallelSizes& sizes, const Plan& plan) {
+    const auto after = [](const Dimension& inner, std::int64_t size) {
+        return Dimension{size, bounded_product(inner.size, inner.stride)};
+    };
+    const std::int64_t ranks_left = stated_ranks(plan).value_or(ranks_on_node(plan)) / ranks_of(sizes);
+    Layout layout{.tp = {size_of(sizes, "tp")}};
+    layout.cp = after(layout.tp, size_of(sizes, "cp"));
+    layout.dp = after(layout.cp, sizes.contains("dp") ? size_of(sizes, "dp") : std::max<std::int64_t>(ranks_left, 1));
+    layout.pp = after(layout.dp, size_of(sizes, "pp"));
+    const std::int64_t stage = layout.pp.stride;
+    layout.local_ranks = std::min(ranks_on_node(plan), bounded_product(stage, layout.pp.size));
+
+    const std::int64_t ep = stage % size_of(sizes, "ep") == 0 ? size_of(sizes, "ep") : 1;
+    const std::int64_t etp = size_of(sizes, sizes.contains("etp") ? "etp" : "tp");
+    // Where there is no room for that they take in tp's ranks, as in the servers.
+    layout.etp = {stage / ep % etp == 0 ? etp : 1};
+    layout.ep = after(layout.etp, ep);
+    layout.edp = after(layout.ep, stage / ep / layout.etp.size);
+    return layout;
+}
+
+std::vector<CommunicatorGroup> rows_of_each(const std::vector<std::vector<Dimension>>& kinds, const Layout& layout) {
+    std::vector<CommunicatorGroup> groups;
+    for (const std::vector<Dimension>& dimensions : kinds) append(groups, rows_on_node(dimensions, layout.local_ranks));
+    return groups;
+}
+
 } // namespace
 
 bool user_gives_communicators(const Job& job) {
@@ -115,18 +155,26 @@ std::vector<CommunicatorGroup> all_communicators(const Job& job, const Plan& pla
 
 std::vector<CommunicatorGroup> parallel_communicators(const ParallelSizes& sizes, const Plan& plan) {
     if (sizes.empty()) return {};
-    const std::int64_t tp = size_of(sizes, "tp");
-    const std::int64_t cp = size_of(sizes, "cp");
-    const std::int64_t ep = size_of(sizes, "ep");
-    const std::int64_t ranks_left = stated_ranks(plan).value_or(ranks_on_node(plan)) / ranks_of(sizes);
-    const std::int64_t dp = sizes.contains("dp") ? size_of(sizes, "dp") : std::max<std::int64_t>(ranks_left, 1);
-    const std::int64_t stage = bounded_product(bounded_product(tp, cp), dp);
-    const std::int64_t local_ranks = std::min(ranks_on_node(plan), bounded_product(stage, size_of(sizes, "pp")));
+    const Layout at = layout_of(sizes, plan);
+    return rows_of_each({{at.tp}, {at.cp}, {at.dp}, {at.pp}, {at.ep}}, at);
+}
 
-    std::vector<CommunicatorGroup> groups = lay_over_job({tp, cp, dp, size_of(sizes, "pp")}, local_ranks);
-    // Megatron puts the experts next to tp. Where there is no room for that they take in tp's ranks, as in the servers.
-    if (stage % ep == 0) append(groups, rows_on_node({ep, stage / ep % tp == 0 ? tp : 1}, local_ranks));
-    return groups;
+std::vector<CommunicatorGroup> further_communicators(const Job& job, const Plan& plan) {
+    const ParallelSizes sizes = parallel_sizes(job);
+    if (sizes.empty() || (job.parallel.empty() && reading_of(job).framework != megatron_name)) return {};
+    const Layout at = layout_of(sizes, plan);
+    return rows_of_each({{at.cp, at.dp},
+                         {at.tp, at.pp},
+                         {at.pp}, // its first and last rank share the embeddings
+                         {at.tp, at.cp},
+                         {at.tp, at.dp},
+                         {at.tp, at.cp, at.dp},
+                         {at.tp, at.cp, at.dp, at.pp},
+                         {at.etp},
+                         {at.edp},
+                         {at.etp, at.ep},
+                         {at.etp, at.ep, at.pp}},
+                        at);
 }
 
 std::int64_t count_shared_on_node(const std::vector<CommunicatorGroup>& groups, const Plan& plan) {
@@ -140,6 +188,10 @@ std::int64_t ranks_of(const ParallelSizes& sizes) {
     std::int64_t ranks = 1;
     for (const char* kind : {"tp", "cp", "dp", "pp"}) ranks = bounded_product(ranks, size_of(sizes, kind));
     return ranks;
+}
+
+std::int64_t expert_ranks_of(const ParallelSizes& sizes) {
+    return bounded_product(bounded_product(size_of(sizes, "etp"), size_of(sizes, "ep")), size_of(sizes, "pp"));
 }
 
 std::optional<std::int64_t> stated_ranks(const Plan& plan) {

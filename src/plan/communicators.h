@@ -25,11 +25,16 @@ std::vector<CommunicatorGroup> declared_communicators(const Job& job, const Plan
 std::vector<CommunicatorGroup> all_communicators(const Job& job, const Plan& plan);
 /// One for each row of each dimension. Frameworks make more, so it is a lower bound.
 std::vector<CommunicatorGroup> parallel_communicators(const ParallelSizes& sizes, const Plan& plan);
+/// The groups over combined dimensions that Megatron makes besides. Each has a communicator only if it is used, or if
+/// PyTorch makes one at once.
+std::vector<CommunicatorGroup> further_communicators(const Job& job, const Plan& plan);
 /// How many of them hold two or more GPUs of this node.
 std::int64_t count_shared_on_node(const std::vector<CommunicatorGroup>& groups, const Plan& plan);
 
 /// The product of the sizes that add ranks, which ep does not.
 std::int64_t ranks_of(const ParallelSizes& sizes);
+/// Those that one copy of the experts takes.
+std::int64_t expert_ranks_of(const ParallelSizes& sizes);
 /// The whole job's, if its shape says.
 std::optional<std::int64_t> stated_ranks(const Plan& plan);
 

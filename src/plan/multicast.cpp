@@ -134,4 +134,10 @@ SlotDemand slot_demand(const std::vector<CommunicatorGroup>& groups, const Plan&
     return demand;
 }
 
+SlotDemand slot_demand(const Job& job, const std::vector<CommunicatorGroup>& groups, const Plan& plan) {
+    SlotDemand demand = slot_demand(groups, plan);
+    demand.slots.most += slot_demand(further_communicators(job, plan), plan).slots.most;
+    return demand;
+}
+
 } // namespace preflight

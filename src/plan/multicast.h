@@ -41,5 +41,7 @@ std::string describe(NvlsObstacle obstacle, const Plan& plan);
 bool has_nvls(const CommunicatorGroup& group, const Plan& plan);
 /// A communicator takes one slot at first, and on most releases a second at its first NVLS collective.
 SlotDemand slot_demand(const std::vector<CommunicatorGroup>& groups, const Plan& plan);
+/// The same, with room in the upper bound for the further groups that the job's framework may use.
+SlotDemand slot_demand(const Job& job, const std::vector<CommunicatorGroup>& groups, const Plan& plan);
 
 } // namespace preflight

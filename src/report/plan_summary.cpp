@@ -116,7 +116,7 @@ void add_bounds(const Facts& facts, const Plan& plan, PlanSummary& summary) {
     if (!plan.release.known() || plan.settings.unread) return;
     const auto need = attempt([&] { return estimate_shared_memory(facts, plan); });
     if (need.known() && !need->may_be_more) summary.shm_bytes = need->bytes;
-    const auto demand = attempt([&] { return slot_demand(all_communicators(facts.job, plan), plan); });
+    const auto demand = attempt([&] { return slot_demand(facts.job, all_communicators(facts.job, plan), plan); });
     if (demand.known()) summary.multicast_slots = demand->slots;
     summary.algorithms = job_algorithms(plan);
 }
@@ -125,6 +125,8 @@ void add_communicators(const Job& job, const Plan& plan, std::optional<std::int6
                        PlanSummary& summary) {
     summary.ranks = stated_ranks(plan);
     if (!summary.ranks && job.parallel.contains("dp")) summary.ranks = ranks_of(job.parallel);
+    if (const auto& sizes = reading_of(job).parallelism; !summary.ranks && sizes && sizes->is_whole)
+        summary.ranks = sizes->product;
     if (!declares_communicators(job)) return;
     summary.communicators = count_shared_on_node(declared_communicators(job, plan), plan);
     const std::optional<Bounds>& taken = summary.multicast_slots;

@@ -11,7 +11,7 @@ from support import ROOT, alarms, finding, preflight, report_of
 HEALTHY = ROOT / "examples/healthy-h200.json"
 READERS = {
     "bash {}": "export NCCL_DEBUG=WARN\ntorchrun --nnodes 2 t.py\n",
-    "accelerate launch --config_file {} t.py": "distributed_type: FSDP\nnum_machines: 2\nnum_processes: 16\n",
+    "accelerate launch --main_process_ip 10.0.0.11 --config_file {} t.py": "distributed_type: FSDP\nnum_machines: 2\nnum_processes: 16\n",
     "deepspeed --hostfile {} t.py": "a slots=8\nb slots=8\n",
     "mpirun --hostfile {} python t.py": "a slots=8\nb slots=8\n",
     "vllm serve m --config {}": "nnodes: 2\ntensor-parallel-size: 16\n",

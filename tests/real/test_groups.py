@@ -3,12 +3,16 @@
 import json
 import math
 import random
+from pathlib import Path
 from typing import Any
 
-from support import BUILD, PLAIN_ENV, assert_agreement, preflight, report_of, run
+import pytest
+
+from support import BUILD, PLAIN_ENV, alarms, assert_agreement, preflight, report_of, run
 from support.pytorch import pip_install, torch_bin
 
-MEGATRON = BUILD / "full/megatron"
+MEGATRON = ["megatron-core==0.10.0", "megatron-core==0.16.1"]
+HEALTHY = Path(__file__).parents[2] / "examples/healthy-h200.json"
 # Runs `make` as each rank of the first node, and counts each group once, on its lowest rank there.
 COUNT = """
 import json, sys
@@ -45,9 +49,41 @@ def make(sizes):
 """
 
 
-def real_counts(make: str, cases: list[tuple[Any, int, int]]) -> list[list[int]]:
+REFUSALS = """
+import json, sys
+import torch.distributed as dist
+from megatron.core import parallel_state as state
+from torch.testing._internal.distributed.fake_pg import FakeStore
+
+dist.new_group = lambda *_, **__: None
+for ranks, sizes in json.load(sys.stdin):
+    dist.init_process_group("fake", rank=0, world_size=ranks, store=FakeStore())
+    try:
+        state.initialize_model_parallel(**sizes)
+        print("true")
+    except RuntimeError:
+        print("false")
+    dist.destroy_process_group()
+    state.destroy_model_parallel()
+"""
+
+
+def with_megatron(package: str) -> dict[str, str]:
+    folder = BUILD / "full" / package
+    torch_bin()
+    if not folder.exists():
+        pip_install("--no-deps", "--no-compile", "--target", folder, package, "numpy", "packaging")
+    return PLAIN_ENV | {"PYTHONPATH": str(folder)}
+
+
+def megatron_report(ranks: int, local: int, sizes: dict[str, int]) -> Any:
+    line = ["torchrun", "--nnodes", ranks // local, "--nproc-per-node", local, "--master-addr=10.0.0.11", "train.py"]
+    line += [f"--{name.replace('_', '-')}={size}" for name, size in sizes.items()]
+    return report_of(preflight("--format=json", "--from", HEALTHY, "--dry-run", "--", *line))
+
+
+def real_counts(make: str, cases: list[tuple[Any, int, int]], env: dict[str, str] = PLAIN_ENV) -> list[list[int]]:
     """For each case, the groups that `make` returns and all that exist."""
-    env = PLAIN_ENV | {"PYTHONPATH": str(MEGATRON)}
     done = run(torch_bin() / "python", "-c", make + COUNT, input=json.dumps(cases), env=env, check=True)
     return [json.loads(line) for line in done.stdout.splitlines()]
 
@@ -75,10 +111,7 @@ def test_a_mesh_over_the_whole_job_has_pytorchs_groups() -> None:
     )
 
 
-def test_parallel_sizes_have_megatrons_groups_and_are_a_lower_bound() -> None:
-    torch_bin()
-    if not MEGATRON.exists():
-        pip_install("--no-deps", "--target", MEGATRON, "megatron-core==0.16.1", "numpy", "packaging")
+def test_parallel_sizes_have_megatrons_groups_and_bound_its_slots() -> None:
     rng = random.Random(1)
     cases = []
     for _ in range(40):
@@ -87,9 +120,38 @@ def test_parallel_sizes_have_megatrons_groups_and_are_a_lower_bound() -> None:
         ranks = math.prod(sizes.values())
         sizes["ep"] = rng.choice([ep for ep in (1, 2, 4) if sizes["dp"] * sizes["cp"] % ep == 0])
         cases.append((sizes, ranks, random_local_ranks(rng, ranks)))
+    counts = real_counts(PARALLEL_STATE, cases, with_megatron(MEGATRON[-1]))
     results = []
-    for (sizes, ranks, local), (real, every) in zip(cases, real_counts(PARALLEL_STATE, cases), strict=True):
+    for (sizes, ranks, local), (real, every) in zip(cases, counts, strict=True):
         given = ",".join(f"{kind}={size}" for kind, size in sizes.items() if kind != "dp" or rng.random() < 0.5)
         results.append((predicted(ranks, local, "--parallel", given), real, f"{given}, {local} of {ranks} on a node"))
-        assert real <= every
+        shape = ["--nnodes", ranks // local, "--nproc-per-node", local, "--parallel", given]
+        plan = report_of(preflight("--format=json", "--from", HEALTHY, *shape))["plan"]
+        assert real <= every <= plan["multicast_slots"]["most"], given
     assert_agreement(results)
+
+
+@pytest.mark.parametrize("package", MEGATRON)
+def test_megatron_refuses_the_sizes_that_do_not_fit(package: str) -> None:
+    rng = random.Random(1)
+    kinds = {
+        "pipeline_model_parallel_size": [1, 2, 3],
+        "context_parallel_size": [1, 2],
+        "expert_model_parallel_size": [2, 4, 8],
+        "expert_tensor_parallel_size": [1, 2],
+    }
+    cases = []
+    for _ in range(100):
+        sizes = {name: rng.choice(values) for name, values in kinds.items() if rng.random() < 0.6}
+        cases.append((rng.choice([8, 16, 24]), sizes | {"tensor_model_parallel_size": rng.choice([1, 2, 4])}))
+    done = run(torch_bin() / "python", "-c", REFUSALS, input=json.dumps(cases), env=with_megatron(package), check=True)
+    assert_agreement(
+        [
+            (
+                "binding.sizes-do-not-fit" not in alarms(megatron_report(ranks, 8, sizes)),
+                json.loads(real),
+                (ranks, sizes),
+            )
+            for (ranks, sizes), real in zip(cases, done.stdout.splitlines(), strict=True)
+        ]
+    )

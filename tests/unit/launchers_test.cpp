@@ -176,7 +176,7 @@ TEST_CASE("a training package's command starts its launcher") {
     CHECK(reading_in_brief("swift export --model m", {}, counts) == "?x?");
     CHECK(reading_in_brief("megatron sft swift.yaml", files) == "1x4");
     CHECK(value_behind("megatron sft swift.yaml", "NCCL_DEBUG", files, counts) == "WARN");
-    CHECK(reading_in_brief("llamafactory-cli train c.yaml", {}, counts) == "2x8");
+    CHECK(reading_in_brief("env MASTER_PORT=29511 llamafactory-cli train c.yaml", {}, counts) == "2x8");
     CHECK(plan_shape(launch_line_of("llamafactory-cli train c.yaml").job, {}).rank_for_each_gpu.has_value());
     CHECK(reading_in_brief("env USE_RAY=1 llamafactory-cli train c.yaml", {}, counts) == "?x?");
     CHECK(reading_in_brief("axolotl train c.yaml --num-processes 2") == "1x2");
@@ -185,7 +185,7 @@ TEST_CASE("a training package's command starts its launcher") {
     CHECK(reading_in_brief("tune run --nproc_per_node 4 recipe --config c") == "1x4");
     CHECK(reading_in_brief("tune run recipe --config c") == "?x?");
     CHECK(reading_in_brief("trl sft --config trl.yaml", files) == "1x2");
-    CHECK(reading_in_brief("trl dpo --accelerate_config nodes.yaml", files) == "2x8");
+    CHECK(reading_in_brief("trl dpo --accelerate_config nodes.yaml --main_process_ip a", files) == "2x8");
     CHECK(reading_in_brief("trl dpo --accelerate_config zero3") == "1x?");
     CHECK(value_behind("trl sft --config trl.yaml", "NCCL_DEBUG", files, counts) == "INFO");
 }
@@ -199,8 +199,8 @@ TEST_CASE("a job gets its variables from the Ray cluster that its script starts"
     CHECK(value_behind("bash t.sh", "A", {{"/job/t.sh", script}}) == "1");
     CHECK(value_behind("bash t.sh", "B", {{"/job/t.sh", script}}) == "");
     CHECK(value_behind("bash t.sh", "C", {{"/job/t.sh", script}}) == "2");
-    CHECK(script_in_brief(submit) == "?x? lost");
-    CHECK(script_in_brief("ray status || ray start --head\n" + submit) == "?x? lost");
+    CHECK(script_in_brief(submit) == "1x4 lost");
+    CHECK(script_in_brief("ray status || ray start --head\n" + submit) == "1x4 lost");
 }
 
 TEST_CASE("a trainer on Ray gives the shape if all of its roles share their GPUs") {

@@ -51,7 +51,9 @@ const Examples job_examples = {
      }},
     {"binding.uneven-counts", Severity::warn,
      [](Scene& s, bool fault) {
-         s.launch(sformat("accelerate launch --num_machines 3 --num_processes {} t.py", fault ? 8 : 9));
+         s.launch(sformat("accelerate launch --num_machines 3 --machine_rank 0 --main_process_ip 10.0.0.9 "
+                          "--num_processes {} t.py",
+                          fault ? 8 : 9));
      }},
     {"binding.sizes-do-not-fit", Severity::fail,
      [](Scene& s, bool fault) {
