@@ -7,11 +7,6 @@ option(PREFLIGHT_FUZZ "With clang and the sanitizers: build the fuzzer" OFF)
 set(PREFLIGHT_UNITY layer CACHE STRING "What compiles as one file: each layer, each folder, or with OFF each source")
 option(PREFLIGHT_WERROR "Treat warnings as errors" ${PREFLIGHT_TESTS})
 
-# A packager's flags stand as they are. Without any, -O1 builds faster than -O2, and only parsing and planning get more.
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
-    set(PREFLIGHT_OWN_OPTIMISATION ON)
-    add_compile_options(-O1)
-endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -21,13 +16,12 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/BuiltInFiles.cmake)
 include(cmake/Hardening.cmake)
+include(cmake/Optimisation.cmake)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= $<$<BOOL:${PREFLIGHT_WERROR}>:-Werror>)
 add_compile_options(-fno-semantic-interposition) # or position-independent code inlines nothing that is not static
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>) # it misfires on std::optional
-# GCC spends a tenth of its time collecting garbage, to stay within a few hundred megabytes.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
 if(PREFLIGHT_SANITIZE)
     add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
     add_link_options(-fsanitize=address,undefined)
@@ -43,14 +37,9 @@ foreach(layer base nccl os facts shell job launchers probe plan engine site comp
 endforeach()
 add_subdirectory(checks)
 
-if(PREFLIGHT_OWN_OPTIMISATION AND NOT PREFLIGHT_SANITIZE)
-    set_source_files_properties(src/base/json_index.cpp src/base/json_writer.cpp src/base/toml.cpp
-                                src/facts/snapshot.cpp DIRECTORY src/base src/facts PROPERTIES COMPILE_OPTIONS -O2)
-    target_compile_options(plan PRIVATE -O2)
-endif()
-
 add_executable(ncclpreflight src/cli/main.cpp)
 target_compile_definitions(ncclpreflight PRIVATE PREFLIGHT_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(ncclpreflight REUSE_FROM precompiled)
 target_link_libraries(ncclpreflight PRIVATE cli checks launchers)
 target_link_options(ncclpreflight PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
 include(cmake/Install.cmake)

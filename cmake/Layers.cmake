@@ -4,11 +4,11 @@ add_library(precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
 target_link_libraries(precompiled PRIVATE preflight_dependencies)
 target_precompile_headers(precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
 
-# add_layer(NAME [OBJECT] [USES layer...] [APART source...] [WITHOUT source...])
+# add_layer(NAME [OBJECT] [FOR_SPEED] [USES layer...] [APART source...] [WITHOUT source...])
 # Makes the current folder a library. It may call only the layers that it USES, and those that they do.
-# It compiles as one file, so that each template is made once. Sources with flags of their own stay APART.
+# It compiles as one file, so that each template is made once. Sources that configure a library stay APART.
 function(add_layer name)
-    cmake_parse_arguments(PARSE_ARGV 1 layer "OBJECT" "" "USES;APART;WITHOUT")
+    cmake_parse_arguments(PARSE_ARGV 1 layer "OBJECT;FOR_SPEED" "" "USES;APART;WITHOUT")
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
     list(REMOVE_ITEM sources ${layer_WITHOUT} "")
     if(layer_OBJECT)
@@ -18,7 +18,11 @@ function(add_layer name)
     endif()
     target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
     target_link_libraries(${name} PUBLIC ${layer_USES} preflight_dependencies)
-    target_precompile_headers(${name} REUSE_FROM precompiled)
+    if(layer_FOR_SPEED AND own_optimisation) # GCC crashes on a header that was precompiled at another level
+        set_target_properties(${name} PROPERTIES FOR_SPEED ON)
+    else()
+        target_precompile_headers(${name} REUSE_FROM precompiled)
+    endif()
     set_property(GLOBAL APPEND PROPERTY preflight_layers ${name})
 
     if(PREFLIGHT_UNITY) # the property itself takes any other word than ON for off

@@ -1,1 +1,1 @@
-add_layer(cli USES cluster report triage WITHOUT main.cpp APART command_line.cpp)
+add_layer(cli USES cluster report triage WITHOUT main.cpp)

@@ -1,1 +1,1 @@
-add_layer(cluster USES live report APART messages.cpp)
+add_layer(cluster USES live report)

@@ -1,1 +1,1 @@
-add_layer(os USES base APART tcp.cpp)
+add_layer(os USES base)

@@ -1,7 +1,4 @@
-add_layer(triage USES nccl os)
-if(PREFLIGHT_OWN_OPTIMISATION AND NOT PREFLIGHT_SANITIZE)
-    target_compile_options(triage PRIVATE -O2) # it reads gigabytes
-endif()
+add_layer(triage FOR_SPEED USES nccl os)
 
 require_header(ARCHIVE_INCLUDE_DIR archive.h libarchive-dev)
 # In the order of linking. Only the readers that input/unpack.cpp turns on are taken from libarchive.

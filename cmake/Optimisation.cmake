@@ -1,0 +1,14 @@
+# GCC spends a tenth of its time collecting garbage, to stay within a few hundred megabytes.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
+
+# A packager's flags stand as they are. Without any, the layers that read much input are built for speed. The others
+# mostly call library code, so they get -O1, less the passes that take GCC a sixth of its time.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O" AND NOT PREFLIGHT_SANITIZE)
+    set(own_optimisation ON)
+    set(light -O1)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+        list(APPEND light -fno-tree-pta -fno-ipa-modref -fno-tree-dominator-opts -fno-thread-jumps -fno-ivopts -fno-dse
+             -fno-tree-dse)
+    endif()
+    add_compile_options("$<IF:$<BOOL:$<TARGET_PROPERTY:FOR_SPEED>>,-O2,${light}>")
+endif()
