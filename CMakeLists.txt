@@ -39,7 +39,6 @@ add_subdirectory(checks)
 
 add_executable(ncclpreflight src/cli/main.cpp)
 target_compile_definitions(ncclpreflight PRIVATE PREFLIGHT_VERSION="${PROJECT_VERSION}")
-target_precompile_headers(ncclpreflight REUSE_FROM precompiled)
 target_link_libraries(ncclpreflight PRIVATE cli checks launchers)
 target_link_options(ncclpreflight PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
 include(cmake/Install.cmake)

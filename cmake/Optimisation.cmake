@@ -9,6 +9,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O" AND NOT PREFLI
     if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
         list(APPEND light -fno-tree-pta -fno-ipa-modref -fno-tree-dominator-opts -fno-thread-jumps -fno-ivopts -fno-dse
              -fno-tree-dse)
+        list(APPEND light -Wno-array-bounds) # without those passes it warns of branches that are never taken
     endif()
     add_compile_options("$<IF:$<BOOL:$<TARGET_PROPERTY:FOR_SPEED>>,-O2,${light}>")
 endif()

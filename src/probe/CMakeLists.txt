@@ -1,1 +1,1 @@
-add_layer(probe USES os job APART job_files.cpp)
+add_layer(probe USES os job)
