@@ -14,9 +14,10 @@ Outcome run(const Input& in) {
                    .owner = Owner::job,
                    .subjects = {subject_of_shortage(in, rank->value + 1, Subject::of(Aspect::local_ranks))},
                    .message =
-                       sformat("This process has {} and sees {}, so selecting its GPU by that number will fail with "
+                       sformat("This process has {} and sees {}, so {} will fail with "
                                "\"invalid device ordinal\".",
-                               rank->origin.text, counted(visible, "GPU")),
+                               rank->origin.text, counted(visible, "GPU"),
+                               bound ? "if it selects its GPU by that number, it" : "selecting its GPU by that number"),
                    .evidence = list != nullptr ? Strings{list->describe()} : Strings(),
                    .fix = bound ? "use --gpu-bind=none, or have the program use GPU 0"
                                 : "make one GPU visible for each rank of the node, or start fewer ranks"};

@@ -84,14 +84,25 @@ std::string respelt(const std::string& entry) {
     return join(parts, ":");
 }
 
+/// As in "2.9.1+cu128", and not "2.9.0a0+50eac811a6.nv25.09".
+bool is_official_torch(const Input& in) {
+    const Strings parts = split(in.facts.software->program.torch->version, "+");
+    return parts.front().find_first_not_of("0123456789.") == std::string::npos &&
+           (parts.size() == 1 || parts.back().starts_with("cu"));
+}
+
 /// A vendor's build, or a later release, may have more options.
 Outcome judge_names(const Setting& setting, const Strings& entries, const Input& in) {
     const Strings known = mapped(options(), [](const auto& option) { return option.first; });
     for (const std::string& entry : entries) {
         const std::string key = split(entry, ":").front();
         if (contains(known, key) || torch_version(in) >= Version{2, 17}) continue;
+        const std::string fault = unknown_name("option", key, known);
+        if (is_official_torch(in))
+            return finding_on(setting, Severity::fail, "will stop PyTorch at its first allocation: " + fault);
         return finding_on(setting, Severity::warn,
-                          "will stop PyTorch at its first allocation: " + unknown_name("option", key, known));
+                          "will stop PyTorch at its first allocation, unless this build has added the option: " +
+                              fault);
     }
     return passed();
 }
@@ -115,7 +126,7 @@ const Registration registration({
     .summary = "PyTorch's allocator will refuse its configuration",
     .explanation =
         "PYTORCH_CUDA_ALLOC_CONF, or else PYTORCH_ALLOC_CONF, is a list of option:value. An equals sign and true in "
-        "lower case are refused. So is an unknown option, which is only a warning, since builds differ.",
+        "lower case are refused. So is an unknown option, which is only a warning on a vendor's build.",
     .needs = need::libraries,
     .applies = {torch_found()},
     .run = run,

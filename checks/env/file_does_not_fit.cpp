@@ -8,11 +8,13 @@ std::optional<Finding> judge_graph(const Setting& setting, const XmlFile& file, 
         return !channel.empty() && channel.size() != gpus.used.size();
     });
     if (misfit == nullptr) return std::nullopt;
-    return Finding{.severity = misfit->size() > gpus.used.size() ? Severity::fail : Severity::warn,
+    const bool is_larger = misfit->size() > gpus.used.size();
+    return Finding{.severity = is_larger ? Severity::fail : Severity::warn,
                    .owner = Owner::job,
                    .subjects = {Subject::variable(setting.name)},
-                   .message = sformat("{} is a graph for {} and the job has {} here. NCCL will fail to start or hang.",
-                                      setting.describe(), counted(misfit->size(), "GPU"), gpus.used.size()),
+                   .message = sformat("{} is a graph for {} and the job has {} here. NCCL {} fail to start or hang.",
+                                      setting.describe(), counted(misfit->size(), "GPU"), gpus.used.size(),
+                                      is_larger ? "will" : "may"),
                    .fix = how_to_withdraw(setting) + ", or use all of the node's GPUs",
                    .cures = withdrawal_of(setting)};
 }

@@ -27,7 +27,7 @@ Outcome run(const Input& in) {
         if (!file.syntax_error.empty() && is_refused)
             report(*named, Severity::fail, file.syntax_error, "NCCL will fail to start.");
         else if (!file.syntax_error.empty())
-            report(*named, Severity::warn, file.syntax_error, "NCCL will fail to start, or use only a part of it.");
+            report(*named, Severity::warn, file.syntax_error, "NCCL may fail to start, or use only a part of it.");
         else if (!file.open_error.empty() && name == "NCCL_GRAPH_FILE")
             report(*named, Severity::fail, file.open_error, "NCCL will fail to start.");
         else if (!file.open_error.empty())

@@ -1,4 +1,5 @@
 #include "env/neighbours.h"
+#include "gloo.h"
 #include "job/launcher_traits.h"
 #include "socket/interfaces.h"
 
@@ -13,11 +14,6 @@ std::string interface_meant(const std::string& entry, const Strings& present, co
     return matches.empty() || contains(matches, best) ? best : matches.front();
 }
 
-bool is_sure_to_use_gloo(const Input& in) {
-    return framework_of(in.facts.job).always_uses_gloo ||
-           upper(in.plan.settings.text("TORCH_DISTRIBUTED_DEBUG")) == "DETAIL";
-}
-
 Outcome run(const Input& in) {
     const Setting* setting = torch_setting(in, "GLOO_SOCKET_IFNAME");
     if (setting == nullptr || setting->value.size() < 2) return passed(); // PyTorch takes a shorter one for unset
@@ -26,17 +22,16 @@ Outcome run(const Input& in) {
     if (const std::string* absent = first(entries, [&](const std::string& name) { return !contains(present, name); })) {
         const std::string harm =
             sformat("names '{}', and no interface with an address has that name. Gloo takes whole names, with none of "
-                    "NCCL's prefixes, ^ or =, so its first group will fail with \"Unable to find address for\". vLLM, "
-                    "SGLang and Megatron make such groups",
-                    *absent);
-        Finding finding = finding_on(*setting, is_sure_to_use_gloo(in) ? Severity::fail : Severity::warn, harm,
-                                     interface_meant(*absent, present, in));
+                    "NCCL's prefixes, ^ or =, so {} will fail with \"Unable to find address for\"",
+                    *absent, first_gloo_group(in));
+        Finding finding = finding_on(*setting, severity_for_gloo(in), harm, interface_meant(*absent, present, in));
         finding.evidence = {interface_list(in)};
         return finding;
     }
     if (in.plan.shape.spans_nodes() && contains(entries, "lo"))
-        return finding_on(*setting, Severity::warn,
-                          "puts Gloo on loopback, where the other nodes cannot reach it. Its first group will fail",
+        return finding_on(*setting, severity_for_gloo(in),
+                          sformat("puts Gloo on loopback, where the other nodes cannot reach it, so {} will fail",
+                                  first_gloo_group(in)),
                           best_interface(in));
     return passed();
 }

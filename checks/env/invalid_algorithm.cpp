@@ -5,6 +5,9 @@ namespace preflight::env_invalid_algorithm {
 
 Outcome run(const Input& in) {
     const ReleaseBehaviour& behaviour = in.plan.behaviour;
+    const bool may_know_more = in.plan.release.value_or(newest_source) > newest_examined;
+    std::string harm = behaviour.strict_algorithms ? "It will fail to start" : "It will skip that word";
+    if (may_know_more) harm = "Unless this newer release has learnt that word, it will fail to start";
     std::vector<Finding> findings;
     for (const auto& [name, choices] :
          {std::pair{"NCCL_ALGO", behaviour.algorithms}, std::pair{"NCCL_PROTO", behaviour.protocols}}) {
@@ -12,15 +15,15 @@ Outcome run(const Input& in) {
         if (setting == nullptr) continue;
         const Strings unknown = read_choice_list(setting->value, choices, behaviour).unknown_words;
         if (unknown.empty()) continue;
-        findings.push_back({.severity = behaviour.strict_algorithms ? Severity::fail : Severity::warn,
-                            .owner = Owner::job,
-                            .subjects = {Subject::variable(setting->name)},
-                            .message = sformat("{} has '{}', which NCCL does not know. It will {}.",
-                                               setting->describe(), join(unknown, "' and '"),
-                                               behaviour.strict_algorithms ? "fail to start" : "skip that word"),
-                            .evidence = {"this release knows " + join(choices)},
-                            .fix = "correct the word, or " + how_to_withdraw(*setting),
-                            .cures = withdrawal_of(*setting)});
+        findings.push_back(
+            {.severity = behaviour.strict_algorithms && !may_know_more ? Severity::fail : Severity::warn,
+             .owner = Owner::job,
+             .subjects = {Subject::variable(setting->name)},
+             .message = sformat("{} has '{}', which NCCL {}does not know. {}.", setting->describe(),
+                                join(unknown, "' and '"), may_know_more ? newest_examined.text() + " " : "", harm),
+             .evidence = {(may_know_more ? "that release knows " : "this release knows ") + join(choices)},
+             .fix = "correct the word, or " + how_to_withdraw(*setting),
+             .cures = may_know_more ? std::vector<Cure>() : withdrawal_of(*setting)});
     }
     return findings;
 }
@@ -28,7 +31,8 @@ Outcome run(const Input& in) {
 const Registration registration({
     .id = "env.invalid-algorithm",
     .summary = "NCCL_ALGO or NCCL_PROTO has a word that NCCL does not know",
-    .explanation = "From 2.24.3 that stops initialisation. Earlier releases skip the word.",
+    .explanation = "From 2.24.3 that stops initialisation. Earlier releases skip the word. One that is newer than this "
+                   "tool may know it, so there it is a warning.",
     .needs = need::variables,
     .run = run,
 });

@@ -27,6 +27,10 @@ Outcome run(const Input& in) {
                         .subjects = {Subject::variable(name)},
                         .message = sformat("NCCL ignores {} and uses its default.", setting.describe()),
                         .fix = "give it one of " + join(choices)};
+        if (in.plan.release.value_or(newest_source) > newest_examined && upper(trim(setting.value)) == setting.value) {
+            finding.severity = Severity::info;
+            finding.message = "Unless this newer release has learnt the word, " + finding.message;
+        }
         if (const std::string capitals = upper(trim(setting.value)); contains(choices, capitals))
             finding.cures.push_back({.set = {{name, capitals}}});
         append(finding.cures, withdrawal_of(setting));

@@ -12,7 +12,7 @@ std::optional<Finding> judge_setting(const Setting& setting) {
     if (is_one_of(name, {"FI_EFA_MTU_SIZE", "FI_EFA_TX_IOV_LIMIT", "FI_EFA_RX_IOV_LIMIT"}))
         return finding_on(setting, Severity::warn, "was withdrawn: libfabric 1.21 and later abort if it is set");
     if (name == "FI_EFA_TX_MIN_CREDITS" && setting.number.value_or(0) <= 0)
-        return finding_on(setting, Severity::warn, "is not a positive number, so libfabric's EFA provider will abort");
+        return finding_on(setting, Severity::fail, "is not a positive number, so libfabric's EFA provider will abort");
     if (name == "FI_MR_CACHE_MONITOR" && !is_one_of(value, {"userfaultfd", "uffd", "memhooks", "kdreg2", "disabled"}))
         return finding_on(setting, Severity::warn,
                           "is not userfaultfd, memhooks, kdreg2 or disabled, so libfabric will not take it");
@@ -35,7 +35,7 @@ const Registration registration({
     .id = "env.libfabric-refuses",
     .summary = "libfabric or its plugin will refuse a variable",
     .explanation = "It passes over a switch that it cannot read, and aborts on some of EFA's withdrawn variables. "
-                   "The release of libfabric is not read, so none of this is more than a warning.",
+                   "The release of libfabric is not read, so only what every release aborts on is a failure.",
     .needs = need::variables,
     .applies = {libfabric_loaded()},
     .run = run,

@@ -49,15 +49,18 @@ Outcome run(const Input& in) {
     const Gap gap = find_gap(in);
     if (gap.collectives.empty()) return passed();
     const Setting& setting = variable_at_fault(in, gap);
-    // Every job runs an all-reduce, if only as its barrier.
-    return Finding{.severity =
-                       gap.in_whole_job && contains(gap.collectives, "AllReduce") ? Severity::fail : Severity::warn,
+    // A newer release may have given the collective another algorithm.
+    const bool is_certain = gap.in_whole_job && in.plan.release.value_or(newest_source) <= newest_examined &&
+                            surely_runs_one_of(gap.collectives, in.facts.job, in.plan);
+    return Finding{.severity = is_certain ? Severity::fail : Severity::warn,
                    .owner = Owner::job,
                    .subjects = {Subject::variable(setting.name)},
-                   .message = sformat("{} leaves nothing that {} can run for {}. The first such call will fail with "
-                                      "\"no algorithm/protocol available\".",
-                                      setting.describe(), gap.in_whole_job ? "this job" : "the job's smaller groups",
-                                      prose_list(gap.collectives)),
+                   .message =
+                       sformat("{} leaves nothing that {} can run for {}. {} will fail with "
+                               "\"no algorithm/protocol available\".",
+                               setting.describe(), gap.in_whole_job ? "this job" : "the job's smaller groups",
+                               prose_list(gap.collectives),
+                               is_certain ? "The job makes such a call, which" : "If the job makes such a call, it"),
                    .fix = how_to_withdraw(setting) + ", or restrict only one collective, as in allreduce:tree",
                    .cures = withdrawal_of(setting)};
 }
@@ -68,7 +71,8 @@ const Registration registration({
     .explanation = "Tree serves only all-reduce, and broadcast and reduce have only Ring. NVLS needs multicast and one "
                    "node, NVLSTree multicast and several, PAT one GPU on each node, and CollNet a plugin. From 2.24.3 "
                    "there is no falling back, so the first such call fails. A list can be given for one collective, "
-                   "as in ring,tree;allreduce:tree.",
+                   "as in ring,tree;allreduce:tree. It is a failure for all-reduce, and for a collective that the "
+                   "framework or the program's source is seen to run.",
     .needs = need::variables,
     .may_read = need::rails,
     .caused_by = {"env.invalid-algorithm"},

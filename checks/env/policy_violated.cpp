@@ -33,7 +33,7 @@ Outcome run(const Input& in) {
         return Finding{.severity = Severity::warn,
                        .owner = Owner::job,
                        .subjects = {Subject::variable(named.name)},
-                       .message = sformat("{} cannot be read: {}. Google Cloud's network plugin needs it to start.",
+                       .message = sformat("{} cannot be read: {}. Google Cloud's network plugin may refuse to start.",
                                           named.describe(), policy.open_error),
                        .fix = "name the policy file that is installed with the plugin"};
 
@@ -44,12 +44,13 @@ Outcome run(const Input& in) {
             (demand.enforced ? enforced : recommended).push_back(demand);
     std::vector<Finding> findings;
     if (!enforced.empty())
-        findings.push_back(
-            finding_for(enforced, has_checker ? Severity::fail : Severity::warn,
-                        sformat("{} enforces another value of {}. Google Cloud's network plugin will end the job with "
-                                "\"mismatch enforced\".",
-                                named.value, prose_list(mapped(enforced, &PolicyDemand::name))),
-                        in));
+        findings.push_back(finding_for(
+            enforced, has_checker ? Severity::fail : Severity::warn,
+            sformat("{} enforces another value of {}. {} will end the job with "
+                    "\"mismatch enforced\".",
+                    named.value, prose_list(mapped(enforced, &PolicyDemand::name)),
+                    has_checker ? "Google Cloud's network plugin" : "If the network plugin is Google Cloud's, it"),
+            in));
     if (!recommended.empty())
         findings.push_back(finding_for(recommended, Severity::info,
                                        sformat("{} recommends another value of {}.", named.value,

@@ -11,8 +11,10 @@ Outcome run(const Input& in) {
                 {.severity = knows_program ? Severity::fail : Severity::warn,
                  .owner = Owner::job,
                  .subjects = {{Subject::Kind::input, preload.path}},
-                 .message = sformat("The program will not start, because the preloaded {} cannot load: {}.",
-                                    preload.path, preload.load_error),
+                 .message =
+                     sformat("{} will not start, because the preloaded {} cannot load: {}.",
+                             knows_program ? "The program" : "Unless the job's program brings what is missing, it",
+                             preload.path, preload.load_error),
                  .fix = "put what it needs on LD_LIBRARY_PATH, or do not preload it"});
     return findings;
 }

@@ -7,8 +7,8 @@ constexpr const char* googles_variable = "NCCL_TUNER_CONFIG_PATH";
 constexpr const char* nvidias_variable = "NCCL_TUNER_CONFIG_FILE";
 
 /// `cause` says what is wrong with the configuration.
-Finding cannot_start(const Extension& tuner, Severity severity, const std::string& cause) {
-    return {.severity = severity,
+Finding cannot_start(const Extension& tuner, const std::string& cause) {
+    return {.severity = Severity::fail,
             .owner = Owner::job,
             .subjects = {Subject::variable(googles_variable)},
             .message = sformat("NCCL will load the tuner {}, and {}. Without its configuration that tuner fails to "
@@ -25,14 +25,14 @@ Outcome run(const Input& in) {
     const Extension& tuner = *choice.found;
     const bool needs_file = contains(tuner.variables, googles_variable);
     if (needs_file && in.plan.settings.text(googles_variable).empty())
-        return cannot_start(tuner, Severity::warn, sformat("{} is unset", googles_variable));
+        return cannot_start(tuner, sformat("{} is unset", googles_variable));
     for (const std::string name : {googles_variable, nvidias_variable}) {
         const Setting* named = in.setting(name);
         if (named == nullptr || named->value.empty()) continue;
         const std::string& error = file_named_by(*named, in).open_error;
         if (error.empty()) continue;
         if (needs_file && name == googles_variable)
-            return cannot_start(tuner, Severity::fail, sformat("{} cannot be read: {}", named->describe(), error));
+            return cannot_start(tuner, sformat("{} cannot be read: {}", named->describe(), error));
         Finding finding = finding_on(*named, Severity::warn,
                                      sformat("cannot be read: {}. The tuner {} will not get it", error, tuner.path));
         finding.fix = "provide the file, or " + finding.fix;

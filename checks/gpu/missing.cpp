@@ -1,3 +1,4 @@
+#include "engine/blind_spots.h"
 #include "engine/check.h"
 #include "gpu/gpus.h"
 
@@ -7,6 +8,7 @@ Outcome run(const Input& in) {
     const std::size_t present = gpus_present(in.facts);
     const auto wanted = static_cast<std::size_t>(in.profile.gpu_count.value_or(1));
     if (present >= wanted) return passed();
+    if (!in.profile.gpu_count && foreign_gpus(in.facts)) return not_applicable("the GPUs are AMD's");
     if (!in.profile.gpu_count)
         return Finding{.severity = Severity::fail,
                        .owner = Owner::job,

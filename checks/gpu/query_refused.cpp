@@ -21,16 +21,16 @@ Outcome run(const Input& in) {
     }
     if (subjects.empty()) return passed();
     const bool may_do_without_nccl = in.plan.shape.one_node() && in.plan.local_ranks() == 1;
-    return Finding{
-        .severity = may_do_without_nccl ? Severity::warn : Severity::fail,
-        .owner = Owner::job,
-        .subjects = subjects,
-        .message = sformat("NVML refuses a call that NCCL makes for {}. NCCL will stop with \"unhandled system error\" "
-                           "at its first communicator.",
-                           counted(subjects.size(), "GPU")),
-        .evidence = evidence,
-        .fix = only_denied ? "give the job access to every GPU that nvidia-smi lists for it"
-                           : "run where the driver answers this call, as a current one does for whole GPUs"};
+    return Finding{.severity = may_do_without_nccl ? Severity::warn : Severity::fail,
+                   .owner = Owner::job,
+                   .subjects = subjects,
+                   .message = sformat(
+                       "NVML refuses a call that NCCL makes for {}. {} will stop with \"unhandled system error\" "
+                       "at its first communicator.",
+                       counted(subjects.size(), "GPU"), may_do_without_nccl ? "If the job uses NCCL, that" : "NCCL"),
+                   .evidence = evidence,
+                   .fix = only_denied ? "give the job access to every GPU that nvidia-smi lists for it"
+                                      : "run where the driver answers this call, as a current one does for whole GPUs"};
 }
 
 const Registration registration({

@@ -1,6 +1,7 @@
 // For the checks of what COMMAND says.
 #pragma once
 
+#include "engine/blind_spots.h"
 #include "job/launcher_traits.h"
 #include "preconditions.h"
 
@@ -21,13 +22,6 @@ inline const LaunchStage* node_launcher(const Input& in) {
 /// The srun or mpirun in COMMAND.
 inline const LaunchStage* task_launcher(const Input& in) {
     return stage_that(in.facts.job, &LauncherTraits::starts_tasks);
-}
-
-/// None of the line is repeated: it may hold secrets, and values that are only this node's.
-inline std::string where_tool_goes(const Remark& spot) {
-    return sformat("put `ncclpreflight --` before {} {}",
-                   spot.text.empty() ? "the program that is started" : sformat("`{}`", spot.text),
-                   spot.is_in_file() ? "at " + spot.place : "in COMMAND");
 }
 
 inline std::vector<Finding> objections_of_kind(const Input& in, Objection::Kind kind) {

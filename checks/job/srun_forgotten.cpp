@@ -15,7 +15,7 @@ Outcome run(const Input& in) {
     // With fewer nodes than it waits for, the others are another job's, or the counts are wrong.
     if (!shape.task_nodes || shape.task_nodes->value < shape.nodes->value) return passed();
     return Finding{
-        .severity = Severity::warn,
+        .severity = Severity::fail,
         .subjects = {Subject::of(Aspect::job_shape)},
         .message = sformat(
             "The launcher will wait for {} nodes, but a batch script runs on one and there is no srun before it.",

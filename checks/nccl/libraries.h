@@ -1,8 +1,15 @@
 #pragma once
 
+#include "engine/blind_spots.h"
 #include "engine/check.h"
+#include "preconditions.h"
 
 namespace preflight {
+
+inline Precondition gpus_may_be_nvidias() {
+    return unless([](const Input& in) { return foreign_gpus(in.facts).has_value(); }, "the GPUs are AMD's",
+                  need::devices);
+}
 
 inline std::string route_text(Route route) {
     switch (route) {
@@ -26,6 +33,8 @@ inline Strings library_evidence(const Input& in) {
     for (const NcclCopy& copy : in.facts.software->copies)
         if (loaded == nullptr || copy.path != loaded->path)
             evidence.push_back(sformat("not loaded: {} at {}", copy.version.text(), copy.path));
+    if (in.facts.software->program.source == ProgramSource::behind_script)
+        evidence.emplace_back("that holds unless the script sets up another environment first");
     return evidence;
 }
 

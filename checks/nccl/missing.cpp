@@ -15,6 +15,17 @@ Outcome run(const Input& in) {
                        .evidence = library_evidence(in),
                        .fix = how_to_install_nccl(program),
                        .cures = other_library_paths(in)};
+    // Earlier releases had NCCL linked in.
+    if (!program.torch && Version::parse_prefix(program.jaxlib.value_or("")) >= Version{0, 4, 20})
+        return Finding{.severity = Severity::warn,
+                       .subjects = {Subject::of(Aspect::nccl)},
+                       .message =
+                           sformat("jaxlib {} opens libnccl.so.2 when it needs it, and none is within reach. If "
+                                   "the job runs a collective on GPUs, it will stop with \"Unable to load NCCL\".",
+                                   *program.jaxlib),
+                       .evidence = library_evidence(in),
+                       .fix = "pip install the nvidia-nccl wheel for the CUDA major that jaxlib was built for",
+                       .cures = other_library_paths(in)};
     const bool is_wanted = program.source == ProgramSource::assumed || !reading_of(in.facts.job).framework.empty();
     return Finding{.severity = is_wanted ? Severity::warn : Severity::info,
                    .owner = Owner::job,
@@ -31,6 +42,7 @@ const Registration registration({
                    "and the system folders. It is a failure only if the program links to the library. Name the "
                    "program with --program or after --.",
     .needs = need::libraries,
+    .applies = {gpus_may_be_nvidias()},
     .caused_by = {"nccl.torch-without-cuda"},
     .rests_on = RestsOn::libnccl,
     .run = run,

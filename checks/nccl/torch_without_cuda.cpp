@@ -1,4 +1,5 @@
 #include "engine/check.h"
+#include "nccl/libraries.h"
 
 namespace preflight::nccl_torch_without_cuda {
 
@@ -22,6 +23,7 @@ const Registration registration({
     .summary = "The job's PyTorch was built without CUDA",
     .explanation = "A CPU build has no NCCL back end.",
     .needs = need::libraries,
+    .applies = {gpus_may_be_nvidias()},
     .rests_on = RestsOn::libnccl,
     .run = run,
 });

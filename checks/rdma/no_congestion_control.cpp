@@ -19,19 +19,18 @@ Outcome run(const Input& in) {
         return !in.assume(port.sysfs->ecn, true) || (some_pfc && no_pfc);
     });
     if (bare.empty()) return passed();
-    return Finding{
-        .severity = in.if_networked(Severity::warn),
-        .owner = Owner::node,
-        .subjects = subjects_of(bare),
-        .message = sformat(
-            "Congestion control is missing on {}. Under load, packets will be dropped and the job will slow or stop.",
-            port_list(bare)),
-        .evidence = mapped(bare,
-                           [&](const Port& port) {
-                               return sformat("{}: PFC is {} and ECN is {}", port.label(), state(port.sysfs->pfc),
-                                              state(port.sysfs->ecn));
-                           }),
-        .fix = "configure PFC and ECN as on the switches, for example with mlnx_qos"};
+    return Finding{.severity = in.if_networked(Severity::warn),
+                   .owner = Owner::node,
+                   .subjects = subjects_of(bare),
+                   .message = sformat("Congestion control is missing on {}. Under load, packets will be dropped and "
+                                      "the job will slow, or may stop.",
+                                      port_list(bare)),
+                   .evidence = mapped(bare,
+                                      [&](const Port& port) {
+                                          return sformat("{}: PFC is {} and ECN is {}", port.label(),
+                                                         state(port.sysfs->pfc), state(port.sysfs->ecn));
+                                      }),
+                   .fix = "configure PFC and ECN as on the switches, for example with mlnx_qos"};
 }
 
 const Registration registration({

@@ -23,9 +23,10 @@ Outcome run(const Input& in) {
     return Finding{.severity = in.plan.shape.spans_nodes() ? Severity::warn : Severity::info,
                    .subjects = {Subject::interface(chosen->interface.name)},
                    .affects = {Subject::of(Aspect::paths)},
-                   .message = sformat("NCCL will tell other nodes to connect to {} on {}, an address behind this "
-                                      "host's container bridge. A job of several hosts will hang or be refused.",
-                                      chosen->address.text(), chosen->interface.name),
+                   .message =
+                       sformat("NCCL will tell other nodes to connect to {} on {}, an address behind this "
+                               "host's container bridge. If they are on other hosts, the job will hang or be refused.",
+                               chosen->address.text(), chosen->interface.name),
                    .fix = "start the container with --network host, or on an overlay network",
                    .background = true};
 }

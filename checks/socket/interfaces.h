@@ -34,6 +34,10 @@ inline std::vector<ChosenInterface> all_addresses(const Input& in) {
     });
 }
 
+inline bool is_own_address(const Address& address, const Input& in) {
+    return contains(mapped(in.facts.system->network->addresses, &InterfaceAddress::address), address);
+}
+
 inline std::string interface_list(const Input& in) {
     Strings names;
     for (const Interface& interface : in.facts.system->network->interfaces) names.push_back(interface.name);

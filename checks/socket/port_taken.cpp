@@ -2,8 +2,24 @@
 
 namespace preflight::socket_port_taken {
 
+/// c10d does not mind a port that is taken: it joins whatever listens there.
+bool joins_another_job(const Input& in) {
+    const std::optional<Rendezvous>& meeting = in.plan.rendezvous;
+    if (!meeting || !meeting->port || !in.plan.shape.draws_node_ranks || !in.plan.shape.one_node() ||
+        in.facts.job.launch.empty())
+        return false;
+    return is_one_of(meeting->host, {"localhost", "127.0.0.1", in.facts.host}) &&
+           contains(*in.facts.system->network->listening_ports, *meeting->port);
+}
+
 Outcome run(const Input& in) {
     const std::optional<Rendezvous>& meeting = in.plan.rendezvous;
+    if (joins_another_job(in))
+        return Finding{.subjects = {Subject::of(Aspect::rendezvous)},
+                       .message = sformat("Port {} is already taken, so torchrun will join what listens there. If that "
+                                          "is another job, this one will fail when it ends.",
+                                          *meeting->port),
+                       .fix = "use --standalone, which takes a free port"};
     if (!meeting || !meeting->binds_port_here || !meeting->port)
         return not_applicable("the job listens on no fixed port here");
     if (!contains(*in.facts.system->network->listening_ports, *meeting->port)) return passed();

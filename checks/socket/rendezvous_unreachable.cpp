@@ -11,18 +11,17 @@ Outcome run(const Input& in) {
     const std::optional<Address> address =
         localhost ? Address::parse("127.0.0.1") : address_for_host(in.facts, meeting.host);
     if (!address)
-        return Finding{
-            .severity = Severity::warn,
-            .owner = Owner::job,
-            .subjects = {Subject::of(Aspect::rendezvous)},
-            .message = sformat(
-                "The meeting point {} does not resolve here, so the ranks will wait for it until they time out.",
-                meeting.host),
-            .evidence = {meeting.origin.text},
-            .fix = worded_for_platform(
-                in, {"check the name, and set publishNotReadyAddresses: true on the job's headless Service",
-                     "give a name or address that resolves inside the container", "",
-                     "give a name or address that resolves on every node"})};
+        return Finding{.severity = Severity::warn,
+                       .owner = Owner::job,
+                       .subjects = {Subject::of(Aspect::rendezvous)},
+                       .message = sformat("The meeting point {} does not resolve here. Unless it soon does, the ranks "
+                                          "will wait for it until they time out.",
+                                          meeting.host),
+                       .evidence = {meeting.origin.text},
+                       .fix = worded_for_platform(
+                           in, {"check the name, and set publishNotReadyAddresses: true on the job's headless Service",
+                                "give a name or address that resolves inside the container", "",
+                                "give a name or address that resolves on every node"})};
     if (!shape.spans_nodes() || !address->is_loopback() || meeting.host == in.facts.host) return passed();
 
     const bool stated = shape.node_rank && shape.node_rank->origin.kind != Origin::Kind::launcher_default;

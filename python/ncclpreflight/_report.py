@@ -21,9 +21,16 @@ class Changes(TypedDict):
     limits: dict[str, int | Literal["unlimited"]]
 
 
+class BlindSpot(TypedDict):
+    message: str
+    fix: str
+
+
 class _EveryReport(TypedDict):
     verdict: Literal["pass", "warn", "fail"]
     go: bool
+    sure: bool
+    not_seen: list[BlindSpot]
     host: str
     plan: dict[str, Any]
     findings: list[Finding]
@@ -39,12 +46,26 @@ class Report(_EveryReport, total=False):
 def unchecked_report() -> Report:
     """In place of the report that the tool could not make."""
     advice: dict[str, Any] = {"set": {}, "unset": [], "job_wide": [], "withheld": []}
-    return Report(verdict="warn", go=True, host=socket.gethostname(), plan={}, findings=[], checks=[], env=advice)
+    not_seen = [BlindSpot(message="Nothing was checked.", fix="correct the error that was printed")]
+    return Report(
+        verdict="warn",
+        go=True,
+        sure=False,
+        not_seen=not_seen,
+        host=socket.gethostname(),
+        plan={},
+        findings=[],
+        checks=[],
+        env=advice,
+    )
 
 
 def lines_about(report: Report) -> list[str]:
-    """Its alarms, what was changed, and what was not."""
+    """What it lacks, its alarms, what was changed, and what was not."""
     lines = []
+    if report["verdict"] != "fail":
+        for spot in report.get("not_seen", []):
+            lines += [f"UNSURE {spot['message']}", f"  fix: {spot['fix']}"]
     for finding in report["findings"]:
         if finding["severity"] != "info":
             lines.append(f"{finding['severity'].upper()} {finding['id']}: {finding['message']}")

@@ -23,6 +23,7 @@ public:
         if (!shape.nodes) facts.job.nnodes = 2; // several, at any rate
         Report report = judge_snapshot(facts, *setup_, *options_);
         if (!shape.nodes) report.plan.nodes.reset();
+        if (!shape.nodes && !shape.world_size) report.plan.ranks.reset();
         Digest digest = make_digest(report, true, shape.local_rank.has_value());
         const std::string who = digest.rank >= 0 ? sformat("rank {}", digest.rank)
                                                  : sformat("local rank {}", shape.local_rank.value_or(Count{}).value);

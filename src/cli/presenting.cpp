@@ -9,14 +9,15 @@ namespace {
 
 Result result_of(const Report& report) {
     return {.render = [&](Format format, const Style& style) { return render(report, format, style); },
-            .is_uneventful = report.verdict() == Verdict::pass && report.exports().empty()};
+            .is_uneventful = report.is_plain_go() && report.exports().empty()};
 }
 
 /// For people, each finding is shown once a node, however many ranks have it.
 void show(const Report& report, const Options& options, const LaunchShare& share) {
     if (options.format != Format::text && options.format != Format::slurm) return print_report(report, options);
     Strings items = mapped(report.findings, [](const Finding& finding) { return finding.id + finding.message; });
-    items.push_back(name_of(report.verdict()) + join(shell_commands(combined(report.exports()))));
+    items.push_back(decision_text(report) + name_of(report.verdict()) +
+                    join(shell_commands(combined(report.exports()))));
     share.show_once(items, [&](const std::vector<bool>& is_new) {
         Report own = report;
         own.findings.clear();

@@ -12,12 +12,13 @@ VALUES(Order::Kind, "apply", "paths", "other_paths", "rdma", "verdict", "offer",
 VALUES(TeamResult, "works", "untried", "hung", "failed", "wrong_values")
 FIELDS(Cure, set, unset, raise, cost)
 FIELDS(Subject, kind, name)
-FIELDS(Finding, id, severity, owner, subjects, affects, message, evidence, fix, background)
+FIELDS(Finding, id, severity, owner, subjects, affects, message, evidence, fix, background, is_blind_spot)
 FIELDS(WaivedFinding, finding, reason, until)
 FIELDS(Change, cure, finding)
 FIELDS(ListenPoint, interface, address, port)
+FIELDS(BlindSpot, missing, fix)
 FIELDS(Digest, host, boot, nccl_host_id, rank, node_rank, gpus, variables, traits, findings, found, passed, unknown,
-       recommended, automatic, leads_node, listen_points, token, waived)
+       recommended, automatic, leads_node, listen_points, token, waived, blind_spots)
 FIELDS(RankRun, first, step, count)
 FIELDS(Order, kind, changes, own_changes_too, ring, digest_key, interfaces, status, reaches_all, teams, bytes,
        milliseconds)
@@ -55,7 +56,7 @@ void validate(const Digest& digest) {
     for (const auto& [id, reason] : digest.unknown) ids.push_back(id);
     if (!all(ids, is_check_id)) throw InputError("a finding has a malformed id");
     constexpr std::size_t most_items = 4096; // far more than a rank has, and few enough to compare in pairs
-    if (ids.size() + digest.recommended.size() + digest.automatic.size() > most_items)
+    if (ids.size() + digest.recommended.size() + digest.automatic.size() + digest.blind_spots.size() > most_items)
         throw InputError("it holds too many findings");
     require_plain(digest.recommended);
     require_plain(digest.automatic);

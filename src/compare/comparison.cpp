@@ -29,6 +29,8 @@ void Comparison::add_findings(const Digest& digest) {
         for (const Subject& subject : finding.subjects) add_once(merged.finding.subjects, subject);
         for (const Subject& subject : finding.affects) add_once(merged.finding.affects, subject);
     }
+    for (const BlindSpot& spot : digest.blind_spots)
+        blind_spots_.try_emplace(spot.missing, spot).first->second.nodes.push_back(digest.host);
     for (const std::string& id : digest.found) tallies_[id].found = true;
     for (const std::string& id : digest.passed) tallies_[id].passed = true;
     for (const auto& [id, reason] : digest.unknown) tallies_[id].blind.add(digest.host, reason);
@@ -159,6 +161,12 @@ void Comparison::conclude(Judgement& first, const Criteria& criteria) const {
     }
     first.findings = result.findings;
     first.checks = result.checks;
+    first.blind_spots = mapped(blind_spots_, [](const auto& entry) {
+        BlindSpot spot = entry.second;
+        const std::set<std::string> hosts(spot.nodes.begin(), spot.nodes.end());
+        spot.nodes.assign(hosts.begin(), hosts.end());
+        return spot;
+    });
     first.nodes_checked = static_cast<int>(machines_.size());
     first.decision = decide(first.findings, criteria);
 }

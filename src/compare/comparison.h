@@ -55,6 +55,7 @@ private:
     std::map<std::string, GpuClaim> gpu_claims_;
     std::map<std::string, Merged> findings_;
     std::map<std::string, Tally> tallies_;
+    std::map<std::string, BlindSpot> blind_spots_; ///< by what is missing
     AdvicePoll advice_;
     WaivedOnNodes waived_;
 };

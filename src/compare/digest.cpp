@@ -39,6 +39,7 @@ Digest make_digest(const Judgement& judgement, bool leads_node, bool is_rank) {
                   .findings =
                       filtered(judgement.findings, [&](const Finding& f) { return leads_node || f.is_alarm(); }),
                   .waived = judgement.waived,
+                  .blind_spots = judgement.blind_spots,
                   .recommended = judgement.advice.recommended,
                   .automatic = judgement.exports(),
                   .leads_node = leads_node};

@@ -27,6 +27,7 @@ struct Digest {
     Strings found; ///< the ids of checks by their status; the rest did not apply
     Strings passed;
     std::map<std::string, std::string> unknown; ///< with the reason
+    std::vector<BlindSpot> blind_spots;
     Changes recommended;
     Changes automatic;
 

@@ -6,7 +6,8 @@ namespace preflight {
 
 NodeTotals totals_of(const Judgement& judgement, bool is_stored) {
     const auto& [facts, plan] = *judgement.node;
-    NodeTotals totals{.host = judgement.host, .profile = judgement.profile, .go = judgement.go()};
+    NodeTotals totals{
+        .host = judgement.host, .profile = judgement.profile, .go = judgement.go(), .sure = judgement.sure()};
     const bool sees_job = policy_of(judgement.context).judges(Scope::job);
     if (sees_job && plan.release.known() && sees_jobs_libraries(facts)) totals.nccl_version = plan.release->text();
     if (plan.network.known() && (sees_job || sees_rdma(facts)))

@@ -12,6 +12,7 @@ struct NodeTotals {
     std::string transport;
     std::optional<std::uint64_t> taken_at; ///< of its snapshot
     bool go = true;
+    bool sure = true;
     std::map<Status, std::size_t> checks;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "engine/subject.h"
 #include "facts/job.h"
 
@@ -38,10 +40,11 @@ struct Finding {
     std::string message; ///< what will happen, the value seen and the value needed
     Strings evidence;
     std::string fix;
-    std::vector<Cure> cures; ///< the best first
-    bool background = false; ///< as a note it asks for no action, so text shows it only with --verbose
-    Strings nodes;           ///< in a report on several
-    std::string id;          ///< the engine fills it in
+    std::vector<Cure> cures;    ///< the best first
+    bool background = false;    ///< as a note it asks for no action, so text shows it only with --verbose
+    bool is_blind_spot = false; ///< an UNSURE report says the same at its top
+    Strings nodes;              ///< in a report on several
+    std::string id;             ///< the engine fills it in
 
     bool is_about(Subject::Kind kind) const {
         return std::ranges::find(subjects, kind, &Subject::kind) != subjects.end();

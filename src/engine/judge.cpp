@@ -49,6 +49,7 @@ Judgement judge_node(const Facts& all_facts, const Criteria& criteria) {
             .findings = result.findings,
             .waived = std::move(waived),
             .checks = std::move(result.checks),
+            .blind_spots = blind_spots_of(node->facts, node->plan, criteria),
             .advice = advise(node->facts, node->plan, unmerged, result.findings, criteria),
             .decision = decide(result.findings, criteria)};
 }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "engine/advice.h"
+#include "engine/blind_spots.h"
 #include "engine/survey.h"
 
 namespace preflight {
@@ -33,6 +34,7 @@ struct Judgement {
     std::vector<Finding> findings;
     std::vector<WaivedFinding> waived; ///< moved out of `findings`: they count towards nothing
     std::vector<CheckResult> checks;
+    std::vector<BlindSpot> blind_spots;
     Advice advice;
     Changes applied; ///< what --apply changed before this was judged
     Decision decision = Decision::go;
@@ -40,6 +42,10 @@ struct Judgement {
 
     /// Whether the job may start.
     bool go() const { return decision != Decision::no_go; }
+    /// Whether all was seen that a GO would rest on.
+    bool sure() const { return blind_spots.empty(); }
+    /// Whether there is nothing that a person must read.
+    bool is_plain_go() const { return verdict() == Verdict::pass && sure(); }
     Verdict verdict() const;
     std::size_t count(Severity severity) const;
     std::size_t count(Status status) const;

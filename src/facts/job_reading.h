@@ -82,6 +82,19 @@ struct ScriptNeeds {
     Strings sets_limits;
 };
 
+/// The command that was taken for the job.
+struct MainCommand {
+    enum class Kind {
+        chore,   ///< such as `true`: it starts no ranks
+        job,     ///< a launcher, or a program that is known to be the job itself
+        unknown, ///< it may start ranks by any means
+    };
+
+    Kind kind = Kind::job;
+    std::string place;
+    std::string name; ///< of its executable
+};
+
 struct Reading {
     bool has_command = false;
     std::optional<Remark> lost; ///< where the launch could be followed no further
@@ -92,6 +105,8 @@ struct Reading {
     Doubts doubts;
     std::vector<Objection> objections;
     std::map<std::string, std::string> places; ///< where each of COMMAND's variables was set
+    Fact<MainCommand> main_command;
+    Fact<Strings> collectives; ///< that the program's source is seen to run, beside all-reduce
     std::string framework;
     Strings set_by_framework;
     std::optional<Parallelism> parallelism;

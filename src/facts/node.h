@@ -81,6 +81,7 @@ struct Devices {
     Fact<bool> gpus_withheld;  ///< a cgroup or a file's mode keeps this process from one
     Fact<bool> ib_umad;        ///< that module is loaded
     Fact<std::vector<SlingshotAdapter>> slingshot;
+    Fact<bool> amd_gpus; ///< it has some that can compute
 };
 
 struct Interface {

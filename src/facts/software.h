@@ -67,6 +67,7 @@ struct Program {
     bool needs_nccl = false;
     std::optional<Torch> torch;
     std::map<std::string, std::string> nccl_wheels; ///< distribution name and version
+    Fact<std::string> jaxlib;                       ///< its version; empty if it is not installed
 };
 
 struct Software {

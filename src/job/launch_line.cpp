@@ -2,6 +2,7 @@
 
 #include "job/launcher.h"
 #include "job/site_software.h"
+#include "job/unknown_programs.h"
 #include "nccl/variables.h"
 
 namespace preflight {
@@ -61,6 +62,7 @@ Reading whole_reading(const Launch& launch) {
         return filtered(Strings(names.begin(), names.end()), is_recorded_variable);
     };
     Reading reading = launch.reading;
+    reading.main_command = main_command_of(launch);
     reading.not_run = launch.not_run;
     reading.doubts = launch.doubts;
     reading.script->reads = recorded(launch.tally->read);

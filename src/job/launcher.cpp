@@ -110,8 +110,14 @@ void follow(Launch& launch) {
         return launch.lose(is_known(name) ? "commands are nested too deeply" : "the command's name is computed");
     }
     if (is_python_name(name)) return follow_interpreter(launch);
-    if (const LauncherEntry::Hooks* hooks = LauncherEntry::named(base_name(name))) return hooks->read(launch);
-    follow_program(launch, name);
+    if (const LauncherEntry::Hooks* hooks = LauncherEntry::named(base_name(name))) {
+        hooks->read(launch);
+        if (!launch.done()) launch.weigh(Weight::tool); // a verb that its reader does not follow
+    } else if (is_chore(name)) {
+        launch.take_rest();
+    } else {
+        follow_program(launch, name);
+    }
 }
 
 void follow_into_container(Launch& launch, const std::string& engine) {

@@ -37,6 +37,12 @@ const FrameworkTraits& framework_of(const Job& job) {
     return found != nullptr ? *found : plain;
 }
 
+std::string launcher_name(const LaunchStage& stage, const Job& job) {
+    const std::string_view own = traits_of(stage).name;
+    if (!own.empty()) return std::string(own);
+    return reading_of(job).framework.empty() ? "the program" : reading_of(job).framework;
+}
+
 const LaunchStage* stage_that(const Job& job, bool LauncherTraits::*trait) {
     return first(job.launch, [&](const LaunchStage& stage) { return traits_of(stage).*trait; });
 }

@@ -51,6 +51,8 @@ struct TraitsEntry {
 const std::vector<LauncherTraits>& all_launcher_traits();
 const LauncherTraits& traits_of(const LaunchStage& stage);
 const FrameworkTraits& framework_of(const Job& job);
+/// For people. A framework that starts its own ranks goes by its name.
+std::string launcher_name(const LaunchStage& stage, const Job& job);
 /// COMMAND's outermost launcher that has this trait, or null.
 const LaunchStage* stage_that(const Job& job, bool LauncherTraits::*trait);
 

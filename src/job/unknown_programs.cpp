@@ -52,4 +52,22 @@ void weigh_installed_command(Launch& launch, bool is_found) {
     launch.pass_over("how this program starts its ranks");
 }
 
+bool is_chore(const std::string& program) {
+    static const Strings chores =
+        words("true false echo printf printenv test sleep cat head tail tee grep sort wc cut tr ls pwd date id whoami "
+              "hostname uname nproc df free touch mkdir rmdir rm cp mv ln chmod sync kill nvidia-smi");
+    const bool is_systems = !has_text(program, "/") || is_one_of(parent_path(program), {"/bin", "/usr/bin"});
+    return is_systems && contains(chores, base_name(program));
+}
+
+MainCommand main_command_of(const Launch& launch) {
+    MainCommand command{.place = launch.where()};
+    if (is_known(base_name(launch.program))) command.name = base_name(launch.program);
+    const bool is_nccl_test = command.name.ends_with("_perf") || command.name.ends_with("_perf_mpi");
+    if (launch.weight >= Weight::python || !launch.stages.empty() || is_python_name(command.name) || is_nccl_test)
+        return command;
+    command.kind = launch.weight == Weight::none ? MainCommand::Kind::chore : MainCommand::Kind::unknown;
+    return command;
+}
+
 } // namespace preflight

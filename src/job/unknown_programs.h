@@ -12,4 +12,9 @@ bool lose_launch_among_arguments(Launch& launch, std::size_t from);
 /// For a command without a folder, such as a package installs. `is_found` if it is a Python program on PATH.
 void weigh_installed_command(Launch& launch, bool is_found);
 
+/// Whether it is a system's own command that starts no other, such as `mkdir`.
+bool is_chore(const std::string& program);
+/// Once COMMAND has been followed to its end.
+MainCommand main_command_of(const Launch& launch);
+
 } // namespace preflight

@@ -19,6 +19,8 @@ void read(Launch& launch) {
         }
         if (!options.has(name) && !is_known(launch.text_of(variable_for(name)))) stage.options[name] = computed_value;
     }
+    const std::string conf = options.text("rdzv-conf", launch.text_of("PET_RDZV_CONF"));
+    if (has_text(conf, "is_host") || !is_known(conf)) stage.options["is-host"] = "given";
     launch.add_stage(stage);
     follow_ranks(launch, options);
 }

@@ -77,7 +77,7 @@ const TraitsEntry traits(framework);
 const LauncherEntry entry({.names = "vllm vllm.entrypoints.cli.main",
                            .read = read_verb,
                            .is_launch = [](const std::string& verb) { return verb == "serve"; }});
-const LauncherEntry module_entry({.names = "vllm.entrypoints.openai.api_server vllm.entrypoints.api_server",
+const LauncherEntry module_entry({.names = "vllm.entrypoints.openai.api_server vllm.entrypoints.api_server dynamo.vllm",
                                   .read = read_server});
 
 } // namespace preflight::launcher_vllm

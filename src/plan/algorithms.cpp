@@ -1,5 +1,6 @@
 #include "plan/algorithms.h"
 
+#include "job/launcher_traits.h"
 #include "plan/plan.h"
 
 namespace preflight {
@@ -105,6 +106,18 @@ Algorithms plan_algorithms(const CommunicatorGroup& group, const Plan& plan, std
         if (algorithms.empty() && !own_protocols.empty() && !plan.behaviour.strict_algorithms) algorithms = {"Ring"};
     }
     return usable;
+}
+
+bool surely_runs_one_of(const Strings& collectives, const Job& job, const Plan& plan) {
+    if (contains(collectives, "AllReduce")) return true; // if only as its barrier
+    if (!plan.shape.spans_nodes() && plan.shape.local_ranks.value_or(Count{}).value < 2) return false;
+    const Reading& reading = reading_of(job);
+    if (any(reading.collectives.value_or({}), [&](const std::string& own) { return contains(collectives, own); }))
+        return true;
+    // A trainer broadcasts its model or gathers its shards, and a server gathers its results.
+    const bool has_framework = (!reading.framework.empty() && framework_of(job).uses_torch) ||
+                               !reading.roles.value_or({}).empty() || find_stage(job, Launcher::accelerate) != nullptr;
+    return has_framework && contains(collectives, "Broadcast") && contains(collectives, "AllGather");
 }
 
 } // namespace preflight

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/fact.h"
+#include "facts/job.h"
 #include "plan/communicators.h"
 #include "plan/release.h"
 
@@ -25,5 +26,8 @@ using Algorithms = std::map<std::string, Strings>;
 /// What NCCL may choose from in such a communicator, by its variables and by what the hardware can run. What is not
 /// known is taken to be there, and `doubt` says so.
 Algorithms plan_algorithms(const CommunicatorGroup& group, const Plan& plan, std::optional<Unknown>* doubt = nullptr);
+
+/// Whether the job is sure to run one of these collectives, on more than one rank.
+bool surely_runs_one_of(const Strings& collectives, const Job& job, const Plan& plan);
 
 } // namespace preflight

@@ -102,7 +102,7 @@ const std::vector<JobGpu>& Plan::networked_gpus() const {
 }
 
 bool Plan::uses_network() const {
-    if (shape.spans_nodes() || (routes.known() && routes->uses(Carrier::net))) return true;
+    if (has_other_nodes() || (routes.known() && routes->uses(Carrier::net))) return true;
     return settings.number("NCCL_SHM_DISABLE", 0) == 1 && !*local.p2p && local_ranks() > 1;
 }
 
@@ -152,6 +152,9 @@ Plan make_plan(const Facts& facts) {
     plan.gpus = attempt([&] { return plan_gpus(facts, plan.settings, plan.shape); });
     if (plan.shape.rank_for_each_gpu && plan.gpus.known() && !plan.gpus->visible.empty())
         plan.shape.local_ranks = Count{static_cast<int>(plan.gpus->visible.size()), *plan.shape.rank_for_each_gpu};
+    const std::optional<Parallelism>& sizes = reading_of(facts.job).parallelism;
+    plan.outgrows_node = !plan.shape.nodes && sizes && sizes->is_whole && facts.devices.known() &&
+                         !facts.devices->gpus.empty() && sizes->product > std::ssize(facts.devices->gpus);
     plan.rendezvous = plan_rendezvous(facts, environment, plan.shape);
     plan.sockets = attempt([&] {
         require_conf_files(plan);

@@ -44,6 +44,7 @@ struct Plan {
     Fact<Routes> routes;
     LocalPaths local;
     Fact<NvlsPlan> nvls;
+    bool outgrows_node = false; ///< no count of nodes is given, but the framework's ranks are more than the GPUs here
 
     /// Null if the job loads none. Throws Unknown if that could not be found out.
     const NcclLibrary* nccl() const;
@@ -61,6 +62,7 @@ struct Plan {
     bool lets_ranks_share_gpu() const;
     /// The GPUs whose rails matter. Without a driver, one GPU of no known place, to which every port is as near.
     const std::vector<JobGpu>& networked_gpus() const;
+    bool has_other_nodes() const { return shape.spans_nodes() || outgrows_node; }
     /// Several nodes, or one whose ranks have no other way to each other.
     bool uses_network() const;
     /// Whether the job is known to send nothing over the network.

@@ -97,6 +97,13 @@ public:
             bookkeeping_ += connections_.most * padding;
             add_to_need(relayed_, relayed_buffer, "buffer");
         }
+        // The first rank keeps a table for NVLS there, so a full /dev/shm stops even a job that has only NVLink.
+        const bool has_nvls_table =
+            plan_->nvls.known() && plan_->nvls->is_on() && !attempt([&] { return plan_->uses_mnnvl(); }).value_or(true);
+        if (has_nvls_table && bytes_.least == 0) {
+            bytes_.least = page;
+            need_.parts.emplace_back("a table for NVLS");
+        }
         need_.bytes = {as_size(bytes_.least), as_size(bytes_.most + bookkeeping_)};
         return need_;
     }

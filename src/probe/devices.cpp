@@ -15,15 +15,26 @@ namespace preflight {
 namespace {
 
 constexpr int nvidia_vendor = 0x10de;
+constexpr int amd_vendor = 0x1002;
+constexpr int accelerator_class = 0x12;
+constexpr int headless_display_class = 0x0380;
 constexpr int display_class = 0x03;
 constexpr int other_bridge_class = 0x0680;
 
-void read_nvidia_devices(Devices& devices) {
+void read_gpus_and_switches(Devices& devices) {
     const std::string bus = "/sys/bus/pci/devices/";
     if (!path_exists("/sys/bus")) throw Unknown{"/sys is not mounted"};
+    // A server's own display chip may be AMD's too. It has neither ROCm's device file nor an accelerator's class.
+    devices.amd_gpus = path_exists("/dev/kfd");
     for (const std::string& address : list_directory(bus)) {
-        if (read_number(bus + address + "/vendor", 16) != nvidia_vendor) continue;
+        const std::int64_t vendor = read_number(bus + address + "/vendor", 16).value_or(0);
+        if (vendor != nvidia_vendor && vendor != amd_vendor) continue;
         const std::int64_t class_code = read_number(bus + address + "/class", 16).value_or(0);
+        if (vendor == amd_vendor) {
+            if (class_code >> 16 == accelerator_class || class_code >> 8 == headless_display_class)
+                devices.amd_gpus = true;
+            continue;
+        }
         if (class_code >> 8 == other_bridge_class) ++devices.nvswitches;
         if (class_code >> 16 != display_class) continue;
         if (const auto gpu = read_pci_device(bus + address)) devices.gpus.push_back(*gpu);
@@ -111,7 +122,7 @@ Strings probe_daemons() {
 Devices probe_devices() {
     Devices devices;
     note_step("the PCI devices in /sys");
-    read_nvidia_devices(devices);
+    read_gpus_and_switches(devices);
     devices.kernel_driver = read_kernel_driver();
     const std::string peers = "/sys/kernel/mm/memory_peers/";
     Strings modules = mapped(list_directory(peers), [&](const std::string& name) { return peers + name; });

@@ -22,9 +22,8 @@ std::string ulimit_command(Resource resource, std::uint64_t value) {
 /// The verdict, each alarm and whatever only the user can do, a line each.
 Strings remarks(const Report& report) {
     if (report.shown_elsewhere) return {};
-    Strings lines = {sformat("ncclpreflight: {} on {}", decision_text(report.decision), report.where())};
-    for (const Finding& finding : report.findings)
-        if (finding.is_alarm()) lines.push_back(finding_line(finding));
+    Strings lines = {sformat("ncclpreflight: {} on {}", decision_text(report), report.where())};
+    append(lines, alarm_lines(report));
     append(lines, mapped(report.waived, waived_line));
     if (const Changes withheld = report.advice.withheld(); !withheld.empty()) {
         const bool only_reports = report.advice.withholding == Withholding::report_only;
@@ -71,7 +70,7 @@ std::string render_dotenv(const Report& report) {
 
 std::string render_slurm(const Report& report) {
     const Cure changes = combined(report.exports());
-    std::string text = report.verdict() == Verdict::pass ? "" : each_line("print ", remarks(report));
+    std::string text = report.is_plain_go() ? "" : each_line("print ", remarks(report));
     text += each_line("print ", reasons(report)) + each_line("unset ", changes.unset);
     for (const auto& [name, value] : changes.set)
         text += sformat("export {}={}\n", name, value); // Slurm takes it literally

@@ -10,9 +10,31 @@ bool exports_advice(Format format) {
     return format == Format::sh || format == Format::dotenv || format == Format::slurm;
 }
 
-std::string decision_text(Decision decision) {
-    if (decision == Decision::no_go_not_enforced) return "NO-GO (not enforced)";
-    return decision == Decision::go ? "GO" : "NO-GO";
+std::string decision_text(const Report& report) {
+    if (report.decision == Decision::no_go_not_enforced) return "NO-GO (not enforced)";
+    if (report.decision == Decision::no_go) return "NO-GO";
+    return report.sure() ? "GO" : "UNSURE";
+}
+
+std::string missing_text(const BlindSpot& spot, const Report& report) {
+    constexpr std::size_t longest_list = 100;
+    if (spot.nodes.empty() || std::ssize(spot.nodes) >= report.nodes_checked) return spot.missing;
+    return sformat("On {}: {}", shortened(host_list(spot.nodes), longest_list), spot.missing);
+}
+
+std::string blind_spot_line(const BlindSpot& spot, const Report& report) {
+    return sformat("{} Fix: {}", missing_text(spot, report), spot.fix);
+}
+
+Strings alarm_lines(const Report& report) {
+    Strings lines;
+    if (is_unsure(report))
+        lines = mapped(report.blind_spots, [&](const BlindSpot& spot) { return blind_spot_line(spot, report); });
+    for (const Finding& finding : report.findings)
+        if (finding.is_alarm())
+            lines.push_back(finding.is_blind_spot && is_unsure(report) ? reference_line(finding)
+                                                                       : finding_line(finding));
+    return lines;
 }
 
 std::string coverage(const Report& report) {
@@ -73,6 +95,11 @@ std::string on_nodes(const Finding& finding, std::size_t longest) {
 std::string finding_line(const Finding& finding) {
     return sformat("{} {} ({}){}: {} Fix: {}", upper(name_of(finding.severity)), finding.id, name_of(finding.owner),
                    on_nodes(finding), finding.message, finding.fix);
+}
+
+std::string reference_line(const Finding& finding) {
+    return sformat("{} {} ({}){}: as above", upper(name_of(finding.severity)), finding.id, name_of(finding.owner),
+                   on_nodes(finding));
 }
 
 std::string render(const Report& report, Format format, const Style& style) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "report/grounds.h"
 #include "report/report.h"
 
 namespace preflight {
@@ -31,8 +32,16 @@ std::string render_html(const Report& report);
 /// The matrix of `topo`.
 std::string render_paths(const Report& report, const Style& style);
 
-/// GO, NO-GO, or NO-GO (not enforced).
-std::string decision_text(Decision decision);
+/// GO, UNSURE, NO-GO, or NO-GO (not enforced).
+std::string decision_text(const Report& report);
+/// Whether the first word is UNSURE.
+inline bool is_unsure(const Report& report) { return report.decision == Decision::go && !report.sure(); }
+/// What is missing, with the nodes if the others do not lack it.
+std::string missing_text(const BlindSpot& spot, const Report& report);
+/// The same with its fix.
+std::string blind_spot_line(const BlindSpot& spot, const Report& report);
+/// What an unsure report lacks, and then each alarm, for the formats that give each one line.
+Strings alarm_lines(const Report& report);
 /// "8 ranks, 1 of 2 nodes checked"
 std::string coverage(const Report& report);
 /// "1 warn, 41 passed"
@@ -43,6 +52,8 @@ std::string time_text(std::uint64_t seconds_since_1970);
 std::string on_nodes(const Finding& finding, std::size_t longest = 100);
 /// For the formats that give each finding one line.
 std::string finding_line(const Finding& finding);
+/// In its place, where the top of the report has said the same.
+std::string reference_line(const Finding& finding);
 /// Commands that a user could type to make these changes, one for each.
 Strings shell_commands(const Cure& cure);
 /// "export NAME=0  # for nvls.slots-exhausted; its cost"

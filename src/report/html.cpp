@@ -13,12 +13,16 @@ std::string badge_html(std::size_t index, const Report& report) {
 }
 
 std::string heading_html(const Report& report) {
-    const Verdict mark = report.decision == Decision::go ? report.verdict() : Verdict::fail;
+    Verdict mark = report.is_plain_go() ? Verdict::pass : Verdict::warn;
+    if (report.decision != Decision::go) mark = Verdict::fail;
     Strings about = {"profile " + report.profile, coverage(report), totals(report), report.label};
     std::erase(about, "");
-    std::string html = sformat("<h1><b class=\"{}\">{}</b> {}</h1>\n<p class=\"dim\">{}</p>\n<dl>\n", name_of(mark),
-                               decision_text(report.decision), escaped(report.where()), escaped(join(about, "; ")));
-    for (const auto& [heading, line] : report.plan.lines)
+    std::string html = sformat("<h1><b class=\"{}\">{}</b> {}</h1>\n<p class=\"dim\">{}</p>\n", name_of(mark),
+                               decision_text(report), escaped(report.where()), escaped(join(about, "; ")));
+    for (const BlindSpot& spot : report.blind_spots)
+        if (is_unsure(report)) html += sformat("<p>{}</p>\n", escaped(blind_spot_line(spot, report)));
+    html += "<dl>\n";
+    for (const auto& [heading, line] : first_screen(report))
         html += sformat("<dt>{}</dt><dd>{}</dd>\n", escaped(heading), escaped(line));
     return html + "</dl>\n";
 }
@@ -114,7 +118,7 @@ std::string render_html(const Report& report) {
                               drawing_html(report),
                               paths_html(report),
                               unknown_checks_html(report)};
-    return page_html(decision_text(report.decision) + " " + report.where(), "", join(sections, ""));
+    return page_html(decision_text(report) + " " + report.where(), "", join(sections, ""));
 }
 
 } // namespace preflight

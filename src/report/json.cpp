@@ -32,6 +32,10 @@ Json bounds_json(const std::optional<Bounds>& bounds) {
     return {{"least", bounds->least}, {"most", bounds->most}};
 }
 
+Json launcher_json(const LauncherSeen& launcher) {
+    return {{"name", launcher.name}, {"place", or_null(launcher.place)}};
+}
+
 Json plan_json(const PlanSummary& plan) {
     Json json = {{"program", or_null(plan.program)}, {"nccl", nullptr}, {"bootstrap", nullptr}, {"network", nullptr}};
     if (!plan.nccl_path.empty())
@@ -49,6 +53,8 @@ Json plan_json(const PlanSummary& plan) {
                            {"gpudirect", or_null(plan.gpudirect)}};
     json["gpus"] = plan.gpu_uuids;
     json["nvls"] = or_null(plan.nvls);
+    json["launchers"] = mapped(plan.launchers, launcher_json);
+    json["meeting_point"] = or_null(plan.meeting_point);
     json["nodes"] = or_null(plan.nodes);
     json["local_ranks"] = or_null(plan.local_ranks);
     json["ranks"] = or_null(plan.ranks);
@@ -70,6 +76,14 @@ Json all_reduce_json(const Measurement& measured) {
             {"algbw", measured.bandwidth.algorithm},
             {"busbw", measured.bandwidth.bus}};
 }
+
+Json blind_spot_json(const BlindSpot& spot) {
+    Json json = {{"message", spot.missing}, {"fix", spot.fix}};
+    if (!spot.nodes.empty()) json["nodes"] = spot.nodes;
+    return json;
+}
+
+Json untried_json(const Untried& part) { return {{"what", part.what}, {"how", part.how}}; }
 
 Json check_json(const CheckResult& check) {
     Json json = {{"id", check.id}, {"status", name_of(check.status)}};
@@ -98,6 +112,7 @@ std::string render_json(const Report& report) {
     Json json = {{"schema", 1},
                  {"verdict", name_of(report.verdict())},
                  {"go", report.go()},
+                 {"sure", report.sure()},
                  {"host", report.host},
                  {"context", name_of(report.context)},
                  {"nodes_checked", report.nodes_checked},
@@ -105,6 +120,8 @@ std::string render_json(const Report& report) {
                  {"label", or_null(report.label)},
                  {"plan", plan_json(report.plan)},
                  {"findings", mapped(report.findings, finding_json)},
+                 {"not_seen", mapped(report.blind_spots, blind_spot_json)},
+                 {"untried", mapped(untried_parts(report), untried_json)},
                  {"waived", mapped(report.waived, waived_json)},
                  {"checks", mapped(report.checks, check_json)},
                  {"env",

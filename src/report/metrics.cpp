@@ -4,6 +4,7 @@ namespace preflight {
 namespace {
 
 constexpr Gauge go_gauge{"go", "1 if the job may start."};
+constexpr Gauge sure_gauge{"sure", "1 if the launch was read and the GPUs were looked at."};
 constexpr Gauge info_gauge{"info", "What was judged."};
 constexpr Gauge checks_gauge{"checks", "Checks by status."};
 constexpr Gauge findings_gauge{"findings", "Findings by id."};
@@ -41,6 +42,7 @@ std::uint64_t& Metrics::sample_of(const std::string& host, const Gauge& gauge, s
 
 void Metrics::add_node(const NodeTotals& node) {
     sample_of(node.host, go_gauge) = node.go ? 1 : 0;
+    sample_of(node.host, sure_gauge) = node.sure ? 1 : 0;
     sample_of(node.host, info_gauge,
               {{"profile", node.profile}, {"nccl", node.nccl_version}, {"transport", node.transport}}) = 1;
     for (const std::string& status : names_of(Status{})) {

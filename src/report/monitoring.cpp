@@ -11,13 +11,27 @@ namespace {
 std::map<std::string, NodeTotals> totals_by_host(const Report& report) {
     if (report.snapshots.empty()) return {{report.host, totals_of(report, false)}};
     std::map<std::string, NodeTotals> nodes;
-    for (const NodeTotals& snapshot : report.snapshots)
-        nodes.try_emplace(snapshot.host, snapshot).first->second.go &= snapshot.go;
+    for (const NodeTotals& snapshot : report.snapshots) {
+        NodeTotals& node = nodes.try_emplace(snapshot.host, snapshot).first->second;
+        node.go &= snapshot.go;
+        node.sure &= snapshot.sure;
+    }
     const Severity stops = report.count(Severity::fail) > 0 ? Severity::fail : Severity::warn;
     for (const Finding& finding : report.findings)
         for (const std::string& host : finding.nodes)
             if (!report.go() && finding.severity >= stops && nodes.contains(host)) nodes.at(host).go = false;
     return nodes;
+}
+
+std::string first_line_of_brief(const Report& report) {
+    if (report.go() && !report.sure()) return "UNSURE " + blind_spot_line(report.blind_spots.front(), report);
+    // With faults of both kinds the job's decides the exit status, so it comes first here too.
+    const Finding* reason =
+        first(report.findings, [](const Finding& f) { return f.severity == Severity::fail && f.owner == Owner::job; });
+    if (reason == nullptr) reason = first(report.findings, &Finding::is_alarm);
+    const char* decision = report.go() ? "GO" : "NO-GO";
+    if (reason == nullptr) return sformat("{} {} checks passed", decision, report.count(Status::passed));
+    return sformat("{} {}{}: {}", decision, reason->id, on_nodes(*reason), reason->message);
 }
 
 } // namespace
@@ -26,19 +40,11 @@ std::string render_brief(const Report& report) {
     constexpr std::size_t longest = 4095; // a termination log holds 4,096 bytes
     constexpr std::size_t longest_reason = 200;
     constexpr std::size_t longest_line = 700;
-    const auto alarms = filtered(report.findings, &Finding::is_alarm);
-    // With faults of both kinds the job's decides the exit status, so it comes first here too.
-    const Finding* reason =
-        first(alarms, [](const Finding& f) { return f.severity == Severity::fail && f.owner == Owner::job; });
-    if (reason == nullptr && !alarms.empty()) reason = &alarms.front();
-    const std::string decision = report.go() ? "GO" : "NO-GO";
-    std::string text = reason != nullptr
-                           ? sformat("{} {}{}: {}", decision, reason->id, on_nodes(*reason), reason->message)
-                           : sformat("{} {} checks passed", decision, report.count(Status::passed));
-    text = shortened(printable(text), longest_reason) + "\n";
+    std::string text = shortened(printable(first_line_of_brief(report)), longest_reason) + "\n";
     Strings lines = {sformat("{}{}, profile {}, context {}", report.nodes_checked > 1 ? "" : "host ", report.where(),
                              report.profile, name_of(report.context))};
-    for (const Finding& finding : alarms) lines.push_back(finding_line(finding));
+    append(lines, alarm_lines(report));
+    if (report.go()) lines.push_back(grounds_line(report));
     append(lines, shell_commands(combined(report.advice.recommended)));
     append(lines, mapped(report.waived, waived_line));
     for (const std::string& line : lines) text += shortened(printable(line), longest_line) + "\n";

@@ -5,7 +5,9 @@
 #include "plan/shared_memory.h"
 
 #include "base/lists.h"
+#include "engine/blind_spots.h"
 #include "engine/doubts.h"
+#include "job/launcher_traits.h"
 
 namespace preflight {
 namespace {
@@ -111,6 +113,30 @@ void describe_job(const Facts& facts, const Plan& plan, PlanSummary& summary) {
                                         [](const Remark& line) { return sformat("{} ({})", line.place, line.text); }));
 }
 
+std::string instead_of_launcher(const Facts& facts, const Plan& plan) {
+    const Reading& reading = reading_of(facts.job);
+    if (unread_launch(facts, plan)) return "none was read";
+    const MainCommand command = reading.main_command.value_or({});
+    if (!reading.has_command && plan.shape.local_rank) return "this is a rank that has been started";
+    if (!reading.has_command || command.kind == MainCommand::Kind::chore)
+        return "none given, so this is about the node";
+    const std::string& program = reading.framework.empty() ? command.name : reading.framework;
+    return sformat("{}{}, with no launcher", program.empty() ? "a program" : program,
+                   command.place.starts_with('/') ? " at " + command.place : "");
+}
+
+void describe_launch(const Facts& facts, const Plan& plan, PlanSummary& summary) {
+    summary.launchers = mapped(facts.job.launch, [&](const LaunchStage& stage) {
+        return LauncherSeen{launcher_name(stage, facts.job), stage.place};
+    });
+    if (summary.launchers.empty()) summary.instead_of_launcher = instead_of_launcher(facts, plan);
+    if (!plan.rendezvous) return;
+    const std::string& host = plan.rendezvous->host;
+    summary.meeting_point = host;
+    if (const std::optional<int>& port = plan.rendezvous->port)
+        summary.meeting_point = sformat("{}:{}", has_text(host, ":") ? "[" + host + "]" : host, *port);
+}
+
 /// Each only if nothing that it follows from is in doubt.
 void add_bounds(const Facts& facts, const Plan& plan, PlanSummary& summary) {
     if (!plan.release.known() || plan.settings.unread) return;
@@ -123,7 +149,7 @@ void add_bounds(const Facts& facts, const Plan& plan, PlanSummary& summary) {
 
 void add_communicators(const Job& job, const Plan& plan, std::optional<std::int64_t> switch_slots,
                        PlanSummary& summary) {
-    summary.ranks = stated_ranks(plan);
+    if (plan.shape.world_size || plan.shape.local_ranks) summary.ranks = stated_ranks(plan);
     if (!summary.ranks && job.parallel.contains("dp")) summary.ranks = ranks_of(job.parallel);
     if (const auto& sizes = reading_of(job).parallelism; !summary.ranks && sizes && sizes->is_whole)
         summary.ranks = sizes->product;
@@ -150,7 +176,8 @@ void set_measurement(PlanSummary& summary, const std::optional<Measurement>& mea
 }
 
 PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job, std::optional<std::int64_t> switch_slots) {
-    PlanSummary summary;
+    PlanSummary summary{.has_tried_hardware = facts.trials.has_value()};
+    describe_launch(facts, plan, summary);
     if (plan.shape.nodes && sees_job) summary.nodes = plan.shape.nodes->value;
     if (plan.shape.local_ranks) summary.local_ranks = plan.shape.local_ranks->value;
     const auto add = [&](const char* heading, const std::function<std::string()>& describe) {

@@ -11,6 +11,11 @@ struct VariableInEffect {
     std::string origin;
 };
 
+struct LauncherSeen {
+    std::string name;
+    std::string place; ///< its file and line; empty on COMMAND's own line
+};
+
 /// The widest all-reduce that --live timed.
 struct Measurement {
     int nodes = 1;
@@ -21,6 +26,9 @@ struct Measurement {
 
 /// The plan as a report shows it. An empty text is something that is unknown, or that there is none of.
 struct PlanSummary {
+    std::vector<LauncherSeen> launchers; ///< outermost first
+    std::string instead_of_launcher;     ///< for people, if there is none
+    std::string meeting_point;           ///< a host, and its port if that is fixed
     std::string program;
     std::string nccl_path;
     std::string nccl_version;
@@ -34,6 +42,7 @@ struct PlanSummary {
     std::string plugin;
     std::optional<bool> gpudirect;
     std::optional<bool> nvls;
+    bool has_tried_hardware = false;
     std::optional<int> nodes;
     std::optional<int> local_ranks;
     std::optional<std::int64_t> communicators; ///< with two or more GPUs of this node, the default group aside

@@ -8,11 +8,11 @@ namespace {
 
 Colour colour_of_verdict(const Report& report) {
     if (report.decision != Decision::go) return Colour::red;
-    return report.verdict() == Verdict::pass ? Colour::green : Colour::yellow;
+    return report.is_plain_go() ? Colour::green : Colour::yellow;
 }
 
 std::string headline(const Report& report, const Style& style, bool one_line) {
-    const std::string decision = decision_text(report.decision);
+    const std::string decision = decision_text(report);
     const Colour colour = colour_of_verdict(report);
     const std::string about =
         printable(trim(sformat("{}  profile {}  {}", report.host, report.profile, coverage(report))));
@@ -20,9 +20,18 @@ std::string headline(const Report& report, const Style& style, bool one_line) {
     std::string sums = totals(report) + (one_line && !slots.empty() ? ", " + slots : "");
     if (one_line && report.plan.all_reduce)
         sums += sformat(", busbw {:.1f} GB/s", report.plan.all_reduce->bandwidth.bus);
-    const bool fits = one_line || decision.size() + about.size() + sums.size() + 6 <= style.width;
+    if (one_line) sums += printable("; " + grounds_line(report));
+    // What an unsure report lacks comes on the next line.
+    const bool fits = one_line || is_unsure(report) || decision.size() + about.size() + sums.size() + 6 <= style.width;
     return sformat("{}  {}{}{}\n", painted(decision, colour, style), about,
                    fits ? "    " : "\n" + std::string(decision.size() + 2, ' '), sums);
+}
+
+std::string blind_spots_text(const Report& report, const Style& style) {
+    std::string text;
+    for (const BlindSpot& spot : report.blind_spots)
+        text += wrapped("  ", missing_text(spot, report), style.width) + wrapped("  fix: ", spot.fix, style.width);
+    return text;
 }
 
 std::string finding_text(const Finding& finding, const std::string& label, const Style& style) {
@@ -45,6 +54,10 @@ std::string findings_text(const Report& report, const Style& style) {
     std::string text;
     for (const Finding& finding : report.findings) {
         if (!is_shown(finding)) continue;
+        if (finding.is_blind_spot && is_unsure(report)) {
+            text += "\n" + printable(reference_line(finding)) + "\n";
+            continue;
+        }
         text +=
             finding_text(finding, painted(upper(name_of(finding.severity)), colour_of(finding.severity), style), style);
         text += wrapped("  fix: ", finding.fix, style.width);
@@ -107,14 +120,15 @@ std::string checks_text(const Report& report, const Style& style) {
 } // namespace
 
 std::string render_text(const Report& report, const Style& style) {
-    const bool one_line = style.brief_pass && !style.verbose && report.verdict() == Verdict::pass;
+    const bool one_line = style.brief_pass && !style.verbose && report.is_plain_go();
     std::string text = headline(report, style, one_line);
+    if (is_unsure(report)) text += blind_spots_text(report, style);
     text += applied_text(report.applied, style);
     if (one_line && !report.plan.not_run.empty()) text += wrapped("  not followed  ", report.plan.not_run, style.width);
     if (one_line) return text + untried_text(report, style);
     if (!report.label.empty()) text += wrapped("", "(" + report.label + ")", style.width);
     text += "\n";
-    for (const auto& [heading, line] : report.plan.lines)
+    for (const auto& [heading, line] : first_screen(report))
         text += wrapped(sformat("  {:<11}", heading), line, style.width);
     text += untried_text(report, style);
     text += findings_text(report, style);

@@ -55,6 +55,12 @@ Finding finding_for(const Rule& rule, const Input& in) {
             else if (!value.empty() && test.comparison != Test::Operator::is_set)
                 add_once(finding.evidence, sformat("{} is {}", test.name, value));
         }
+    const auto holds = [&](const Condition& condition) { return condition.holds(in).value_or(false); };
+    if (!rule.fail_if.empty() && all(rule.fail_if, holds)) {
+        finding.severity = Severity::fail;
+        finding.evidence.push_back("this job is sure to meet it: " +
+                                   join(mapped(rule.fail_if, &Condition::text), "; "));
+    }
     if (!rule.sources.empty()) finding.evidence.push_back(rule.sources.front());
     if (!rule.cure.empty()) finding.cures = {rule.cure};
     return finding;
@@ -104,8 +110,8 @@ bool Rule::matches(const Input& in) const {
 }
 
 Rule read_rule(const TomlValue& row, const Strings& families) {
-    row.allow_keys({"id", "summary", "from", "below", "when", "severity", "owner", "effect", "fix", "set", "unset",
-                    "cost", "sources", "confidence", "reported_by", "example", "near_miss"});
+    row.allow_keys({"id", "summary", "from", "below", "when", "fail_if", "severity", "owner", "effect", "fix", "set",
+                    "unset", "cost", "sources", "confidence", "reported_by", "example", "near_miss"});
     Rule rule{.id = row.at("id").as_text(),
               .summary = row.at("summary").as_text(),
               .from = read_release(row, "from"),
@@ -121,6 +127,7 @@ Rule read_rule(const TomlValue& row, const Strings& families) {
         row.at("id").refuse(sformat("the id '{}' should look like {}.lower-case-words", rule.id, families.front()));
     if (const TomlValue* owner = row.find("owner")) rule.owner = owner->as_enum<Owner>();
     if (const TomlValue* when = row.find("when")) rule.conditions = mapped(when->as_list(), read_condition);
+    if (const TomlValue* fail_if = row.find("fail_if")) rule.fail_if = mapped(fail_if->as_list(), read_condition);
     if (const TomlValue* sources = row.find("sources")) rule.sources = sources->as_texts();
     if (!rule.from && !rule.below && rule.conditions.empty() && rule.reported_by.empty())
         row.refuse("a rule needs 'from', 'below' or 'when', or it would match every job");
@@ -139,6 +146,8 @@ std::vector<Rule> parse_rules(const std::string& text, const std::string& source
 std::string explanation_of(const Rule& rule) {
     std::string explanation = sformat("{} It affects {}", rule.effect, rule.range_text());
     if (!rule.conditions.empty()) explanation += ", when: " + join(mapped(rule.conditions, &Condition::text), "; ");
+    if (!rule.fail_if.empty())
+        explanation += ". It is a failure if also: " + join(mapped(rule.fail_if, &Condition::text), "; ");
     explanation += sformat(".\n\nFix: {}.", rule.fix);
     if (!rule.sources.empty())
         explanation += sformat("\n\nSource{}: {}", rule.confidence.empty() ? "" : " (" + rule.confidence + ")",
@@ -147,7 +156,7 @@ std::string explanation_of(const Rule& rule) {
 }
 
 Check check_for(const Rule& rule) {
-    const bool tests_signal = any(rule.conditions, [](const Condition& condition) {
+    const bool tests_signal = !rule.fail_if.empty() || any(rule.conditions, [](const Condition& condition) {
         return any(condition.alternatives, [](const std::vector<Test>& tests) { return any(tests, &Test::signal); });
     });
     const bool of_the_node = rule.owner == Owner::node && !rule.from && !rule.below;

@@ -14,6 +14,7 @@ struct Rule {
     std::optional<Version> from; ///< NCCL releases
     std::optional<Version> below;
     std::vector<Condition> conditions;
+    std::vector<Condition> fail_if; ///< where these hold too, the harm is certain
     Severity severity = Severity::warn;
     Owner owner = Owner::job;
     std::string effect;

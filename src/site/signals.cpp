@@ -128,6 +128,47 @@ std::string vgpu_without_memory_pools(const Input& in) {
     }));
 }
 
+std::string torch_wheel_cuda(const Input& in) {
+    const Strings parts = split(in.facts.software->program.torch.value_or(Torch{}).version, "+");
+    if (parts.size() != 2 || !parts.back().starts_with("cu")) return "";
+    const std::optional<std::int64_t> digits = parse_integer(parts.back().substr(2));
+    return digits ? sformat("{}.{}", *digits / 10, *digits % 10) : "";
+}
+
+std::string nvlink_without_switch(const Input& in) {
+    return yes_if(
+        any(in.plan.gpus->used, [](const JobGpu& gpu) { return nvlinks_up(gpu) > 0 && !behind_nvswitch(gpu); }));
+}
+
+/// The step is NCCL's for the job's slowest kind of path, and never more than an eighth of the buffer.
+std::string chunk_exceeds_step(const Input& in) {
+    constexpr std::int64_t kibibyte = 1 << 10;
+    const Settings& settings = in.plan.settings;
+    const std::int64_t chunk = settings.number("NCCL_CHUNK_SIZE", 0);
+    if (chunk <= 0) return "";
+    std::int64_t step = settings.number("NCCL_P2P_NET_CHUNKSIZE", 128 * kibibyte);
+    if (!in.plan.shape.spans_nodes())
+        step = all(in.plan.gpus->used, [](const JobGpu& gpu) { return nvlinks_up(gpu) > 0; })
+                   ? settings.number("NCCL_P2P_NVL_CHUNKSIZE", 512 * kibibyte)
+                   : settings.number("NCCL_P2P_PCI_CHUNKSIZE", 128 * kibibyte);
+    return yes_if(chunk > std::min(step, settings.number("NCCL_BUFFSIZE", 4096 * kibibyte) / 8));
+}
+
+std::string interface_without_numa_node(const Input& in) {
+    const auto lacks_node = [](const ChosenInterface& chosen) {
+        const std::optional<PciDevice>& pci = *chosen.interface.pci;
+        return pci && pci->numa_node < 0;
+    };
+    const auto has_node = [](const JobGpu& gpu) { return gpu.pci != nullptr && gpu.pci->numa_node >= 0; };
+    return yes_if(in.plan.network->transport == Transport::socket && any(in.plan.sockets->others, lacks_node) &&
+                  any(in.plan.gpus->used, has_node));
+}
+
+std::string istio_sidecar(const Input& in) {
+    constexpr int inbound_port = 15006;
+    return yes_if(contains(*in.facts.system->network->listening_ports, inbound_port));
+}
+
 std::vector<Signal> job_signals() {
     return {
         {"nccl", "the loaded release", [](const Input& in) { return in.plan.release->text(); }},
@@ -141,6 +182,10 @@ std::vector<Signal> job_signals() {
              return yes_if(in.plan.nccl() != nullptr && has_text(in.plan.nccl()->path, "/nvidia/nccl/lib/"));
          }},
         {"torch", "its release, if the program has it", torch_release},
+        {"torch_wheel_cuda", "the CUDA release in the version of PyTorch's own wheel", torch_wheel_cuda},
+        {"nvlink_without_switch", "the job's GPUs are linked to each other directly", nvlink_without_switch,
+         need::gpus},
+        {"chunk_exceeds_step", "NCCL_CHUNK_SIZE is more than a step of send and receive holds", chunk_exceeds_step},
         {"preloads", "the paths of the preloaded libraries, libnccl aside", preloads},
         {"tuner", "the path of the tuner plugin that NCCL will load", tuner},
         {"one_node", "the job is known to have one node",
@@ -153,6 +198,10 @@ std::vector<Signal> job_signals() {
         {"meshes", "the job declares a mesh", [](const Input& in) { return yes_if(!in.facts.job.meshes.empty()); }},
         {"framework", "the one that COMMAND is seen to run, as in vLLM",
          [](const Input& in) { return in.facts.job.reading->framework; }},
+        {"broadcasts_or_gathers", "the framework or the program's source is seen to, on several ranks",
+         [](const Input& in) {
+             return yes_if(surely_runs_one_of({"Broadcast", "AllGather"}, in.facts.job, in.plan));
+         }},
         {"symmetric_memory", "vLLM or SGLang is told to use NCCL's", symmetric_memory},
         {"devices_out_of_order", "CUDA_VISIBLE_DEVICES shuffles the GPUs", devices_out_of_order, need::gpus},
         {"nvls", "NCCL will use NVLS", [](const Input& in) { return yes_if(in.plan.nvls->is_on()); }},
@@ -201,6 +250,11 @@ std::vector<Signal> network_signals() {
              return any_used_port(
                  in, [](const Port& port) { return port.adapter->pci && port.adapter->pci->numa_node < 0; });
          }},
+        {"interface_without_numa_node", "NCCL's sockets use one with NUMA node -1, and a GPU has a node",
+         interface_without_numa_node, need::rails},
+        {"adapters", "the names of the RDMA ports that are used",
+         [](const Input& in) { return join(mapped(in.plan.network->used_ports(), &Port::label), " "); }, need::network},
+        {"istio_sidecar", "Istio's proxy listens in this pod", istio_sidecar},
         {"gid_gap", "NCCL chooses from a GID table whose first entries are not this process's",
          [](const Input& in) { return any_used_port(in, has_gid_gap); }},
         {"gpudirect_turned_off", "NCCL_NET_GDR_LEVEL is LOC or 0",

@@ -14,6 +14,7 @@ H200, GB200 = 'base = "h200"\n', 'base = "gb200"\n'
 ONE_SLOT = H200 + "multicast.free_slots = 1\n"
 TWO_COMMUNICATORS, TWO_HOSTS = "--ranks=4 --communicators=2", "--hosts=2 --ranks=2 --all-reduce"
 NO_LIBMLX5 = H200 + 'remove = ["/usr/lib/x86_64-linux-gnu/libmlx5.so.1"]\n'
+NIC_WITHOUT_NODE = 'base = "pcie-2gpu"\nfiles."/sys/class/net/eth0/device/numa_node" = "-1"\n'
 AMD = '<system version=\\"1\\"><cpu numaid=\\"0\\" arch=\\"x86_64\\" vendor=\\"AuthenticAMD\\"/></system>'
 ON_AMD = f'base = "pcie-2gpu"\ngpus.count = 4\nenv.NCCL_TOPO_FILE = "/t.xml"\nfiles."/t.xml" = "{AMD}"\n'
 EMPTY_PLUGIN = H200 + 'library.plugin.path = "/opt/net.so"\nenv.NCCL_NET_PLUGIN = "/opt/net.so"\n'
@@ -43,6 +44,8 @@ SCENES = [
     Scene("nvls-bind-is-fatal", ONE_SLOT, TWO_COMMUNICATORS, "FAILED in communicator 2", "2.29.3", "2.28.9"),
     Scene("nvls-slots-eased", H200, "--ranks=8 --all-reduce", r"all-reduce 1: .*multicast_slots=1", "2.32.3", "2.31.2"),
     Scene("nvls-slots-eased", ONE_SLOT, TWO_COMMUNICATORS, "FAILED in communicator 2", "2.32.7"),
+    Scene("interface-without-numa-node", NIC_WITHOUT_NODE, "--ranks=2", "SIGSEGV", "2.22.3", "2.24.3"),
+    Scene("queue-pairs-out-of-range", H200 + 'env.NCCL_IB_QPS_PER_CONNECTION = "256"', TWO_HOSTS, "FAILED", "2.30.7"),
     Scene("crash-without-mlx5", NO_LIBMLX5, "--ranks=2", "SIGSEGV", "2.28.9", "2.29.3"),
     Scene(
         "no-fallback-to-ring",

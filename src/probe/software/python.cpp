@@ -161,6 +161,7 @@ PythonPackages read_python_packages(const std::string& python, const Environment
         }
         // Wheels overwrite each other only within one folder.
         if (packages.nccl_wheels.empty()) packages.nccl_wheels = distributions(folder, "nvidia_nccl_");
+        if (packages.jaxlib.empty()) packages.jaxlib = distributions(folder, "jaxlib-")["jaxlib"];
     }
     return packages;
 }

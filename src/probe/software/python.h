@@ -12,6 +12,7 @@ struct PythonPackages {
     std::string torch_dir; ///< empty if torch is not installed
     std::optional<Torch> torch;
     std::map<std::string, std::string> nccl_wheels;
+    std::string jaxlib; ///< its version
 };
 
 PythonPackages read_python_packages(const std::string& python, const Environment& environment);

@@ -99,6 +99,7 @@ Software probe_software(const ProbeRequest& request) {
     if (!framework_of(request.job).uses_torch) packages.torch.reset(); // often there only to load data
     program.torch = packages.torch;
     program.nccl_wheels = packages.nccl_wheels;
+    program.jaxlib = packages.jaxlib;
 
     const Strings plugins = plugin_names(environment);
     const Strings extensions = extension_names(environment);

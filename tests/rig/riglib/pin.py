@@ -11,6 +11,7 @@ from .trial import Run, Trial
 
 ABSENT = "(absent)"
 SHOWN_APART = ("verdict", "go", "findings", "checks")
+NOT_PINNED = ("not_seen", "untried", "plan.launchers", "plan.meeting_point")
 # What the node takes from the machine.
 MASKS = {
     rf"(/usr)?{LIB_DIR.removeprefix('/usr')}": "{libdir}",
@@ -38,7 +39,8 @@ def _brief_plan(plan: dict[str, Any]) -> dict[str, Any]:
 
 def _values(report: dict[str, Any]) -> dict[str, str]:
     shown = {key: value for key, value in report.items() if key not in SHOWN_APART}
-    return _flat(shown | {"plan": _brief_plan(report["plan"])} if report else {})
+    values = _flat(shown | {"plan": _brief_plan(report["plan"])} if report else {})
+    return {path: value for path, value in values.items() if path not in NOT_PINNED}
 
 
 def _differences(ours: dict[str, str], reference: dict[str, str]) -> dict[str, str]:

@@ -58,6 +58,39 @@ const Examples env_examples = {
          s.write_conf("NCCL_ALGO", "Tree");
          s.release(fault ? Version{2, 24, 3} : Version{2, 23, 4});
      }},
+    {"env.no-algorithm-left", Severity::fail,
+     [](Scene& s, bool fault) {
+         s.write_conf("NCCL_ALGO", fault ? "Tree" : "allreduce:Tree");
+         s.launch("torchrun --nproc-per-node 8 t.py", {{"/job/t.py", "model = DDP(model)\n"}});
+     }},
+    {"env.no-algorithm-left", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.write_conf("NCCL_ALGO", fault ? "Tree" : "Ring");
+         s.launch("torchrun --nproc-per-node 8 t.py", {{"/job/t.py", "dist.all_reduce(x)  # no DDP(x)\n"}});
+     }},
+    {"env.invalid-algorithm", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.write_conf("NCCL_ALGO", fault ? "Butterfly" : "Ring");
+         s.release({newest_examined.major, newest_examined.minor + 1});
+     }},
+    {"nccl.missing", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.program() = {.path = "/jax/bin/python", .source = ProgramSource::named, .jaxlib = std::string("0.4.20")};
+         if (fault) s.libraries().nccl.reset();
+     }},
+    {"rdma.unknown-device", Severity::fail,
+     [](Scene& s, bool fault) { s.set("NCCL_NET_FORCE_MERGE", fault ? "mlx5_0,mlx5_77" : "mlx5_0,mlx5_1"); }},
+    {"rdma.unknown-device", Severity::fail,
+     [](Scene& s, bool fault) {
+         s.set("NCCL_OOB_NET_ENABLE", "1");
+         s.set("NCCL_OOB_NET_IFNAME", fault ? "eth0" : "mlx5");
+     }},
+    {"rdma.foreign-device", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.make_efa();
+         s.adapter().efa = false;
+         if (fault) s.facts.verbs->devices.at(1).error = VendorError{"ibv_open_device", 1, "Operation not permitted"};
+     }},
     {"env.not-read", Severity::info,
      [](Scene& s, bool fault) { s.write_conf(fault ? "NCCL_TIMEOUT" : "NCCL_VERSION", "60"); }},
     {"env.plugin-overrides", Severity::info,

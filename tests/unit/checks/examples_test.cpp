@@ -1,4 +1,6 @@
 // What holds of every check, tried on its examples.
+#include <re2/re2.h>
+
 #include "compare/comparison.h"
 #include "unit/checks/blanking.h"
 #include "unit/checks/scene.h"
@@ -82,6 +84,19 @@ TEST_CASE("each check finds its fault, and names the subjects") {
         CHECK(all(outcome.findings,
                   [](const Finding& finding) { return !finding.subjects.empty() && !finding.fix.empty(); }));
     }
+}
+
+TEST_CASE("a finding that says, with no condition, that the job will crash or hang is a failure") {
+    const Strings patterns = words(source_file("tests/fixtures/certain-harm.txt"), "\n");
+    const RE2 harm("(?i)" + patterns.at(1));
+    const RE2 condition("(?i)" + patterns.at(2));
+    for (const Example& example : all_examples())
+        for (const Finding& finding : outcome_in(example.scene(true), check_of(example)).findings) {
+            if (finding.severity != Severity::warn || !RE2::PartialMatch(finding.message, harm)) continue;
+            CAPTURE(example.id);
+            CAPTURE(finding.message);
+            CHECK(RE2::PartialMatch(finding.message + join(finding.evidence), condition));
+        }
 }
 
 TEST_CASE("each check is quiet on its near miss") {

@@ -5,6 +5,24 @@ namespace preflight {
 const Examples job_examples = {
     {"job.not-understood", Severity::warn,
      [](Scene& s, bool fault) { s.launch(fault ? "apptainer exec i.sif torchrun t.py" : "nice torchrun t.py"); }},
+    {"job.not-understood", Severity::warn,
+     [](Scene& s, bool fault) { s.launch(fault ? "helm install x ./chart" : "python t.py"); }},
+    {"gpu.not-judged", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.facts.devices->amd_gpus = true;
+         if (fault) s.facts.devices->gpus.clear();
+     }},
+    {"socket.no-store-host", Severity::fail,
+     [](Scene& s, bool fault) {
+         s.add_interface({.name = "eth9", .running = true}, "10.9.0.2");
+         s.launch(sformat("torchrun --nnodes 2 --rdzv-backend c10d --rdzv-endpoint 10.9.0.2 {} t.py",
+                          fault ? "" : "--rdzv-conf is_host=1"));
+     }},
+    {"socket.port-taken", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.network().listening_ports = std::vector{29400};
+         s.launch(sformat("torchrun --rdzv-backend c10d --rdzv-endpoint localhost:{} t.py", fault ? 29400 : 0));
+     }},
     {"job.lines-not-run", Severity::info,
      [](Scene& s, bool fault) {
          s.launch("bash t.sh", {{"/job/t.sh", sformat("module {}\ntorchrun t.py", fault ? "load nccl" : "list")}});
@@ -29,7 +47,7 @@ const Examples job_examples = {
          s.facts.nvml->gpus.clear();
          s.facts.cuda->devices.clear();
      }},
-    {"job.srun-forgotten", Severity::warn,
+    {"job.srun-forgotten", Severity::fail,
      [](Scene& s, bool fault) {
          s.facts.environment = {{"SLURM_JOB_ID", "1"}, {"SLURM_NODEID", "0"}, {"SLURM_NNODES", "2"}};
          s.launch(sformat("{} torchrun --nnodes 2 --rdzv-backend c10d t.py", fault ? "" : "srun"));

@@ -59,6 +59,17 @@ std::vector<SceneWord> hardware_words() {
          [](Scene& s, V v) {
              if (v.as_flag()) s.adapter().pci->numa_node = -1;
          }},
+        {"interface_without_numa_node",
+         [](Scene& s, V v) {
+             for (Interface& interface : s.network().interfaces)
+                 if (v.as_flag()) interface.pci = std::optional(PciDevice{.address = "0000:f0:00.0"});
+         }},
+        {"nvlink_without_switch",
+         [](Scene& s, V v) {
+             for (NvLink& link : *s.gpu().nvlinks) link.to_switch = !v.as_flag();
+         }},
+        {"adapter_name", [](Scene& s, V v) { s.adapter().name = s.facts.verbs->devices.at(1).name = v.as_text(); }},
+        {"listening", [](Scene& s, V v) { s.network().listening_ports = std::vector{count_in(v)}; }},
         {"mlx5_adapters",
          [](Scene& s, V v) {
              int left = count_in(v);
