@@ -45,6 +45,7 @@ struct Signature {
     Role role = Role::cause;
     Author author = Author::rank;
     bool is_symptom = false;
+    bool is_vague = false;
     std::string family = "unknown";
     std::string finding;
     std::string message;

@@ -299,6 +299,61 @@ TEST_CASE("triage: ranks that never finish their start") {
     CHECK(verdict(of_lines({begins(0), begins(2), warning(1, "Too many open files")})) == "open-files 1 node0");
 }
 
+TEST_CASE("triage: a release that announces no start can leave one unfinished too") {
+    const std::string chose = from_nccl(0) + "NCCL INFO Using network IB\nNCCL version 2.14.3+cuda11.7";
+    CHECK(verdict(of_lines({chose})) == "start-unfinished ? ?");
+    CHECK(verdict(of_lines({chose, world(1)})) == "clean");
+    CHECK(verdict(of_lines({chose, "step 1"})) == "clean");
+}
+
+TEST_CASE("triage: an error in unknown words counts if nothing follows it and nothing says more") {
+    const std::string error = "1: solver: error: the mesh has no cells";
+    const std::string exited = "srun: error: node0: task 1: Exited with exit code 1";
+    CHECK(verdict(of_lines({error})) == "other-error 1 ?");
+    CHECK(verdict(of_lines({error, exited})) == "other-error 1 node0");
+    CHECK(verdict(of_lines({error, "giving up"})) == "other-error 1 ?");
+    CHECK(verdict(of_lines({error, "a", "b", "c", "d"})) == "clean");
+    CHECK(verdict(of_lines({"step 1", "FATAL: the disk has gone"})) == "other-error ? ?");
+    const std::string retry = "connect to 10.0.0.2:7000 failed, retry in 1 s";
+    CHECK(verdict(of_lines({"step 1", retry, retry, retry})) == "other-retries ? ?");
+    CHECK(verdict(of_lines({retry, retry, retry, "step 1"})) == "clean");
+    CHECK(verdict(of_lines({"step 1", error})) == "clean");
+    CHECK(verdict(of_lines({error, "a", "b", "c", "d", exited})) == "exit-code 1 node0");
+    CHECK(verdict(of_lines({"0: " + watchdog, error})) == "timeout ? ?");
+    CHECK(verdict(of_lines({error, "[rank0]: NCCL Error 2: unhandled system error"})) == "nccl-summary 0 ?");
+}
+
+TEST_CASE("triage: a log that starts or ends inside a traceback") {
+    const std::string cut = "[rank3]: Traceback (most recent call last):\n[rank3]:   File \"a.py\", line 3, in main";
+    CHECK(verdict(of_lines({cut, "[rank3]:     train()"})) == "traceback-cut 3 ?");
+    CHECK(verdict(of_lines({"[rank0]:" + watchdog, cut})) == "timeout ? ?");
+    CHECK(verdict(of_lines({"Exception ignored in: <function f>", opening})) == "clean");
+    CHECK(verdict(of_lines({opening + "srun: error: node0: task 0: Exited with exit code 1",
+                            "RuntimeError: NCCL operation timed out"})) == "timeout ? ?");
+    const std::string header = "ERROR 04-25 16:14:44 [core.py:390] ";
+    CHECK(of_lines({header + "    raise RuntimeError(f'NCCL error: {e}')", header + "RuntimeError: NCCL error: x"})
+              .cause->evidence[0]
+              .line == 2);
+}
+
+TEST_CASE("triage: of the rows of torchrun's table, its root cause is named") {
+    const auto row = [](int rank) {
+        return sformat("  host      : node0\n  rank      : {0} (local_rank: {0})\n  exitcode  : 1 (pid: 10{0})", rank);
+    };
+    CHECK(verdict(of_lines({row(1), "Root Cause (first observed failure):", row(2)})) == "exit-code 2 node0");
+}
+
+TEST_CASE("triage: of ranks that time out, the one at another line of the program is named") {
+    const auto waits_at = [](int rank, int line) {
+        return sformat("[rank{0}]: Traceback (most recent call last):\n[rank{0}]:   File \"a.py\", line {1}, in main\n"
+                       "[rank{0}]: RuntimeError: Timed out waiting 1800000ms for recv operation",
+                       rank, line);
+    };
+    CHECK(verdict(of_lines({waits_at(0, 7), waits_at(1, 9), waits_at(2, 7)})) == "timeout 1 ?");
+    CHECK(verdict(of_lines({waits_at(0, 7), waits_at(1, 7), waits_at(2, 7)})) == "timeout ? ?");
+    CHECK(verdict(of_lines({waits_at(0, 7), waits_at(1, 9)})) == "timeout ? ?");
+}
+
 TEST_CASE("triage: ranks and hosts from a logger's header, and from siblings") {
     CHECK(verdict(of_lines({"[2026-02-03 08:19:40 TP3] Scheduler hit an exception: " + opening + "KeyError: 1"})) ==
           "python-exception 3 ?");

@@ -15,15 +15,21 @@ struct Track {
     std::size_t next = 0;
 };
 
-/// Empty if the two can be one collective. NCCL sees only the count of elements, and not their shape.
+/// NCCL sees only the count of elements, and not their shape.
+bool sizes_agree(const Call& a, const Call& b) {
+    if (has_text(a.kind, "all_to_all") || a.kind.ends_with("_oop")) return true;
+    // Only the root of these has a tensor for each rank, and releases differ in which side they record it on.
+    if (is_one_of(a.kind, {"scatter", "gather"})) return a.largest_tensor == b.largest_tensor;
+    // These take a list with a tensor for each rank, and the tensors may differ in size.
+    if (a.kind == "all_gather") return a.outputs == b.outputs;
+    if (a.kind == "reduce_scatter") return a.inputs == b.inputs;
+    return a.inputs == b.inputs && a.outputs == b.outputs;
+}
+
+/// Empty if the two can be one collective.
 std::string difference_between(const Call& a, const Call& b) {
     if (a.kind != b.kind) return "kind";
-    const bool uneven = has_text(a.kind, "all_to_all") || a.kind.ends_with("_oop");
-    // Only the root of these has a tensor for each rank, and releases differ in which side they record it on.
-    const bool lopsided = is_one_of(a.kind, {"scatter", "gather"});
-    const bool same_size =
-        lopsided ? a.largest_tensor == b.largest_tensor : a.inputs == b.inputs && a.outputs == b.outputs;
-    if (!uneven && !same_size) return "size";
+    if (!sizes_agree(a, b)) return "size";
     return a.types == b.types || a.types.empty() || b.types.empty() ? "" : "type";
 }
 

@@ -177,16 +177,15 @@ void Dumps::read_entries(Tree::Id entries, std::map<std::string_view, int>& grou
         const bool follows_gap = record != std::exchange(next_record, record + 1);
         dump.lost_entries = dump.lost_entries || follows_gap;
         const std::optional<std::int64_t> number = tree_.number(tree_.field(item, "p2p_seq_id"));
-        const Entry* last = dump.entries.empty() ? nullptr : &dump.entries.back();
-        const bool in_batch = last != nullptr && !follows_gap && last->group == entry.group &&
-                              last->sequence == entry.sequence && number == batch_number;
+        const bool has_open_call = !dump.entries.empty() && !call_of(dump.entries.back()).closes_batch();
+        const bool follows_call = has_open_call && !follows_gap && dump.entries.back().group == entry.group;
         // A dump of only the active entries leaves out a closing one that has completed.
-        if (follows_gap && number && dump.entries.size() > batch_start + 1 && call_of(*last).kind != "coalesced")
+        if (has_open_call && follows_gap && number && dump.entries.size() > batch_start + 1)
             close_batch(Stage::completed);
-        if (call_of(entry).kind == "coalesced" && last != nullptr && last->group == entry.group && !follows_gap) {
-            entry.between_two = entry.between_two || last->between_two;
-            if (call_of(*last).kind != "coalesced") close_batch(entry.stage);
-        } else if (!in_batch || call_of(*last).kind == "coalesced") {
+        if (follows_call && call_of(entry).closes_batch()) {
+            entry.between_two = entry.between_two || dump.entries.back().between_two;
+            close_batch(entry.stage);
+        } else if (!follows_call || dump.entries.back().sequence != entry.sequence || number != batch_number) {
             batch_start = dump.entries.size();
         }
         batch_number = number;

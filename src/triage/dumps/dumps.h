@@ -20,6 +20,9 @@ struct Call {
     std::uint64_t largest_tensor = 0;
     int own_place = no_number; ///< of a send or a receive, within its group
     int peer_place = no_number;
+
+    /// As "coalesced" and "ALLGATHER_coalesced" do. One with tensors, such as "allreduce_coalesced", is a call itself.
+    bool closes_batch() const { return kind == "coalesced" || (kind.ends_with("_coalesced") && input_shapes.empty()); }
 };
 
 struct Group {

@@ -145,6 +145,22 @@ void demote_what_follows(const Event& stop, std::vector<Suspect>& suspects) {
     }
 }
 
+/// An error in unknown words counts only if it came before the job's end, and nothing known says what went wrong.
+void demote_vague_errors(std::vector<Suspect>& suspects) {
+    FirstLines ends;
+    bool is_known = false;
+    for (const Suspect& suspect : suspects) {
+        if (suspect.event->signature->is_vague) continue;
+        is_known = is_known || suspect.role <= Role::summary;
+        if (suspect.proves_failure()) ends.add(suspect);
+    }
+    for (Suspect& suspect : suspects) {
+        const Event& event = *suspect.event;
+        if (event.signature->is_vague && (is_known || may_be_first(ends.earliest(), event)))
+            suspect.role = Role::harmless;
+    }
+}
+
 /// A job that is stopped after a rank has timed out or lost a peer had failed already.
 void demote_late_orders(std::vector<Suspect>& suspects) {
     std::map<int, const Event*> first_waits; // by log
@@ -161,6 +177,7 @@ void demote_late_orders(std::vector<Suspect>& suspects) {
 } // namespace
 
 void demote_effects(std::vector<Suspect>& suspects) {
+    demote_vague_errors(suspects);
     forgive_shutdown(suspects);
     if (const Event* stop = first_stop_from_outside(suspects)) demote_what_follows(*stop, suspects);
     demote_late_orders(suspects);

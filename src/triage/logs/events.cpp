@@ -64,7 +64,7 @@ void Events::start_log() {
 // Of a repeated message these are kept: the first, the first since more work was done, and the last that was logged.
 std::optional<std::size_t> Events::key_for(const Event& event) {
     const Handling& handling = event.handling;
-    std::size_t key = mixed(event.signature - signatures().data(), event.host);
+    std::size_t key = mixed(std::hash<const Signature*>()(event.signature), event.host);
     for (const int part : {event.stream, event.process, std::max(event.rank, event.group_rank), event.task, event.pid,
                            handling.uncaught ? 1 : 0, handling.logged ? 1 : 0, handling.minor ? 1 : 0})
         key = mixed(key, {reinterpret_cast<const char*>(&part), sizeof part});
@@ -95,6 +95,7 @@ int Events::add(const Piece& piece, const Prefix& prefix, Writer writer, const R
     const Signature& signature = *match.signature;
     Stream& stream = record_.streams[writer.stream];
     Event event{.signature = &signature,
+                .first_line = reading.first_line > 0 ? reading.first_line : piece.line,
                 .host = match.host.empty() ? test_host_in(piece.text) : match.host,
                 .stream_lines = stream.lines,
                 .plain_lines = record_.logs.back().plain_lines,
@@ -114,10 +115,13 @@ int Events::add(const Piece& piece, const Prefix& prefix, Writer writer, const R
     }
     // Nodes that share a log can have the same pids, so a row of torchrun's table is told apart by its rank.
     if (const auto& workers = record_.workers; !workers.empty() && workers.back().line == piece.line &&
-                                               workers.back().stream == writer.stream && signature.is_reported())
+                                               workers.back().stream == writer.stream && signature.is_reported()) {
         event.rank = workers.back().rank;
+        event.failed_first = workers.back().failed_first;
+    }
     if (has_text(prefix.body, "distributed/elastic") || has_text(prefix.body, "distributed.elastic"))
         stream.has_agent = true;
+    if (signature.author == Author::launcher) stream.started_pid.add(event.pid);
 
     const std::optional<std::size_t> key = key_for(event);
     if (!key) return no_number;

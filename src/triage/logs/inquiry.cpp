@@ -110,21 +110,27 @@ private:
     void add_unfinished_start(JobState& job) const {
         const bool torn = any(record_.logs, &Log::has_torn_line);
         const bool any_finished = any(record_.processes, [](const Process& process) {
-            return process.start_line > 0 && process.open_starts == 0;
+            return process.communicator_size > 0 && process.open_starts == 0;
         });
         if (torn && any_finished) return; // the line that ends a start may be one that was torn
+        const bool is_old = any(record_.choices.releases, [](const auto& release) {
+            return leading_number(word_after(release.first, "2.")) < 18;
+        });
         Lead lead{.signature = &signature_named("start-unfinished")};
         std::vector<int> waiting;
         for (int index = -1; const Process& process : record_.processes) {
             ++index;
             const Log& log = record_.logs[record_.streams[process.stream].log];
-            if (process.open_starts == 0 || log.set_aside) continue;
-            if (log.last_progress > process.start_line) return;
+            // Before 2.18 NCCL does not announce a start, and its choice of a network is the first sign of one.
+            const bool only_chose = process.step_log != no_number && process.communicator_size == 0 && is_old;
+            const std::uint64_t start_line = only_chose ? process.step_line : process.start_line;
+            if ((process.open_starts == 0 && !only_chose) || log.set_aside) continue;
+            if (log.last_progress > start_line) return;
             waiting.push_back(ranks_.rank_of_process(index));
             if (lead.evidence.empty())
                 lead.evidence.push_back(
-                    {log.name, process.start_line,
-                     sformat("process {} on {} has Init START and no Init COMPLETE", process.pid, process.host)});
+                    {log.name, start_line,
+                     sformat("process {} on {} began to start and has no Init COMPLETE", process.pid, process.host)});
         }
         if (waiting.empty()) return;
         for (const int rank : waiting) job.note(rank, Standing::waiting);
@@ -179,7 +185,7 @@ private:
         std::set<int> waiting;
         for (const Suspect& other : suspects_)
             if (other.waits() && other.place.rank != no_number) waiting.insert(other.place.rank);
-        Place failed = ranks_.first_failure_near(*suspect.event);
+        Place failed = suspect.waits() ? Place() : ranks_.first_failure_near(*suspect.event);
         if (waiting.contains(failed.rank)) failed = {};
         if (failed.rank == no_number && !waiting.empty() && !suspect.waits()) {
             UniqueNumber remaining; // of the ranks that share the stream, only one may not have been waiting

@@ -16,6 +16,7 @@ struct Match {
     int device = no_number;
 
     bool is(Role role) const { return signature != nullptr && signature->role == role; }
+    bool is_known() const { return signature != nullptr && !signature->is_vague; }
 };
 
 /// The first signature that fits the text; a null one if none does.

@@ -18,7 +18,9 @@ int rank_in_name(const std::string& path) {
     return RE2::PartialMatch(base.starts_with("std") ? path : base, name, &rank) ? plausible(rank) : no_number;
 }
 
-bool is_shared(const Stream& stream) { return stream.process.several || stream.rank.several; }
+bool is_shared(const Stream& stream) {
+    return stream.process.several || stream.rank.several || (stream.has_agent && stream.started_pid.several);
+}
 
 } // namespace
 

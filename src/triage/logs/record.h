@@ -57,6 +57,7 @@ struct Stream {
     UniqueNumber process;
     UniqueNumber rank;
     UniqueNumber group_rank;
+    UniqueNumber started_pid; ///< that its launcher names
     bool several_hosts = false;
     bool has_agent = false;       ///< torchrun wrote here
     bool awaits_progress = false; ///< an error came after its last progress
@@ -109,6 +110,7 @@ struct Handling {
 struct Event {
     const Signature* signature = nullptr;
     Quote quote;
+    std::uint64_t first_line = 0; ///< of its traceback, which others' lines may interrupt; else the quote's
     std::optional<Moment> moment;
     std::string_view host;
     std::string_view collective;    ///< of a watchdog: its sequence number, a space, and what all ranks must agree on
@@ -123,8 +125,9 @@ struct Event {
     int pid = no_number;
     int device = no_number; ///< the GPU that the message names
     Handling handling;
-    bool may_be_later = false;  ///< it has no time of its own, so `moment` is that of the line before it
-    bool wraps_another = false; ///< an exception whose later lines hold the real error
+    std::optional<bool> failed_first; ///< only for a row of torchrun's table, which lists that one last
+    bool may_be_later = false;        ///< it has no time of its own, so `moment` is that of the line before it
+    bool wraps_another = false;       ///< an exception whose later lines hold the real error
 };
 
 /// The program's own frames in the last traceback of one rank.

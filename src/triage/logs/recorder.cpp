@@ -21,9 +21,11 @@ bool Recorder::read(const std::string& name, const Source& source) {
     start_log();
     report_lines_ = 0;
     std::uint64_t lines = 0;
+    std::uint64_t last_line = 0;
     try {
         read_lines(source, [&](const Piece& piece) {
             if (piece.text.empty()) return;
+            last_line = piece.line;
             if (piece.text != "{" && piece.text != "}") ++lines; // they may be those of a report in JSON
             if (piece.text[0] != '{' || !take_json(piece)) take_text(piece);
         });
@@ -31,6 +33,7 @@ bool Recorder::read(const std::string& name, const Source& source) {
         runs_.finish_file();
         throw;
     }
+    take_cut_traceback(last_line);
     runs_.finish_file();
     record_.lines += lines - std::min(lines, report_lines_);
     return report_lines_ == 0 || lines > report_lines_;
@@ -41,6 +44,7 @@ void Recorder::start_log() {
     events_.start_log();
     tables_.clear();
     tracebacks_.clear();
+    open_frame_ = {};
     line_of_stream_ = 0;
     lines_to_study_ = 0;
     lines_to_date_ = first_lines;
@@ -108,6 +112,7 @@ void Recorder::take_info(const Piece& piece, std::size_t mark) {
 void Recorder::take_start_step(const Piece& piece, int process) {
     record_.processes[process].step_log = record_.current_log();
     record_.processes[process].step_line = record_.logs.back().last_start_step = piece.line;
+    awaits_progress_ = awaits_progress_ || record_.processes[process].communicator_size == 0;
 }
 
 void Recorder::take_communicator(const Piece& piece, std::size_t mark, std::string_view message) {
@@ -135,6 +140,15 @@ int Recorder::stream_of(const Piece& piece, const Prefix& prefix) {
     if (!continues) line_stream_ = labelled;
     line_of_stream_ = piece.line;
     return line_stream_;
+}
+
+void Recorder::take_cut_traceback(std::uint64_t last_line) {
+    constexpr std::uint64_t lines_of_a_frame = 4;
+    if (open_frame_.line == 0 || last_line >= open_frame_.line + lines_of_a_frame) return;
+    const Piece piece{open_frame_.text, open_frame_.line, true};
+    const Prefix prefix = parse_prefix(piece.text);
+    take_message(piece, prefix, {writers_.stream_of(prefix)},
+                 {.match = {&signature_named("traceback-cut"), prefix.body}});
 }
 
 void Recorder::take_plain(const Piece& piece) {
@@ -171,9 +185,11 @@ void Recorder::study(const Piece& piece) {
         note_choice(record_, piece, prefix.body.substr(at));
     if (const std::size_t at = find_mark(prefix.body, "NCCL DIAG "); at != nowhere)
         note_diagnostic(record_, piece, prefix.body.substr(at + 10));
-    const Reading reading = tracebacks_.read(writer.stream, prefix, piece.text);
+    const Reading reading = tracebacks_.read(writer.stream, prefix, piece);
     const Match& match = reading.match;
-    const bool is_plain = match.signature == nullptr && !tracebacks_.expects_more() && !prefix.body.starts_with("  ");
+    if (reading.is_unhandled_frame) open_frame_ = {record_.current_log(), piece.line, std::string(piece.text)};
+    if (match.signature != nullptr || !tracebacks_.expects_more()) open_frame_.line = 0;
+    const bool is_plain = !match.is_known() && !tracebacks_.expects_more() && !prefix.body.starts_with("  ");
     if (is_plain && !prefix.body.empty() && prefix.pid == no_number) take_plain(piece);
     if (match.is(Role::progress)) take_progress(piece, writer.stream);
     if (match.is(Role::start) && runs_.has_ended()) start_run(piece);
@@ -221,7 +237,7 @@ void Recorder::take_progress(const Piece& piece, int stream) {
 void Recorder::take_message(const Piece& piece, const Prefix& prefix, Writer writer, const Reading& reading) {
     const Match& match = reading.match;
     const Signature& signature = *match.signature;
-    if (signature.role != Role::context) lines_to_study_ = lines_after_message;
+    if (signature.role != Role::context && !signature.is_vague) lines_to_study_ = lines_after_message;
     if (!reading.innermost.empty() && record_.stacks.size() < most_writers)
         record_.stacks[{writer.stream, prefix.rank}] = {reading.frames, record_.kept(reading.innermost), piece.line};
     if (signature.role == Role::ending && !match.host.empty() && match.task == no_number) // nccl-tests' last words

@@ -20,6 +20,7 @@ private:
     void take_text(const Piece& piece);
     void take_info(const Piece& piece, std::size_t mark);
     void take_communicator(const Piece& piece, std::size_t mark, std::string_view message);
+    void take_cut_traceback(std::uint64_t last_line);
     void take_plain(const Piece& piece);
     void skim(const Piece& piece);
     void study(const Piece& piece);
@@ -35,6 +36,7 @@ private:
     Tables tables_{record_, writers_};
     Runs runs_{record_};
     Tracebacks tracebacks_;
+    Quote open_frame_; ///< the last frame that no exception has followed; its line is 0 if there is none
     int line_stream_ = no_number;
     std::uint64_t line_of_stream_ = 0;
     std::uint64_t lines_read_ = 0;

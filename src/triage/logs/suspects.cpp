@@ -40,6 +40,8 @@ bool outranks(const Suspect& a, const Suspect& b) {
     const bool is_report =
         a.role == Role::absent || (a.role == Role::machine && one == other && one->author == Author::launcher);
     if (const bool named = a.place.rank != no_number; is_report && named != (b.place.rank != no_number)) return named;
+    const bool in_one_table = a.event->failed_first && b.event->failed_first && a.event->stream == b.event->stream;
+    if (in_one_table && one == other && a.event->failed_first != b.event->failed_first) return *a.event->failed_first;
     if (precedes(*a.event, *b.event) || precedes(*b.event, *a.event)) return precedes(*a.event, *b.event);
     if (a.role != b.role) return a.role < b.role;
     if (one != other) return one < other;
@@ -87,7 +89,7 @@ std::optional<double> clock_gap(const Event& from, const Event& to) {
 
 bool precedes(const Event& a, const Event& b) {
     if (const double gap = clock_gap(a, b).value_or(0); gap != 0) return gap > 0;
-    return a.quote.log == b.quote.log && a.quote.line < b.quote.line;
+    return a.quote.log == b.quote.log && std::pair(a.first_line, a.quote.line) < std::pair(b.first_line, b.quote.line);
 }
 
 std::vector<Suspect> weigh_events(const Record& record, const Ranks& ranks) {

@@ -54,7 +54,8 @@ Reading read_alone(const Prefix& prefix, std::string_view line) {
     Reading reading{.match = match_signature(prefix.body)};
     if (reading.match.signature != nullptr && reading.match.signature->role > Role::context) return reading;
     const Logged logged = strip_logger(prefix.body);
-    if (reading.match.signature == nullptr && logged.has_header) reading.match = match_signature(logged.message);
+    const Match inner = logged.has_header ? match_signature(logged.message) : Match();
+    if (inner.is(Role::harmless) || (inner.is_known() && !reading.match.is_known())) reading.match = inner;
     if (reading.match.signature == nullptr || prefix.pid != no_number) return reading;
     reading.handling = {.logged = logged.has_header, .minor = logged.is_minor};
     reading.rank = rank_in_header(text_before(line, logged.message));
@@ -99,7 +100,8 @@ Reading Tracebacks::read_inside(State& state, std::string_view body) {
             state.start.innermost = place;
         }
         state.after_frame = true;
-        return {};
+        const Handling& handling = state.start.handling;
+        return {.is_unhandled_frame = !state.ignored && !handling.logged && !handling.minor};
     }
     const std::string_view text = without_margin(body, state.margin);
     if (text.starts_with("   ") || text.starts_with("  [Previous line")) {
@@ -114,7 +116,7 @@ Reading Tracebacks::read_inside(State& state, std::string_view body) {
     if (std::exchange(state.ignored, false)) return {};
     Reading reading = state.start;
     reading.match = match;
-    if (match.signature == nullptr || (match.signature->role >= Role::context && !match.is(Role::harmless)))
+    if (!match.is_known() || (match.signature->role >= Role::context && !match.is(Role::harmless)))
         reading.match = {.signature = &any_exception(), .text = text};
     state.announces_another = trim(text).ends_with(':') || has_text(text, ": Caught ");
     state.says_nothing = !has_text(text, ": ");
@@ -127,7 +129,7 @@ Reading Tracebacks::read_outside(State& state, const Prefix& prefix, std::string
     // PyTorch repeats NCCL's last warning on the line after these words.
     const bool repeats_warning = std::exchange(state.after_last_error, trim(text).ends_with("Last error:"));
     const bool own_record = prefix.pid != no_number || strip_logger(text).has_header || names_error_class(text);
-    if (repeats_warning && !own_record && reading.match.signature == nullptr && !trim(text).empty() &&
+    if (repeats_warning && !own_record && !reading.match.is_known() && !trim(text).empty() &&
         !has_text(text, "Traceback") && !has_text(text, "Exception raised from") && !text.starts_with(' '))
         reading.match = {.signature = match_signature("NCCL WARN " + std::string(text)).signature, .text = text};
     if (has_text(text, "During handling of the above exception")) state.is_handled = true;
@@ -142,7 +144,8 @@ Reading Tracebacks::read_outside(State& state, const Prefix& prefix, std::string
     return reading;
 }
 
-Reading Tracebacks::read(int stream, const Prefix& prefix, std::string_view line) {
+Reading Tracebacks::read(int stream, const Prefix& prefix, const Piece& piece) {
+    const std::string_view line = piece.text;
     const std::string_view body = prefix.body;
     const std::size_t title = find_mark(body, "Traceback (most recent call last):");
     const bool opens = title != nowhere && trim(body.substr(title)).ends_with("call last):");
@@ -156,7 +159,10 @@ Reading Tracebacks::read(int stream, const Prefix& prefix, std::string_view line
     if (entry == states_.end()) return read_alone(prefix, line);
 
     State& state = entry->second;
-    if (opens) open(state, prefix, line, title);
+    if (opens) {
+        open(state, prefix, line, title);
+        state.start.first_line = piece.line;
+    }
     state.ignored = state.ignored || ignores_next;
     expects_more_ = state.open > 0 || ignores_next || has_text(body, "Last error:");
     if (opens || ignores_next) return {};
@@ -165,11 +171,11 @@ Reading Tracebacks::read(int stream, const Prefix& prefix, std::string_view line
 }
 
 void Tracebacks::follow_exception(int stream, const Prefix& prefix, int event) {
-    constexpr int longest_text = 8; // lines
+    constexpr int most_lines = 8;
     if (states_.size() >= most_writers) return;
     State& state = states_[{stream, prefix.rank}];
     state.exception = event;
-    state.later_lines = longest_text;
+    state.later_lines = most_lines;
 }
 
 } // namespace preflight::triage

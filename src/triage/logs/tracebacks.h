@@ -1,6 +1,7 @@
 // Python's tracebacks: a quoted line of source is no message, and the last line is an exception whatever its name.
 #pragma once
 
+#include "triage/input/lines.h"
 #include "triage/logs/matcher.h"
 #include "triage/logs/prefix.h"
 #include "triage/logs/record.h"
@@ -13,10 +14,12 @@ struct Reading {
     Handling handling;
     int rank = no_number;            ///< from a logger's header
     std::optional<Moment> moment;    ///< of the traceback's first line
+    std::uint64_t first_line = 0;    ///< of the traceback; 0 outside one
     int wrapper = no_number;         ///< the event of an exception that this line says more about
     Role beats_wrapper = Role::lost; ///< the weakest role with which it does
     std::size_t frames = 0;          ///< a key for the program's own frames in its traceback
     std::string innermost;           ///< of those
+    bool is_unhandled_frame = false; ///< a "File" line of a traceback that no handler is known to have
 };
 
 /// For an exception that no other signature knows.
@@ -24,7 +27,7 @@ const Signature& any_exception();
 
 class Tracebacks {
 public:
-    Reading read(int stream, const Prefix& prefix, std::string_view line);
+    Reading read(int stream, const Prefix& prefix, const Piece& piece);
     /// The line just read became this event, and its text may go on.
     void follow_exception(int stream, const Prefix& prefix, int event);
     /// Whether the line just read left a traceback open, or promised NCCL's last warning.
