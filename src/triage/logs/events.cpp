@@ -75,7 +75,9 @@ std::optional<std::size_t> Events::key_for(const Event& event) {
     if (first_one == nullptr) return key;
     const int* since_progress = lookup(known_, key + 1);
     Event& latest = record_.events[since_progress != nullptr ? *since_progress : *first_one];
-    if (latest.quote.line < last_progress || latest.wraps_another) return key + 1;
+    // Errors in unknown words share one signature, so one that comes after other output is a new one.
+    const bool is_new = event.signature->is_vague && event.plain_lines > latest.plain_lines + lines_after_vague_error;
+    if (latest.quote.line < last_progress || latest.wraps_another || is_new) return key + 1;
     if (handling.logged && event.signature->role <= Role::link) return key + 2;
     latest.plain_lines = event.plain_lines;
     ++latest.repeats;

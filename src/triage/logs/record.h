@@ -14,6 +14,9 @@ namespace preflight::triage {
 /// Of streams, of processes and of workers.
 inline constexpr std::size_t most_writers = most_ranks;
 
+/// An error in unknown words is none if the program prints more lines than this after it.
+inline constexpr std::uint64_t lines_after_vague_error = 3;
+
 /// Enough of a set of numbers to tell none, one and several apart.
 struct UniqueNumber {
     int value = no_number;

@@ -108,7 +108,8 @@ Reading Tracebacks::read_inside(State& state, std::string_view body) {
         state.after_frame = true;
         return {};
     }
-    static const RE2 any_class(R"( ?(?:[\w<>]+\.)*\w+[a-z]\w*(?:: .*|: ?)?)", RE2::Latin1);
+    // A bare name in lower case is a program's, such as srun's.
+    static const RE2 any_class(R"( ?(?:(?:[\w<>]+\.)+\w|[A-Z_])\w*[a-z]\w*(?:: .*|: ?)?)", RE2::Latin1);
     const Match match = match_signature(text);
     if (!(std::exchange(state.after_frame, false) ? fits_whole(text, any_class) : names_error_class(text)))
         return {.match = match};

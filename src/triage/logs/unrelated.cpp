@@ -88,7 +88,7 @@ public:
         const Event& event = *suspect.event;
         if (suspect.role == Role::warning) return plain_lines_after(event) < few_lines;
         const bool is_retry_loop = event.repeats >= least_retries && event.signature->family == "socket";
-        const bool ends_log = event.signature->is_vague || plain_lines_after(event) == 0; // see is_left_behind
+        const bool ends_log = plain_lines_after(event) <= (event.signature->is_vague ? lines_after_vague_error : 0);
         return ends_log && (is_retry_loop || (!job_worked_ && record_.logs.size() == 1));
     }
 
@@ -109,9 +109,9 @@ private:
 
     /// For output in which no progress is recognised, or that went to another file.
     bool is_left_behind(const Suspect& suspect) const {
+        constexpr std::uint64_t many_lines = 40;
         const Event& event = *suspect.event;
-        const std::uint64_t many_lines = event.signature->is_vague ? 3 : 40;
-        if (plain_lines_after(event) > many_lines) return true;
+        if (plain_lines_after(event) > (event.signature->is_vague ? lines_after_vague_error : many_lines)) return true;
         if (suspect.role == Role::warning) return false;
         if (event.signature->is_reported() && ranks_ran_) return true; // the script got as far as its program
         return job_worked_ && !shows_work(record_.logs[event.quote.log]);
