@@ -130,6 +130,8 @@ void require_meeting_point(Launch& launch, const LauncherOptions& options, const
                                        is_sure ? "" : ", unless a default file says otherwise"),
                        .fix = fix});
     };
+    // One plain process needs neither before 1.8.
+    if (!distributes(options, path) && is_at_least(launch, "accelerate", {1, 8}) != true) return;
     if (options.text("main-process-ip").empty())
         object("no --main_process_ip, so they will never meet", "give every node the first node's address there",
                !may_have_file || options.has("main-process-ip"));

@@ -93,7 +93,8 @@ const TrainerKeys* trainer_of(const PythonProgram& program, const Keys& line) {
     return first(trainer_keys(), [&](const TrainerKeys& trainer) {
         const bool is_named = line.has(trainer.gpus) || line.has(trainer.nodes);
         if (!trainer.module.empty() && program.module.starts_with(trainer.module)) return true;
-        if (is_its_package(trainer, program)) return true;
+        // Its tools for checkpoints take the same file, and no GPU.
+        if (is_its_package(trainer, program)) return is_named || has_text(program.source, "init_ray(");
         // OpenRLHF and slime spell the actor's counts alike, and only the first has engines of vLLM.
         if (!trainer.shares.empty() && !trainer.package.empty())
             return is_named && (line.has("vllm.num_engines") || line.has_one_on(trainer.shares));
@@ -146,7 +147,7 @@ std::optional<Role> role_of(const Launch& launch, const Request& request, const 
                 .place = launch.where(),
                 .ranks = *ranks,
                 .parallelism = parallelism_of(launch, std::string(request.trainer.name), sizes, is_whole),
-                .is_sure = is_on};
+                .is_sure = is_on && !has_own_world}; // some recipes leave the odd GPUs idle
 }
 
 /// Against the cluster that the script has started. Other nodes may yet join it.

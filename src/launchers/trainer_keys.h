@@ -22,7 +22,7 @@ struct RoleKeys {
 
 struct TrainerKeys {
     std::string_view name;
-    std::string_view package; ///< a program that imports it has these keys in its file
+    std::string_view package; ///< a program that imports it and starts Ray has these keys in its file
     std::string_view nodes;   ///< of the actor, which the other roles may share
     std::string_view gpus;    ///< on each of those
     std::string_view module;  ///< the start of the modules for which `defaults` hold; empty for any
@@ -43,7 +43,7 @@ inline const std::vector<TrainerKeys>& trainer_keys() {
         {.name = "verl",
          .nodes = "trainer.nnodes",
          .gpus = "trainer.n_gpus_per_node",
-         .module = "verl.trainer.main_",
+         .module = "verl.trainer.main_ppo",
          .defaults = "trainer.nnodes=1 trainer.n_gpus_per_node=8",
          // The reference and the critic live in the actor's processes, and so get its groups whatever they are told.
          .roles = {{.name = "actor", .prefix = "actor_rollout_ref.actor.megatron.", .sizes = megatron_size_keys},

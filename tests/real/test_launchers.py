@@ -137,7 +137,7 @@ def random_deepspeed_case(rng, folder):
     return str(folder), [*line, "--no_ssh_check", "--master_addr", "127.0.0.1", "train.py"], env
 
 
-@pytest.mark.parametrize("package", ["deepspeed==0.15.4", DEEPSPEED])
+@pytest.mark.parametrize("package", ["deepspeed==0.14.5", DEEPSPEED])
 def test_deepspeed(tmp_path, package):
     rng = random.Random(1)
     cases = [random_deepspeed_case(rng, tmp_path / str(i)) for i in range(200)]

@@ -48,6 +48,7 @@ TEST_CASE("each role of a trainer is judged against its own GPUs") {
     const std::string verl = "python -m verl.trainer.main_ppo actor_rollout_ref.";
     CHECK(framework_alarms(verl + "actor.megatron.pipeline_model_parallel_size=3") == sizes_refused);
     CHECK(framework_alarms(verl + "actor.megatron.pipeline_model_parallel_size=3 trainer.n_gpus_per_node=6") == "");
+    CHECK(launch_line_of("python -m verl.trainer.main_eval").job.launch.empty());
     const std::string rollout = verl + "rollout.tensor_model_parallel_size=4 trainer.n_gpus_per_node=2";
     CHECK(framework_alarms(rollout) == sizes_refused);
     CHECK(framework_alarms(rollout + " rollout.nnodes=1 rollout.n_gpus_per_node=4") == "");
@@ -62,11 +63,14 @@ TEST_CASE("each role of a trainer is judged against its own GPUs") {
 
 TEST_CASE("NeMo RL's keys come from its line, its file and the files under that") {
     const FileTexts files = {
-        {"/job/run.py", "from nemo_rl import x\nos.path.join(os.path.dirname(__file__), \"configs\", \"b.yaml\")\n"},
+        {"/job/run.py",
+         "from nemo_rl import x\ninit_ray()\nos.path.join(os.path.dirname(__file__), \"configs\", \"b.yaml\")\n"},
         {"/job/configs/a.yaml", "cluster: {num_nodes: 1, gpus_per_node: 1}\npolicy: {megatron_cfg: {enabled: true}}\n"},
         {"/job/configs/b.yaml", "defaults: a.yaml\ncluster: {gpus_per_node: 8}\n"},
+        {"/job/convert.py", "import nemo_rl\n"},
         {"/job/loop.yaml", "defaults: loop.yaml\n"}};
     const std::string line = "coverage run -a run.py policy.megatron_cfg.tensor_model_parallel_size=";
+    CHECK(launch_line_of("python convert.py --config configs/b.yaml", files).job.launch.empty());
     CHECK(framework_alarms(line + "4", files) == "");
     CHECK(framework_alarms(line + "3", files) == sizes_refused);
     CHECK(framework_alarms(line + "3 policy.megatron_cfg.enabled=false", files) == "");
