@@ -26,8 +26,9 @@ void compare_with_slurm(Launch& launch, const PythonProgram& program, bool is_in
     const auto devices = trainer_count(program, "devices");
     const auto wanted_nodes = trainer_count(program, "num_nodes");
     if (tasks > 1 && launch.variable("SLURM_NTASKS_PER_NODE") == nullptr)
-        object_to_slurm(launch, program, sformat("refuses --ntasks={} without --ntasks-per-node", *tasks));
-    else if (each && devices && each != devices)
+        return object_to_slurm(launch, program, sformat("refuses --ntasks={} without --ntasks-per-node", *tasks));
+    if (devices == 1 && !(wanted_nodes > 1)) return; // each task trains alone, and compares nothing
+    if (each && devices && each != devices)
         object_to_slurm(launch, program, sformat("refuses devices={} with --ntasks-per-node={}", *devices, *each));
     else if (nodes && wanted_nodes && nodes != wanted_nodes)
         object_to_slurm(launch, program, sformat("refuses num_nodes={} with --nodes={}", *wanted_nodes, *nodes));

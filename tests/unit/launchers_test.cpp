@@ -246,6 +246,7 @@ TEST_CASE("training frameworks show in their arguments and source") {
     CHECK(titan.reading->parallelism->sizes.at("tp") == 4);
     CHECK(reading_in_brief("srun -N2 --ntasks-per-node 8 python l.py", files) == "2x8");
     CHECK(reading_in_brief("srun -N2 --ntasks-per-node 4 python l.py", files) == "2x4 risk");
+    CHECK(reading_in_brief("srun -N1 --ntasks-per-node 4 python t.py fit --trainer.devices 1") == "1x4");
 }
 
 TEST_CASE("an integer reshard_after_forward is found wherever it is given") {
