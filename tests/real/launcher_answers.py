@@ -87,7 +87,8 @@ def ask_deepspeed(line):
     def start_hosts(command, **_):
         text = " ".join(command)
         (encoded,) = re.findall(r"--world_info=(\S+)", text)
-        hosts = list(json.loads(base64.urlsafe_b64decode(encoded)).values())
+        # Old releases keep the slots in the order given, which changes no count and no choice of GPUs.
+        hosts = [sorted(slots) for slots in json.loads(base64.urlsafe_b64decode(encoded)).values()]
         if not hosts:
             raise ValueError("no slot is left")
         exported = re.findall(r'export NCCL_HOSTID="?([^\s"]+)"?;', text) or [os.environ.get("NCCL_HOSTID")]

@@ -141,6 +141,8 @@ def random_deepspeed_case(rng, folder):
 def test_deepspeed(tmp_path, package):
     rng = random.Random(1)
     cases = [random_deepspeed_case(rng, tmp_path / str(i)) for i in range(200)]
+    if package != DEEPSPEED:  # of a host that a filter names twice it takes only the last slots, and we take all
+        cases = [case for case in cases if "w0:0@w0:1" not in case[1]]
     results = []
     for (folder, line, env), real in zip(cases, real_answers("deepspeed", package, cases), strict=True):
         report = our_report(["deepspeed", *line], folder, env)
