@@ -86,8 +86,7 @@ def test_a_live_rank_that_aborted_its_communicator_is_named(node, tmp_path, libr
     os.mkfifo(tmp_path / "address")
     script = r"""
         sed -n 's/.* comm \(0x[0-9a-f]*\) rank 2 nranks 4 .*Init COMPLETE/\1/p' job.log | head -n 1 >address
-        until grep -q 'Abort COMPLETE' job.log; do kill -0 $harness || exit 9; sleep 0.1; done
-        ask left --timeout 6
+        for _ in 1 2 3 4 5; do ask left --timeout 6; [ $(cat left.status) = 0 ] || break; done
     """
     job = Job(node, tmp_path, library, f"LATE_RANK=2 LATE_MILLISECONDS={FOREVER} ABORT_FROM=address", script)
     report = job.report("left", 1)

@@ -38,6 +38,7 @@ struct Log {
     std::uint64_t last_progress = 0;
     std::uint64_t last_start_step = 0; ///< where any process chose its network or finished a communicator
     std::uint64_t plain_lines = 0;     ///< the program's own output: no error, no traceback, and not NCCL's
+    std::uint64_t vague_lines = 0;     ///< that report an error in unknown words
     std::uint64_t refusal_line = 0;    ///< where ncclpreflight said no-go
     bool shows_failure = false;
     bool shows_own_trouble = false; ///< more than what another node's failure brings about

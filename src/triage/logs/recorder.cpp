@@ -237,7 +237,10 @@ void Recorder::take_progress(const Piece& piece, int stream) {
 void Recorder::take_message(const Piece& piece, const Prefix& prefix, Writer writer, const Reading& reading) {
     const Match& match = reading.match;
     const Signature& signature = *match.signature;
-    if (signature.role != Role::context && !signature.is_vague) lines_to_study_ = lines_after_message;
+    if (signature.is_vague)
+        ++record_.logs.back().vague_lines;
+    else if (signature.role != Role::context)
+        lines_to_study_ = lines_after_message;
     if (!reading.innermost.empty() && record_.stacks.size() < most_writers)
         record_.stacks[{writer.stream, prefix.rank}] = {reading.frames, record_.kept(reading.innermost), piece.line};
     if (signature.role == Role::ending && !match.host.empty() && match.task == no_number) // nccl-tests' last words

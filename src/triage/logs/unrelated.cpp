@@ -93,10 +93,9 @@ public:
     }
 
 private:
-    static bool shows_work(const Log& log) {
-        constexpr std::uint64_t pages = 200;
-        return log.last_progress > 0 || log.plain_lines > pages;
-    }
+    static constexpr std::uint64_t pages = 200; ///< lines
+
+    static bool shows_work(const Log& log) { return log.last_progress > 0 || log.plain_lines > pages; }
 
     /// Up to the next failure in its log, or to the end.
     std::uint64_t plain_lines_after(const Event& event) const {
@@ -112,6 +111,9 @@ private:
         constexpr std::uint64_t many_lines = 40;
         const Event& event = *suspect.event;
         if (plain_lines_after(event) > (event.signature->is_vague ? lines_after_vague_error : many_lines)) return true;
+        // A logger may pass all of a program's output on as errors.
+        if (event.signature->is_vague && event.handling.logged && record_.logs[event.quote.log].vague_lines > pages)
+            return true;
         if (suspect.role == Role::warning) return false;
         if (event.signature->is_reported() && ranks_ran_) return true; // the script got as far as its program
         return job_worked_ && !shows_work(record_.logs[event.quote.log]);

@@ -169,7 +169,7 @@ private:
                     .rank = rank,
                     .ranks = {rank},
                     .standing = Standing::quiet,
-                    .evidence = {{watch_.address, 0, "it is missing from both answers, and no process is"}}};
+                    .evidence = {{watch_.address, 0, "both answers lack that rank, and every process answers"}}};
     }
 
     bool has_moved() const {

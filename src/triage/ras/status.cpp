@@ -156,6 +156,7 @@ private:
         static const RE2 launched(R"( launched (?:up to operation (\d+)|any operations))", RE2::Latin1);
         static const RE2 member(R"(  Rank (\d+) .*-- GPU .* managed by process (\d+) on node (\S+))", RE2::Latin1);
         static const RE2 missing(R"(  The missing ranks?: (.*))", RE2::Latin1);
+        static const RE2 unknown(R"(  (?:The unknown ranks:|Rank) ([\d, ]*\d)(?: has status UNKNOWN)?)", RE2::Latin1);
         if (RasProcess named; RE2::FullMatch(line, process, &named.pid, &named.host)) {
             if (section_ == "DEAD") status_.dead.insert(named);
             if (section_ == "INCOMPLETE") status_.unresponsive.insert(named);
@@ -174,16 +175,23 @@ private:
         if (has_text(line, "status INIT") || has_text(line, "status FINALIZE")) communicator.is_changing = true;
         RasMember listed{
             .missing = section_ == "INCOMPLETE", .failed = section_ == "ERROR", .has_left = left_ && !count_};
-        if (std::string ranks; RE2::FullMatch(line, missing, &ranks)) { // before NCCL 2.26, without their processes
-            for (const std::string& rank : words(ranks, ", ")) {
-                listed.rank = leading_number(rank);
-                listed.has_left = status_.unresponsive.empty() && status_.dead.empty();
-                communicator.members.push_back(listed);
-            }
+        std::string ranks;
+        if (RE2::FullMatch(line, missing, &ranks)) { // before NCCL 2.26, without their processes
+            add_ranks(communicator, listed, ranks);
+        } else if (RE2::FullMatch(line, unknown, &ranks)) { // their word for NOCOMM, and for a rank that is silent
+            if (status_.unresponsive.empty() && status_.dead.empty())
+                add_ranks(communicator, {.has_left = true}, ranks);
         } else if (RE2::FullMatch(line, member, &listed.rank, &listed.process.pid, &listed.process.host)) {
             if (listed.rank >= communicator.size) listed.rank = no_number;
             if (count_) listed.launches[kind_] = *count_;
             communicator.members.push_back(listed);
+        }
+    }
+
+    static void add_ranks(RasCommunicator& communicator, RasMember member, const std::string& ranks) {
+        for (const std::string& rank : words(ranks, ", ")) {
+            member.rank = leading_number(rank);
+            communicator.members.push_back(member);
         }
     }
 
