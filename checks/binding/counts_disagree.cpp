@@ -1,4 +1,5 @@
 #include "engine/check.h"
+#include "job/reading.h"
 
 namespace preflight::binding_counts_disagree {
 
@@ -42,6 +43,7 @@ Strings disagreements_with_slurm(const Input& in) {
 }
 
 Outcome run(const Input& in) {
+    if (auto found = objections_of_kind(in, Objection::Kind::world); !found.empty()) return found;
     Strings found = impossible_numbers(in);
     const bool fatal = !found.empty();
     append(found, disagreements_with_slurm(in));

@@ -1,5 +1,6 @@
 #include "engine/check.h"
 #include "env/names.h"
+#include "job/environment.h"
 
 namespace preflight::env_misspelt {
 
@@ -23,12 +24,20 @@ Outcome run(const Input& in) {
         if (!setting.is_in_file()) finding.cures = {{.set = {{meant, setting.value}}, .unset = {setting.name}}};
         findings.push_back(finding);
     }
+    for (const auto& [name, value] : job_environment(in.facts))
+        if (!name_meant(name, {"CUDA_VISIBLE_DEVICES"}).empty())
+            findings.push_back(
+                {.severity = Severity::warn,
+                 .owner = Owner::job,
+                 .subjects = {Subject::variable(name)},
+                 .message = sformat("CUDA does not read {}. CUDA_VISIBLE_DEVICES was probably meant.", name),
+                 .fix = "rename it to CUDA_VISIBLE_DEVICES"});
     return findings;
 }
 
 const Registration registration({
     .id = "env.misspelt",
-    .summary = "A variable's name is a slip for one that NCCL reads",
+    .summary = "A variable's name is a slip for one that NCCL or CUDA reads",
     .explanation = "NCCL ignores it without a word. The valid names come from the loaded library and its plugins.",
     .needs = need::variables,
     .run = run,

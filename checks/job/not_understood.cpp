@@ -22,7 +22,7 @@ const Registration registration({
                    "fails or is advised. Put the tool directly before the launcher.",
     .may_read = need::libraries,
     .applies = {has_command()},
-    .caused_by = {"job.bad-file", "job.bad-line"},
+    .caused_by = {"job.bad-file", "job.bad-line", "job.script-stops", "socket.rendezvous-unreachable"},
     .rests_on = RestsOn::launch_line,
     .run = run,
 });

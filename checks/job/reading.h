@@ -28,11 +28,12 @@ inline std::vector<Finding> objections_of_kind(const Input& in, Objection::Kind 
     const std::map<Objection::Harm, Severity> severities = {{Objection::Harm::none, Severity::info},
                                                             {Objection::Harm::possible, Severity::warn},
                                                             {Objection::Harm::fatal, Severity::fail}};
-    const Reading& reading = *in.facts.job.reading;
+    const Reading& reading = reading_of(in.facts.job);
     std::vector<Finding> findings;
     for (const Objection& objection : reading.objections) {
         if (objection.kind != kind) continue;
         Finding finding{.severity = severities.at(objection.harm),
+                        .owner = Owner::job,
                         .subjects = {{Subject::Kind::input, objection.place}},
                         .message = objection.text,
                         .fix = objection.fix};
@@ -41,7 +42,7 @@ inline std::vector<Finding> objections_of_kind(const Input& in, Objection::Kind 
         const bool ended_reading =
             reading.lost && kind == Objection::Kind::file && objection.ends_reading.value_or(true);
         if (objection.harm == Objection::Harm::fatal || ended_reading)
-            finding.affects = {Subject::of(Aspect::job_shape)};
+            finding.affects = {Subject::of(Aspect::job_shape), Subject::of(Aspect::rendezvous)};
         findings.push_back(finding);
     }
     return findings;

@@ -61,6 +61,7 @@ const Registration registration({
                    "does the same. c10d numbers the nodes itself.",
     .needs = need::sockets,
     .applies = {has_command()},
+    .caused_by = {"job.bad-line"},
     .rests_on = RestsOn::launch_line,
     .run = run,
 });

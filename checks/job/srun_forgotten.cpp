@@ -4,6 +4,7 @@
 namespace preflight::job_srun_forgotten {
 
 Outcome run(const Input& in) {
+    if (auto found = objections_of_kind(in, Objection::Kind::no_srun); !found.empty()) return found;
     const Shape& shape = in.plan.shape;
     const bool is_batch_script = in.setting("SLURM_JOB_ID") != nullptr && in.setting("SLURM_NODEID") != nullptr &&
                                  in.setting("SLURM_STEP_ID") == nullptr;

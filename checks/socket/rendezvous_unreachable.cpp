@@ -1,9 +1,11 @@
 #include "engine/check.h"
+#include "job/reading.h"
 #include "platform.h"
 
 namespace preflight::socket_rendezvous_unreachable {
 
 Outcome run(const Input& in) {
+    if (auto found = objections_of_kind(in, Objection::Kind::meeting); !found.empty()) return found;
     const Shape& shape = in.plan.shape;
     if (!in.plan.rendezvous) return not_applicable("nothing names a meeting point");
     const Rendezvous& meeting = *in.plan.rendezvous;

@@ -31,6 +31,7 @@ void change_stored_limits(Facts& facts, const std::vector<LimitChange>& changes)
 } // namespace
 
 void try_command_on(Facts& facts, const Strings& command, TimeBudget& budget) {
+    const NodeSize size = size_of_node(facts);
     std::erase_if(facts.environment,
                   [](const auto& variable) { return variable_named(variable.first).reader == Reader::launcher; });
     // NCCL's variables are the node's. Those that only a script reads, and HOME, are the caller's.
@@ -41,7 +42,7 @@ void try_command_on(Facts& facts, const Strings& command, TimeBudget& budget) {
     });
     environment.insert(facts.environment.begin(), facts.environment.end());
     const LaunchLine line = budget.spend([&](Seconds time) {
-        return JobReader({command, environment, facts.host, true}, time).finish();
+        return JobReader({command, environment, facts.host, true, size}, time).finish();
     });
     facts.job.nnodes = facts.job.nproc_per_node = facts.job.node_rank = std::nullopt;
     facts.job = with_launch(facts.job, line);

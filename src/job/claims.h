@@ -18,6 +18,10 @@ struct Claim {
     bool draws_node_ranks = false;   ///< the rendezvous numbers the nodes, whatever they are told
 };
 
+/// Among the options of srun's or mpirun's stage, for what following its tasks has shown.
+inline constexpr const char* tasks_are_ranks_mark = "(each task is a rank)";
+inline constexpr const char* own_gpus_mark = "(each task has its own GPUs)";
+
 inline constexpr int largest_count = 100'000'000;
 
 Origin origin_in_line(const LaunchStage& stage, const std::string& option, const std::string& value);

@@ -81,6 +81,13 @@ void Launch::object(Objection objection) {
         reading.objections.push_back(std::move(objection));
 }
 
+std::string Launch::fix_for_empty_value() const {
+    if (empty_variables.empty()) return "set the variable that should give the value";
+    return sformat("{} {} unset where {} read: check the spelling, and that a script which reads it gets it exported",
+                   prose_list(empty_variables), empty_variables.size() > 1 ? "are" : "is",
+                   empty_variables.size() > 1 ? "they are" : "it is");
+}
+
 void Launch::refuse_file(const std::string& file_place, const std::string& text, const std::string& fix) {
     object({.kind = Objection::Kind::file,
             .place = file_place,

@@ -9,6 +9,30 @@ namespace preflight {
 /// How much a command looks like the job. Of a script's commands, the heaviest is taken.
 enum class Weight { none, tool, own_program, python, hidden, tasks, ranks };
 
+/// What the source of the Python program shows.
+struct PythonTraits {
+    bool joins_by_variables = false; ///< it is one rank, and leaves MASTER_ADDR, RANK and WORLD_SIZE as it finds them
+    bool starts_ranks = false;
+    bool asks_scheduler = false;
+    bool is_blank = false; ///< its name is, so there is no such program
+};
+
+/// One of the processes that are to meet: a launcher of ranks, or else a rank.
+struct Participant {
+    std::string host;
+    Strings words;
+    std::string run_id;
+    std::optional<LaunchStage> launcher;
+    Environment variables; ///< those that bear on the meeting
+};
+
+/// The GPUs of the Slurm job in which the command runs.
+struct JobGpus {
+    std::optional<int> asked_on_node;
+    bool are_asked_for = false;
+    std::string devices; ///< CUDA_VISIBLE_DEVICES as Slurm set it, if the tool runs in that job
+};
+
 struct Launch : Process {
     bool cleared = false; ///< the inherited variables are gone
     int depth = 0;        ///< of commands within commands
@@ -24,6 +48,16 @@ struct Launch : Process {
     Weight weight = Weight::none;
     std::string program;            ///< the executable or script that leads to the ranks' NCCL
     bool program_is_python = false; ///< it is a launcher that starts the ranks with its own Python
+    PythonTraits python;
+
+    bool is_batch_job = false; ///< sbatch's request has been read
+    JobGpus job_gpus;
+    std::string ignored_option;       ///< a sentence on one that srun passes over
+    std::string run_id;               ///< torchrun's
+    bool has_master_address = false;  ///< MASTER_ADDR was set before a launcher replaced it
+    std::vector<Participant> members; ///< some of the tasks of srun or mpirun
+    int member_count = 0;             ///< of all of them
+    bool has_company = false;         ///< the script starts something beside it, which may be more of the same job
 
     bool done() const { return next >= words.size(); }
     std::string peek() const { return done() ? "" : words[next]; }
@@ -44,6 +78,8 @@ struct Launch : Process {
     void add_stage(LaunchStage stage);
     void weigh(Weight least) { weight = std::max(weight, least); }
     void object(Objection objection);
+    /// What to do about a value that came out empty.
+    std::string fix_for_empty_value() const;
     /// The file's reader will stop at it, so the job is followed no further.
     void refuse_file(const std::string& file_place, const std::string& text, const std::string& fix = "");
     /// The job cannot be followed from here.

@@ -1,5 +1,6 @@
 #include "job/launch_line.h"
 
+#include "job/agreement.h"
 #include "job/launcher.h"
 #include "job/site_software.h"
 #include "job/unknown_programs.h"
@@ -81,7 +82,12 @@ LaunchLine read_launch_line(const Strings& command, const Environment& environme
     launch.variables = Variables(is_exposed_to);
     for (const auto& [name, value] : environment) launch.variables.put(name, {.items = {value}});
     launch.reading.has_command = !command.empty();
+    if (launch.variable("SLURM_JOB_ID") != nullptr) launch.job_gpus.devices = launch.text_of("CUDA_VISIBLE_DEVICES");
     follow(launch);
+    judge_agreement(launch);
+    for (LaunchStage& stage : launch.stages)
+        for (auto& [name, value] : stage.options)
+            if (!is_known(value)) value = computed_value;
     forget_files_to_come(launch);
     launch.doubts.python = is_python_in_doubt(launch);
 
@@ -91,7 +97,8 @@ LaunchLine read_launch_line(const Strings& command, const Environment& environme
                             .reading = whole_reading(launch)},
                     .program = is_known(launch.program) ? launch.program : base_name(launch.program),
                     .program_is_python = launch.program_is_python,
-                    .limits = launch.limits};
+                    .limits = launch.limits,
+                    .asks_for_size = launch.tally->asks_for_size};
     if (launch.folder != surroundings.folder && is_known(launch.folder)) line.folder = launch.folder;
     for (const std::string& name : launch.variables.names())
         record_variable(name, launch.variables.get(name), line.job);

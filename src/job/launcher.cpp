@@ -137,6 +137,7 @@ void weigh_as_tasks(Launch& launch) {
 
 void follow_ranks(Launch& launch, const LauncherOptions& options) {
     launch.weigh(Weight::ranks);
+    launch.has_master_address = launch.variable("MASTER_ADDR") != nullptr;
     launch.leave_to_launcher("RANK LOCAL_RANK WORLD_SIZE LOCAL_WORLD_SIZE GROUP_RANK MASTER_ADDR MASTER_PORT");
     if (options.has("no-python")) return follow(launch);
     launch.program_is_python = true;

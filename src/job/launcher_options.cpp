@@ -1,5 +1,6 @@
 #include "job/launcher.h"
 #include "job/secrets.h"
+#include "shell/stand_in.h"
 
 namespace preflight {
 namespace {
@@ -41,10 +42,23 @@ LauncherOption read_option(Launch& launch, const Grammar& grammar) {
 std::string kept_value(const LauncherOption& option) {
     const std::string& value = option.value;
     if (option.name == "export") return exported_names(value);
-    if (!is_known(value)) return computed_value;
+    if (!is_known(value))
+        return is_laid_out(value) || option.name == "rdzv-endpoint"
+                   ? value
+                   : computed_value; // until the tasks have been compared
     if (option.name == "rdzv-conf")
         return join(filtered(split(value, ","), [](const auto& item) { return item.starts_with("is_host="); }));
     return option.name == "include" ? value : without_credentials(value); // DeepSpeed's a:0@b is no password
+}
+
+/// As when a script's variable is unset.
+void refuse_missing_count(Launch& launch, const LauncherOption& option) {
+    if (!is_listed("num-machines num-processes machine-rank num-nodes num-gpus", option.name)) return;
+    if (!option.value.empty() && !option.value.starts_with("--")) return;
+    launch.object(
+        {.text = sformat("--{} has no value at {}, so the launcher will refuse the line.", option.name, launch.where()),
+         .fix = launch.fix_for_empty_value()});
+    launch.lose("the launcher's line is malformed");
 }
 
 } // namespace
@@ -101,8 +115,9 @@ LauncherOptions read_launcher_options(Launch& launch, const Grammar& grammar) {
         if (is_listed(grammar.kept, option.name) && contains(launch.guessed_words, launch.words[launch.next - 1]))
             launch.doubts.shape = true;
         const bool is_each_tasks_own = !launch.stages.empty() && option.name.ends_with("-rank");
-        if (is_listed(grammar.kept, option.name) && !is_known(option.value) && !is_each_tasks_own)
+        if (is_listed(grammar.kept, option.name) && !is_laid_out(option.value) && !is_each_tasks_own)
             launch.pass_over("the value of --" + option.name);
+        if (is_listed(grammar.kept, option.name)) refuse_missing_count(launch, option);
         options.given.push_back(option);
     }
     return options;

@@ -85,6 +85,22 @@ void find_resharding(Launch& launch, const PythonProgram& program) {
     look_in_source(launch, program);
 }
 
+PythonTraits traits_in(const std::string& source) {
+    const auto mentions = [&](const char* texts) {
+        return any(words(texts), [&](const std::string& text) { return has_text(source, text); });
+    };
+    PythonTraits traits{.starts_ranks =
+                            mentions("spawn( start_processes Process( elastic_launch Popen Trainer( Fabric("),
+                        .asks_scheduler = mentions("SLURM_ OMPI_")};
+    if (traits.starts_ranks || !has_text(source, "init_process_group(")) return traits;
+    static const RE2 says_more(R"(init_process_group\([^)]*(?:size|rank|store|tcp:|file:|url|\*|method\s*=\s*[^"'\s]))",
+                               RE2::Latin1);
+    static const RE2 assigns(R"(["'](?:MASTER_ADDR|MASTER_PORT|RANK|WORLD_SIZE)["']\]\s*=[^=]|environ\.update|putenv)",
+                             RE2::Latin1);
+    traits.joins_by_variables = !RE2::PartialMatch(source, says_more) && !RE2::PartialMatch(source, assigns);
+    return traits;
+}
+
 } // namespace
 
 void follow_python(Launch& launch, bool is_module) {
@@ -107,6 +123,8 @@ void follow_python(Launch& launch, bool is_module) {
     if (is_module) program.module = name;
     program.path = launch.absolute(is_module ? join(split(name, "."), "/") + ".py" : name);
     program.source = code_of(launch.read_if_there(program.path).value_or(""));
+    launch.python = traits_in(program.source);
+    launch.python.is_blank = !name.empty() && trim(name).empty();
     for (const LauncherEntry::Hooks& hooks : LauncherEntry::all())
         if (hooks.inspect != nullptr) hooks.inspect(launch, program);
     find_resharding(launch, program);

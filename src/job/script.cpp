@@ -2,9 +2,11 @@
 #include "job/script.h"
 
 #include "job/launcher.h"
+#include "job/look_ups.h"
 #include "job/shape.h"
 #include "job/site_software.h"
 #include "job/unknown_programs.h"
+#include "nccl/variables.h"
 #include "shell/script.h"
 
 namespace preflight {
@@ -35,6 +37,9 @@ public:
             offer_unknown(there, Weight::tool, "no way to this launch was found, with these arguments and variables");
         }
         Launch chosen = best_ ? std::move(*best_) : started_by(end.shell);
+        if (has_ended_early_ && missed != nullptr && !end.missing_variable.empty())
+            chosen.object(objection_to_stop(end, *missed));
+        if (has_unread_rest_ || companions_ > (is_best_companion_ ? 1 : 0)) chosen.has_company = true;
         for (const Objection& objection : objections_) chosen.object(objection);
         if (has_unread_rest_ || any(others_, &OtherLaunch::may_span_nodes))
             chosen.reading.script->others_may_span_nodes = true;
@@ -47,7 +52,8 @@ public:
     }
 
     std::optional<std::string> run_in_shell(Process& shell, const Strings& line) override {
-        return choose_software(shell, line);
+        const std::optional<std::string> answer = answer_look_up(shell, line);
+        return answer ? answer : choose_software(shell, line);
     }
 
     bool is_site_function(const std::string& name) const override { return is_software_function(name); }
@@ -61,9 +67,9 @@ public:
         return may_have_been_set(shell, name);
     }
 
-    void start(Process& shell, const Invocation& invocation) override {
+    std::string start(Process& shell, const Invocation& invocation) override {
         const std::string& name = invocation.words.front();
-        if (is_one_of(invocation.words.back(), {"--help", "--version"})) return;
+        if (is_one_of(invocation.words.back(), {"--help", "--version"})) return unknown_part;
         Launch started = started_by(shell);
         started.input = invocation.input;
         started.words = invocation.words;
@@ -79,14 +85,23 @@ public:
                         shell.where()),
                 "type a plain space there");
         }
-        if (started.weight > Weight::tool && invocation.broken_line != 0) object_to_broken_line(shell, invocation);
+        if (started.weight > Weight::tool && invocation.broken_line != 0)
+            object_to_broken_line(shell, invocation, started);
+        if (started.weight >= Weight::python && !started.reading.lost) object_to_unexported(shell, started);
         const bool may_be_function =
             started.weight == Weight::tool && shell.doubts.limits && shell.find_executable(name).empty();
         if (may_be_function) {
             started.weigh(Weight::own_program);
             started.lose("the command comes from a file that was not read");
         }
-        if (!invocation.is_substituted || started.weight >= Weight::tasks) offer(std::move(started), shell.where());
+        const bool is_companion = started.has_company || started.weight == Weight::hidden ||
+                                  (started.reading.lost && started.reading.submits) ||
+                                  (invocation.is_in_background && started.weight >= Weight::own_program);
+        if (is_companion) ++companions_;
+        const std::string output = output_of_step(started);
+        if (!invocation.is_substituted || started.weight >= Weight::tasks)
+            offer(std::move(started), shell.where(), is_companion);
+        return output;
     }
 
     int candidates() const override { return candidates_; }
@@ -98,6 +113,7 @@ public:
 
     void note_gap(const Process& shell, Gap gap, const std::string& why) override {
         if (gap == Gap::early_exit && best_ && best_->weight >= Weight::python) return;
+        if (gap == Gap::early_exit) has_ended_early_ = true;
         if (gap == Gap::rest) has_unread_rest_ = true;
         if (gap == Gap::rest && !has_launched()) best_.reset(); // what came before may only prepare the job
         offer_unknown(shell, gap == Gap::rest ? Weight::hidden : Weight::python, why);
@@ -123,26 +139,88 @@ private:
         return started;
     }
 
-    void object_to_broken_line(const Process& shell, const Invocation& invocation) {
+    /// Of a look-up that srun runs on one node. If Slurm refuses the step, the script goes on with no output.
+    std::string output_of_step(const Launch& started) {
+        if (started.member_count != 1 || started.weight > Weight::own_program || started.reading.lost)
+            return unknown_part;
+        for (Objection objection : started.reading.objections) {
+            const bool is_new =
+                !any(outer_.reading.objections, [&](const Objection& old) { return old.text == objection.text; });
+            if (!is_new || objection.kind != Objection::Kind::slurm || objection.harm != Objection::Harm::fatal)
+                continue;
+            objection.harm = Objection::Harm::possible;
+            object(objection);
+            return "";
+        }
+        const auto program = std::ranges::find(started.words, started.program);
+        if (program == started.words.end()) return unknown_part;
+        return answer_look_up(started, {program, started.words.end()}).value_or(unknown_part);
+    }
+
+    Objection objection_to_stop(const ScriptEnd& end, const WrittenCommand& missed) const {
+        const std::string& name = end.missing_variable;
+        const Process& shell = end.shell;
+        const bool is_argument = parse_integer(name).has_value();
+        // A module may have set it, and the caller of a snapshot has other variables than the job will.
+        const bool may_be_set = shell.doubts.variables || shell.surroundings->is_stored_node;
+        const bool is_known_unset = is_argument || shell.variables.get(name).assigned || !may_be_set ||
+                                    (name.starts_with("SLURM_") && outer_.is_batch_job);
+        const bool is_job = outer_.place.empty() || outer_.task || !is_python_name(missed.words.front());
+        return {.kind = Objection::Kind::stop,
+                .harm = is_known_unset && is_job ? Objection::Harm::fatal : Objection::Harm::possible,
+                .place = shell.where(),
+                .text = sformat(
+                    "The script needs ${} at {}{}, it will stop before its launch on line {}.", name, shell.where(),
+                    is_known_unset && is_job ? ". Since nothing sets that" : ". Unless something else sets that",
+                    missed.line),
+                .fix = is_argument ? "give the script that argument"
+                                   : sformat("export {0} first, or give it a default, as in ${{{0}:-}}", name)};
+    }
+
+    /// One that the script reads itself may be meant only for that, as in `mpirun -x NAME=$NAME`.
+    static void object_to_unexported(const Process& shell, Launch& started) {
+        if (shell.doubts.variables) return; // a module may have exported it
+        for (const std::string& name : shell.variables.names_that_differ(shell.variables.for_program())) {
+            if (!is_listed_variable(name)) continue;
+            const ShellVariable variable = shell.variables.get(name);
+            const bool is_for_launcher =
+                variable_named(name).reader == Reader::launcher && started.weight == Weight::ranks;
+            if (variable.exported != Exported::no || variable.items.empty() || started.variable(name) != nullptr ||
+                shell.tally->read.contains(name) || is_for_launcher || started.python.asks_scheduler)
+                continue;
+            const std::string place = variable.place.empty() ? the_command : variable.place;
+            started.object(
+                {.kind = Objection::Kind::unexported,
+                 .harm = Objection::Harm::possible,
+                 .place = place,
+                 .text = sformat("{} is set at {} and never exported, so the job will not get it.", name, place),
+                 .fix = sformat("write `export {}=...` there", name)});
+        }
+    }
+
+    void object_to_broken_line(const Process& shell, const Invocation& invocation, Launch& started) {
         const std::string place =
             sformat("{}:{}", shell.place.substr(0, shell.place.rfind(':')), invocation.broken_line);
-        object(
-            {.kind = Objection::Kind::file,
-             .harm = Objection::Harm::possible,
-             .place = place,
-             .text = sformat(
-                 "A blank follows the backslash at {}, so the command ends there, without the lines below it.", place),
-             .fix = "end the line with the backslash"});
+        Objection objection = {
+            .kind = Objection::Kind::file,
+            .harm = started.python.is_blank ? Objection::Harm::fatal : Objection::Harm::possible,
+            .place = place,
+            .text = sformat(
+                "A blank follows the backslash at {}, so the command ends there, without the lines below it.", place),
+            .fix = "end the line with the backslash"};
+        if (started.python.is_blank) return started.object(objection); // fatal only if this is the job
+        object(objection);
     }
 
     /// The first launcher is the first to meet the node. Of plain programs, those that prepare come before the job.
-    void offer(Launch started, const std::string& place) {
+    void offer(Launch started, const std::string& place, bool is_companion = false) {
         const Weight weight = started.weight;
         if (weight == Weight::none) return;
         if (weight >= Weight::python) ++candidates_;
         if (best_ && (weight < best_->weight || has_launched())) return note_other(started, place);
         if (best_) note_other(*best_, chosen_place_);
         best_ = std::move(started);
+        is_best_companion_ = is_companion;
         best_candidate_ = weight >= Weight::python ? candidates_ : 0;
         chosen_place_ = place;
     }
@@ -166,6 +244,9 @@ private:
     int candidates_ = 0; ///< Python programs and launchers
     int best_candidate_ = 0;
     std::vector<OtherLaunch> others_;
+    int companions_ = 0; ///< commands that may still run when the next starts, here or on other nodes
+    bool is_best_companion_ = false;
+    bool has_ended_early_ = false;
     bool has_unread_rest_ = false;
     std::vector<Objection> objections_; ///< to the script itself
 };

@@ -70,7 +70,9 @@ std::vector<int> slurm_task_counts(const std::string& text) {
 }
 
 Shape plan_shape(const Job& job, const Environment& environment) {
-    const bool starts_ranks = job.launch.size() > (stage_that(job, &LauncherTraits::starts_tasks) != nullptr ? 1U : 0U);
+    const LaunchStage* repeater = stage_that(job, &LauncherTraits::starts_tasks);
+    const auto is_marked = [&](const char* mark) { return repeater != nullptr && repeater->options.contains(mark); };
+    const bool starts_ranks = job.launch.size() > (repeater != nullptr ? 1U : 0U);
     Shape tasks; // the processes that srun or mpirun starts, or started
     adopt_launchers(tasks, job, environment, true);
 
@@ -81,14 +83,14 @@ Shape plan_shape(const Job& job, const Environment& environment) {
     // One task on a node is most often a launcher of its own, and then says nothing about the ranks.
     const bool several_tasks = tasks.local_ranks && tasks.local_ranks->value > 1;
     Claim of_tasks{tasks.nodes, tasks.node_rank};
-    if (several_tasks && !starts_ranks)
+    if ((several_tasks || is_marked(tasks_are_ranks_mark)) && !starts_ranks)
         of_tasks = {tasks.nodes, tasks.node_rank, tasks.local_ranks, std::nullopt, tasks.world_size};
     adopt(shape, of_tasks);
     shape.task_nodes = tasks.nodes;
     shape.local_tasks = tasks.local_ranks;
     if (starts_ranks && several_tasks) shape.launchers = tasks.local_ranks;
 
-    shape.gpus_bound_to_task = tasks.gpus_bound_to_task;
+    shape.gpus_bound_to_task = tasks.gpus_bound_to_task || is_marked(own_gpus_mark);
     if (job.launch.empty()) {
         shape.world_size = positive(count_in_variable(environment, "WORLD_SIZE"));
         // The only task of a node stands for all of its ranks.

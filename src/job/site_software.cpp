@@ -96,6 +96,7 @@ bool source_software(Process& shell, const Strings& arguments, const std::functi
 
 bool is_exposed_to(const std::string& name, Reach reach) {
     if (name.starts_with("SLURM_")) return false;
+    if (name == "CUDA_VISIBLE_DEVICES") return reach == Reach::anything; // a module adds no GPUs
     return reach == Reach::anything || (is_recorded_variable(name) && variable_named(name).reader != Reader::launcher);
 }
 

@@ -1,6 +1,8 @@
 #include "job/unknown_programs.h"
 
+#include "job/agreement.h"
 #include "job/launcher.h"
+#include "job/script.h"
 
 namespace preflight {
 namespace {
@@ -8,7 +10,7 @@ namespace {
 bool holds_launch(const Strings& line) {
     for (std::size_t i = 0; i < line.size(); ++i)
         if (is_launch_at(line, i)) return true;
-    return false;
+    return !line.empty() && line.front().ends_with(".sh");
 }
 
 bool trains_or_serves(const Launch& launch) {
@@ -30,6 +32,37 @@ bool is_launch_at(const Strings& line, std::size_t at) {
     return hooks != nullptr && hooks->is_launch != nullptr && hooks->is_launch(word(1));
 }
 
+void read_as_sent_elsewhere(Launch& launch, const std::function<void(Launch&)>& read) {
+    if (launch.reading.lost) return;
+    Launch job = launch;
+    job.is_elsewhere = true;
+    job.is_launched = false;
+    job.node = unknown_part;
+    job.stages.clear();
+    read(job);
+    judge_agreement(job);
+    for (Objection& objection : job.reading.objections) {
+        // That node may have other files.
+        if (objection.kind == Objection::Kind::file && objection.ends_reading.value_or(false) &&
+            !job.has_file(objection.place))
+            continue;
+        objection.ends_reading = false;
+        launch.object(objection);
+    }
+}
+
+void read_line_sent_elsewhere(Launch& launch, std::size_t from) {
+    read_as_sent_elsewhere(launch, [&](Launch& job) {
+        job.clear_variables();
+        job.doubts.limits = job.doubts.variables = true; // any variable may be set there
+        job.files.may_be_any = true;
+        job.next = from;
+        if (words(job.peek()).size() == 1) return follow(job);
+        const std::string line = join(job.take_rest(), " ");
+        follow_shell_line(job, line, {.program = "bash"});
+    });
+}
+
 bool lose_launch_among_arguments(Launch& launch, std::size_t from) {
     const Strings& line = launch.words;
     for (std::size_t i = from; i < line.size(); ++i) {
@@ -37,6 +70,7 @@ bool lose_launch_among_arguments(Launch& launch, std::size_t from) {
                                    line[i + 1].ends_with('c') && holds_launch(words(line[i + 2]));
         if (!is_shell_line && !is_launch_at(line, i)) continue;
         launch.weigh(Weight::python);
+        read_line_sent_elsewhere(launch, i);
         launch.lose_before(i, "a program that is not known starts " + base_name(line[i]));
         return true;
     }

@@ -2,6 +2,8 @@
 
 #include "job/launcher.h"
 #include "job/launcher_traits.h"
+#include "job/slurm.h"
+#include "job/tasks.h"
 #include "launchers/hosts.h"
 
 namespace preflight::launcher_mpirun {
@@ -105,8 +107,9 @@ Hosts hosts_of(Launch& launch, const LauncherOptions& options) {
         }
     }
     if (!list.empty() || !file.empty()) return hosts;
+    const Strings names = slurm_hosts(launch, launch.text_of("SLURM_JOB_NODELIST"));
     for (const int tasks : slurm_task_counts(launch.text_of("SLURM_TASKS_PER_NODE")))
-        hosts.push_back({std::to_string(hosts.size()), tasks});
+        hosts.push_back({hosts.size() < names.size() ? names[hosts.size()] : unknown_part, tasks});
     const bool is_scheduled = any(words("SLURM_JOB_ID PBS_NODEFILE LSB_HOSTS LSB_DJOB_HOSTFILE PE_HOSTFILE "
                                         "I_MPI_HYDRA_HOST_FILE HYDRA_HOST_FILE PRTE_MCA_prte_default_hostfile"),
                                   [&](const std::string& name) { return launch.variable(name) != nullptr; });
@@ -179,14 +182,31 @@ bool is_hydra(const Launch& launch) {
            });
 }
 
+/// Only for Open MPI's own order, which fills one host after the other.
+std::vector<Task> tasks_on(const Hosts& hosts, const LauncherOptions& options, int ranks) {
+    const std::string map = lower(options.text("map-by"));
+    if (options.has("rank-by") || options.has("bynode") || map.starts_with("node") || has_text(map, "span")) return {};
+    return telling_tasks(mapped(hosts, &Host::ranks), [&](std::size_t node, int local, int number) {
+        return Task{.number = static_cast<std::size_t>(number),
+                    .host = hosts[node].name == "localhost" ? unknown_part : hosts[node].name,
+                    .variables = {{"OMPI_COMM_WORLD_RANK", std::to_string(number)},
+                                  {"OMPI_COMM_WORLD_SIZE", std::to_string(ranks)},
+                                  {"OMPI_COMM_WORLD_LOCAL_RANK", std::to_string(local)},
+                                  {"OMPI_COMM_WORLD_NODE_RANK", std::to_string(local)},
+                                  {"OMPI_COMM_WORLD_LOCAL_SIZE", std::to_string(hosts[node].ranks)}}};
+    });
+}
+
 void read(Launch& launch) {
     launch.reading.passes_all_variables = is_hydra(launch);
     const LauncherOptions options = read_launcher_options(launch, grammar);
     LaunchStage stage = options.stage(Launcher::mpirun, grammar);
     Hosts hosts = hosts_of(launch, options);
+    std::vector<Task> tasks;
+    int ranks = 0;
     if (!hosts.empty() && place_ranks(launch, options, hosts)) {
-        int ranks = 0;
         for (const Host& host : hosts) ranks += host.ranks;
+        if (!launch.reading.passes_all_variables) tasks = tasks_on(hosts, options, ranks);
         stage.placement = {.nodes = static_cast<int>(hosts.size()),
                            .local_ranks = own_entry(launch, hosts).ranks,
                            .ranks = ranks,
@@ -206,7 +226,11 @@ void read(Launch& launch) {
     launch.suggest_tool_before(launch.next);
     // Whatever is set behind mpirun is set on every node.
     const Variables before = launch.variables;
-    follow(launch);
+    launch.node = unknown_part;
+    // On the other nodes, the daemon that mpirun starts through Slurm has numbers of its own.
+    if (launch.variable("SLURM_JOB_ID") != nullptr && !(stage.placement && stage.placement->nodes == 1))
+        launch.leave_to_launcher("SLURM_NODEID SLURM_PROCID SLURMD_NODENAME");
+    follow_tasks(launch, tasks, ranks);
     for (const std::string& name : launch.variables.names_that_differ(before))
         if (launch.variables.get(name).assigned) add_once(launch.forwarded, name);
     weigh_as_tasks(launch);

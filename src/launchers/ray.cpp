@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "job/launcher.h"
 #include "launchers/ray_cluster.h"
+#include "shell/stand_in.h"
 
 namespace preflight::launcher_ray {
 
@@ -10,8 +11,9 @@ constexpr Grammar grammar{.switches = "no-wait verbose v"};
 std::optional<Config> runtime_environment(const Launch& launch, const LauncherOptions& options) {
     try {
         if (options.has("runtime-env-json"))
-            return parse_config(join(split(options.text("runtime-env-json"), unknown_part), computed_value),
-                                "line.json");
+            return parse_config(
+                join(split(without_stand_ins(options.text("runtime-env-json")), unknown_part), computed_value),
+                "line.json");
         if (!options.has("runtime-env")) return Config();
         const std::optional<std::string> text = launch.read_if_there(options.text("runtime-env"));
         return text ? std::optional(parse_config(*text, options.text("runtime-env"))) : std::nullopt;

@@ -1,76 +1,156 @@
-#include "job/launcher.h"
+#include <utility>
+
 #include "job/script.h"
+#include "job/slurm.h"
+#include "job/unknown_programs.h"
 #include "shell/script.h"
+#include "shell/stand_in.h"
 
 namespace preflight::launcher_sbatch {
 
-constexpr Grammar grammar{.switches =
-                              "H O Q W k s v contiguous exclusive hold no-kill no-requeue overcommit oversubscribe "
-                              "parsable quiet reboot requeue spread-job test-only use-min-nodes verbose wait",
-                          .aliases = "N=nodes n=ntasks D=chdir tasks-per-node=ntasks-per-node"};
+constexpr std::string_view directive = "#SBATCH";
 
-/// Those before the script's first command.
-Strings directives_of(const std::string& script) {
-    Strings directives;
-    for (const std::string& line : words(script, "\r\n")) {
-        if (!trim(line).empty() && !trim(line).starts_with('#')) break;
-        if (line.starts_with("#SBATCH")) append(directives, words(split(line.substr(line.find('H') + 1), "#").front()));
+/// Quotes and backslashes keep a word together, and nothing is expanded.
+Strings words_of_directive(std::string_view line) {
+    Strings found;
+    std::string word;
+    char quote = 0;
+    for (std::size_t at = 0; at < line.size() && (quote != 0 || line[at] != '#'); ++at) {
+        const char letter = line[at];
+        if (letter == '\\') {
+            if (++at < line.size()) word += line[at];
+        } else if (quote != 0 ? letter == quote : letter == '"' || letter == '\'') {
+            quote = quote != 0 ? '\0' : letter;
+        } else if (quote != 0 || !has_text(" \t\r", {&letter, 1})) {
+            word += letter;
+        } else if (!word.empty()) {
+            found.push_back(std::exchange(word, ""));
+        }
     }
-    return directives;
+    if (!word.empty()) found.push_back(word);
+    return found;
 }
 
-/// As the batch script will find them.
-void set_job_variables(Launch& launch, const LauncherOptions& options) {
-    launch.leave_to_launcher("SLURM_NNODES SLURM_JOB_NUM_NODES SLURM_JOB_NODELIST SLURM_NODELIST SLURM_JOB_NAME "
-                             "SLURM_GPUS_ON_NODE SLURM_GPUS_PER_NODE SLURM_CPUS_PER_TASK SLURM_TASKS_PER_NODE");
-    for (const char* name : {"SLURM_JOB_ID", "SLURM_NODEID", "SLURM_PROCID"}) launch.set(name, "0");
-    launch.set("SLURM_SUBMIT_DIR", launch.folder);
-    const std::optional<int> nodes = options.has("ntasks") ? options.count("nodes") : options.count("nodes", 1);
-    const std::optional<int> each = options.count("ntasks-per-node");
-    for (const char* name : {"SLURM_NNODES", "SLURM_JOB_NUM_NODES"})
-        if (nodes) launch.set(name, std::to_string(*nodes));
-    if (each) launch.set("SLURM_NTASKS_PER_NODE", std::to_string(*each));
-    if (nodes && each) {
-        launch.set("SLURM_NTASKS", std::to_string(std::int64_t{*nodes} * *each));
-        launch.set("SLURM_TASKS_PER_NODE", sformat("{}(x{})", *each, *nodes));
-    }
-    if (options.has("ntasks")) launch.set("SLURM_NTASKS", options.text("ntasks"));
-    if (upper(options.text("export")) == "NONE") launch.set("SLURM_EXPORT_ENV", "NONE");
-    if (options.has("chdir")) launch.folder = launch.absolute(options.text("chdir"));
+bool shapes_job(const LauncherOption& option) {
+    return starts_with_any(option.name, {"nodes", "ntasks", "gpus", "gres"});
 }
 
-/// The script runs on another node, so it is followed only on a snapshot of one.
-void read(Launch& launch) {
-    const LauncherOptions typed = read_launcher_options(launch, grammar);
-    launch.weigh(Weight::python);
-    if (!launch.surroundings->is_stored_node || typed.has("wrap") || launch.done()) {
-        launch.reading.submits = true;
-        return launch.lose("sbatch starts the job later, on nodes of Slurm's choice");
+void refuse(Launch& launch, const std::string& place, const std::string& why, const char* fix) {
+    launch.object({.kind = Objection::Kind::slurm,
+                   .place = place,
+                   .text = sformat("The #SBATCH line at {} {}, so sbatch will refuse the script.", place, why),
+                   .fix = fix});
+}
+
+/// sbatch stops reading them at the script's first command. `path` is empty for a script that is no file.
+LauncherOptions read_directives(Launch& launch, const std::string& text, const std::string& path) {
+    LauncherOptions options;
+    int number = 0;
+    int first_command = 0;
+    for (const std::string& line : split(text, "\n")) {
+        ++number;
+        if (first_command == 0 && !trim(line).empty() && !trim(line).starts_with('#')) first_command = number;
+        if (first_command != 0 && has_text(line, "<<")) break; // it may write another script
+        if (!line.starts_with(directive)) continue;
+        const std::string place = path.empty() ? launch.where() : sformat("{}:{}", path, number);
+        Launch reader;
+        reader.words = words_of_directive(std::string_view(line).substr(directive.size()));
+        const LauncherOptions given = read_launcher_options(reader, sbatch_grammar());
+        if (first_command != 0) {
+            if (!any(given.given, shapes_job)) continue;
+            launch.object({.kind = Objection::Kind::slurm,
+                           .harm = Objection::Harm::possible,
+                           .place = place,
+                           .text = sformat("sbatch stops reading #SBATCH lines at the first command, on line {}, so it "
+                                           "ignores the one at {}.",
+                                           first_command, place),
+                           .fix = "move it above the first command"});
+            break;
+        }
+        if (is_one_of(lower(reader.peek()), {"hetjob", "packjob"})) {
+            launch.lose("the job has several components");
+            break;
+        }
+        // A plugin's option may be a switch or not, and a computed word may be anything.
+        if (!reader.done() && is_known(line))
+            refuse(launch, place, "has a word that is no option", "quote a value that has blanks");
+        if (any(given.given,
+                [](const LauncherOption& option) { return shapes_job(option) && has_text(option.value, "$"); }))
+            refuse(launch, place, "has a variable in a count, and nothing expands it",
+                   "give the count on sbatch's own line");
+        append(options.given, given.given);
     }
-    const std::string path = launch.absolute(launch.take());
-    const std::string text = launch.read_if_there(path).value_or("");
-    if (launch.read_if_there(path) == "")
+    return options;
+}
+
+/// Its line beats its variables, and those beat the script.
+LauncherOptions options_for(Launch& launch, const std::string& text, const std::string& path,
+                            const LauncherOptions& typed) {
+    LauncherOptions options = read_directives(launch, text, path);
+    for (const std::string& name : words("gres gpus gpus-per-node gpus-per-task gpu-bind export"))
+        if (const std::string* value = launch.variable("SBATCH_" + upper(join(split(name, "-"), "_"))))
+            options.given.push_back({name, *value});
+    append(options.given, typed.given);
+    return options;
+}
+
+void apply_export(Launch& launch, const std::string& list) {
+    const Strings items = words(list, ",");
+    // Without ALL, the job starts from the user's login environment.
+    if (!any(items, [](const std::string& item) { return upper(item) == "ALL"; })) {
+        if (upper(list) != "NONE") launch.pass_over("sbatch's --export", Reach::anything);
+        launch.variables.put("SLURM_EXPORT_ENV",
+                             {.items = {list}, .assigned = upper(list) == "NONE"}); // it may hold secrets
+    } else if (!is_laid_out(list)) {
+        launch.pass_over("sbatch's --export", Reach::anything);
+    }
+    for (const std::string& item : items)
+        if (is_known(split(item, "=").front())) launch.assign(item);
+}
+
+void follow_job(Launch& launch, const LauncherOptions& typed) {
+    const bool is_file = !typed.has("wrap") && !launch.done();
+    const std::string path = is_file ? launch.absolute(launch.take()) : "";
+    const std::string text =
+        is_file ? launch.read_if_there(path).value_or("") : typed.text("wrap", launch.input.value_or(unknown_part));
+    if (is_file && launch.read_if_there(path) == "")
         return launch.refuse_file(path, path + " is empty, so sbatch will refuse it.");
-    if (text.starts_with(byte_order_mark) || has_text(text, "\r\n"))
+    if (is_file && (text.starts_with(byte_order_mark) || has_text(text, "\r\n")))
         return launch.refuse_file(
             path,
             sformat("{} {}, so sbatch will refuse it.", path,
                     text.starts_with(byte_order_mark) ? "has a byte-order mark before its #!" : "has CRLF line ends"),
             "convert it with dos2unix");
-    LauncherOptions options = options_among(directives_of(text), grammar);
-    append(options.given, typed.given);
+    const LauncherOptions options = options_for(launch, typed.has("wrap") ? "" : text, path, typed);
     if (options.has("container-image")) launch.lose("sbatch starts the job in a container");
-    if (!is_one_of(upper(options.text("export", "ALL")), {"ALL", "NONE"}))
-        launch.pass_over("sbatch's --export", Reach::anything);
-    set_job_variables(launch, options);
-    follow_script(launch, path);
+    if (contains(launch.words, ":")) launch.lose("the job has several components");
+    const std::string place = std::exchange(launch.place, is_file && !text.empty() ? path : launch.place);
+    if (!text.empty()) allocate(launch, options);
+    launch.place = place;
+    apply_export(launch, options.text("export", "ALL"));
+    if (options.has("chdir")) launch.folder = launch.absolute(options.text("chdir"));
+    if (is_file) return follow_script(launch, path);
+    follow_shell_line(launch, text, {.program = "bash"});
 }
 
-/// A batch script that is tried on a snapshot with `bash` will have these by the time that it runs.
+/// The script runs on another node. Without a snapshot of one, only what needs no node is judged.
+void read(Launch& launch) {
+    const LauncherOptions typed = read_launcher_options(launch, sbatch_grammar());
+    launch.weigh(Weight::python);
+    if (launch.surroundings->is_stored_node && !launch.is_elsewhere) return follow_job(launch, typed);
+    read_as_sent_elsewhere(launch, [&](Launch& job) {
+        job.node = stand_in(StandIn::host, 0);
+        follow_job(job, typed);
+    });
+    launch.reading.submits = true;
+    launch.lose("sbatch starts the job later, on nodes of Slurm's choice");
+}
+
+/// A batch script that is tried on a snapshot with `bash` is taken as sbatch would start it.
 void inspect_script(Launch& launch, const std::string& text) {
-    if (launch.surroundings->is_stored_node && has_text(text, "#SBATCH") && launch.variable("SLURM_JOB_ID") == nullptr)
-        launch.leave_to_launcher("SLURM_NNODES SLURM_JOB_NUM_NODES SLURM_NTASKS SLURM_NODEID SLURM_PROCID SLURM_JOB_ID "
-                                 "SLURM_JOB_NODELIST SLURM_NODELIST SLURM_GPUS_ON_NODE SLURM_GPUS_PER_NODE");
+    if (launch.surroundings->is_stored_node && has_text(text, "\n#SBATCH") &&
+        launch.variable("SLURM_JOB_ID") == nullptr && !has_text(text, "sbatch ") && launch.stages.empty())
+        allocate(launch, options_for(launch, text, "", {}));
 }
 
 const LauncherEntry entry({.names = "sbatch", .read = read, .inspect_script = inspect_script});

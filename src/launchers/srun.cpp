@@ -2,19 +2,11 @@
 
 #include "job/launcher.h"
 #include "job/launcher_traits.h"
+#include "job/slurm.h"
+#include "job/slurm_step.h"
 #include "nccl/variables.h"
 
 namespace preflight::launcher_srun {
-
-constexpr Grammar grammar{
-    .switches = "E H I K O Q T X Z k l s u v bcast compress contiguous disable-status exact exclusive "
-                "external-launcher hold immediate kill-on-bad-exit label mem-bind-verbose multi-prog nice no-allocate "
-                "no-kill overcommit overlap oversubscribe preserve-env propagate pty quiet quit-on-interrupt reboot "
-                "spread-job test-only unbuffered use-min-nodes verbose x11 container-mount-home container-writable "
-                "no-container-mount-home container-remap-root no-container-remap-root container-entrypoint "
-                "no-container-entrypoint container-readonly container-entrypoint-log",
-    .aliases = "N=nodes n=ntasks D=chdir tasks-per-node=ntasks-per-node",
-    .kept = "nodes ntasks ntasks-per-node gpus-per-task gpu-bind export"};
 
 void keep_only(Launch& launch, const Strings& names) {
     const Variables before = launch.variables;
@@ -23,7 +15,7 @@ void keep_only(Launch& launch, const Strings& names) {
     for (const std::string& name : before.names()) {
         ShellVariable variable = before.get(name);
         if (variable.items.empty()) continue;
-        // srun finds the program by its own PATH, and Slurm sets its variables anew.
+        // Where the program is found at all, it is by srun's own PATH. Slurm sets its variables anew.
         if (contains(names, name) || starts_with_any(name, {"SLURM_", "PATH", "CUDA_VISIBLE_DEVICES"})) {
             variable.assigned = variable.assigned || is_known(variable.items.front());
             launch.variables.put(name, variable);
@@ -31,6 +23,9 @@ void keep_only(Launch& launch, const Strings& names) {
             dropped.push_back(name);
         }
     }
+    if (!contains(mapped(names, [](const std::string& item) { return split(item, "=").front(); }), "PATH") &&
+        all(names, is_known) && !has_text(launch.peek(), "/"))
+        dropped.emplace_back("PATH (without which most sites will not find the program)");
     if (dropped.empty()) return;
     launch.object({.harm = Objection::Harm::possible,
                    .text = sformat("srun exports only what it is told to here, so the tasks will not get {}.",
@@ -57,38 +52,39 @@ void export_variables(Launch& launch, const std::string& list) {
     }
 }
 
-/// For a script that each task runs.
-void set_task_variables(Launch& launch, const LauncherOptions& options) {
-    launch.leave_to_launcher("SLURM_NODEID SLURM_PROCID SLURM_LOCALID SLURMD_NODENAME");
-    if (launch.variable("SLURM_JOB_ID") == nullptr)
-        launch.leave_to_launcher(
-            "SLURM_JOB_ID SLURM_NNODES SLURM_JOB_NUM_NODES SLURM_NTASKS SLURM_GPUS_ON_NODE SLURM_JOB_NODELIST");
-    if (options.has("ntasks-per-node") || options.has("nodes")) launch.leave_to_launcher("SLURM_NTASKS");
-    for (const auto& [option, name] : {std::pair{"nodes", "SLURM_NNODES"}, std::pair{"ntasks", "SLURM_NTASKS"},
-                                       std::pair{"ntasks-per-node", "SLURM_NTASKS_PER_NODE"}})
-        if (options.count(option)) launch.variables.put(name, {.items = {options.text(option)}});
+Placement placement_of(const std::vector<int>& counts) {
+    const int tasks = std::accumulate(counts.begin(), counts.end(), 0);
+    return {.nodes = static_cast<int>(counts.size()),
+            .local_ranks = counts.front(),
+            .ranks = tasks,
+            .source = sformat("srun's {} on {}", counted(static_cast<std::uint64_t>(tasks), "task"),
+                              counted(counts.size(), "node"))};
 }
 
 void read(Launch& launch) {
-    const LauncherOptions options = read_launcher_options(launch, grammar);
-    launch.add_stage(options.stage(Launcher::srun, grammar));
+    const LauncherOptions options = read_launcher_options(launch, srun_grammar());
+    launch.add_stage(options.stage(Launcher::srun, srun_grammar()));
     launch.reading.submits = true;
     launch.suggest_tool_before(launch.next);
     const bool has_image = launch.variable("PYXIS_CONTAINER_IMAGE") != nullptr || options.has("container-image") ||
                            options.has("container-name") || options.has("container") || options.has("environment");
     export_variables(launch, options.text("export", launch.text_of("SLURM_EXPORT_ENV")));
-    set_task_variables(launch, options);
+    const SlurmStep step = start_step(launch, options);
+    if (!step.counts.empty()) launch.stages.back().placement = placement_of(step.counts);
+    if (step.hides_gpus) launch.stages.back().options[own_gpus_mark] = "1";
+    launch.node = unknown_part;
     if (options.has("chdir")) launch.folder = launch.absolute(options.text("chdir"));
     if (options.has("multi-prog") || contains(launch.words, ":")) launch.lose("srun starts several programs");
     if (options.has("task-prolog")) launch.pass_over("the task prolog", Reach::software);
     if (has_image)
         follow_into_container(launch, "srun");
     else
-        follow(launch);
+        follow_tasks(launch, step.tasks, std::accumulate(step.counts.begin(), step.counts.end(), 0));
     weigh_as_tasks(launch);
 }
 
 Claim claim(const LaunchStage& stage, const Environment& environment) {
+    if (stage.placement) return claim_by_placement(stage);
     Claim claim{.nodes = count_in_option(stage, "nodes"), .local_ranks = count_in_option(stage, "ntasks-per-node")};
     const MaybeCount tasks = count_in_option(stage, "ntasks");
     if (!claim.nodes) claim.nodes = divided(tasks, claim.local_ranks);

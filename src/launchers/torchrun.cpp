@@ -1,9 +1,32 @@
 #include "job/launcher_traits.h"
+#include "job/slurm.h"
 #include "launchers/torchrun_grammar.h"
 
 namespace preflight::launcher_torchrun {
 
 std::string variable_for(const std::string& option) { return "PET_" + upper(join(split(option, "-"), "_")); }
+
+/// It has a parser of its own for the endpoint, which the static rendezvous makes of --master-addr.
+void check_address(Launch& launch, const LauncherOptions& options) {
+    const std::string endpoint = trim(options.text("rdzv-endpoint"));
+    const bool uses_address = options.has("master-addr") && options.text("rdzv-backend", "static") == "static" &&
+                              (options.has("master-port") || options.count("nnodes") > 1);
+    if (options.has("standalone") || (endpoint.empty() && !uses_address)) return;
+    std::string why =
+        why_no_host(endpoint.empty() ? options.text("master-addr") : endpoint.substr(0, endpoint.rfind(':')));
+    const Strings hosts = slurm_hosts(launch, launch.text_of("SLURM_JOB_NODELIST"));
+    if (hosts.size() > 1 && split(launch.peek(), ":").front() == hosts[1])
+        why = "holds the names of several nodes, of which it takes the second for the program";
+    if (why.empty()) return;
+    launch.object({.kind = Objection::Kind::meeting,
+                   .text = sformat("The host in torchrun's --{} at {} {}, so it will stop.",
+                                   endpoint.empty() ? "master-addr" : "rdzv-endpoint", launch.where(), why),
+                   .fix = endpoint.starts_with(':') || (endpoint + options.text("master-addr")).empty()
+                              ? launch.fix_for_empty_value()
+                              : "give it one name, as from $(scontrol show hostnames "
+                                "\"$SLURM_JOB_NODELIST\" | head -n 1)"});
+    launch.lose("torchrun's line is malformed");
+}
 
 void read(Launch& launch) {
     const LauncherOptions options = read_launcher_options(launch, torchrun_grammar);
@@ -11,16 +34,19 @@ void read(Launch& launch) {
     for (const std::string& name : words("nnodes nproc-per-node node-rank master-addr master-port rdzv-endpoint")) {
         const std::string value = options.text(name, "1");
         // As when a script's variable is unset.
-        if (value.starts_with("--") || (value.empty() && name != "rdzv-endpoint" && name != "master-addr")) {
+        if (value.starts_with("--") || value.ends_with(".py") ||
+            (value.empty() && name != "rdzv-endpoint" && name != "master-addr")) {
             launch.object({.text = sformat("torchrun's --{} has no value at {}, so it will refuse the line.", name,
                                            launch.where()),
-                           .fix = "set the variable that should give the value"});
+                           .fix = launch.fix_for_empty_value()});
             launch.lose("torchrun's line is malformed");
         }
         if (!options.has(name) && !is_known(launch.text_of(variable_for(name)))) stage.options[name] = computed_value;
     }
     const std::string conf = options.text("rdzv-conf", launch.text_of("PET_RDZV_CONF"));
     if (has_text(conf, "is_host") || !is_known(conf)) stage.options["is-host"] = "given";
+    if (!launch.reading.lost) check_address(launch, options);
+    launch.run_id = options.text("rdzv-id");
     launch.add_stage(stage);
     follow_ranks(launch, options);
 }

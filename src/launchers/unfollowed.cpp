@@ -1,4 +1,5 @@
 #include "job/launcher.h"
+#include "job/unknown_programs.h"
 
 namespace preflight::launcher_unfollowed {
 
@@ -17,6 +18,7 @@ void read(Launch& launch) {
             return hooks != nullptr && hooks->starts_ranks;
         });
         launch.weigh(starts_ranks ? Weight::hidden : Weight::python);
+        if (launch.reading.submits && name != "salloc") read_line_sent_elsewhere(launch, i);
         return inner.size() == 1 ? launch.lose_before(i, why) : launch.lose(why);
     }
     launch.lose(why);

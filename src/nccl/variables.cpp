@@ -246,7 +246,8 @@ const Strings& listed_nccl_variables() {
 bool is_recorded_variable(std::string_view name) {
     if (is_listed_variable(name)) return true;
     const std::string capitals = upper(name);
-    // The slips of the prefix are there so that they can be reported.
+    // The slips are there so that they can be reported.
+    if (capitals.starts_with("CUDA_") && !name_meant(std::string(name), {"CUDA_VISIBLE_DEVICES"}).empty()) return true;
     return starts_with_any(capitals, {"NCCL_", "TORCH_NCCL_", "NCLL_", "NCC_", "NCL_", "NNCL_", "NCCCL_"}) &&
            !suggests_secret(capitals);
 }

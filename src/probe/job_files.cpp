@@ -17,7 +17,7 @@
 namespace preflight {
 
 FIELDS(LimitChange, resource, soft, also_hard)
-FIELDS(LaunchLine, job, program, program_is_python, folder, limits)
+FIELDS(LaunchLine, job, program, program_is_python, folder, limits, asks_for_size)
 
 namespace {
 
@@ -83,6 +83,7 @@ LaunchLine read_here(const JobQuestion& question) {
     ThisMachine machine;
     machine.folder = real_path(".");
     machine.host = question.host;
+    machine.size = question.size;
     machine.is_stored_node = question.is_stored_node;
     return read_launch_line(question.command, question.environment, machine);
 }
@@ -133,6 +134,22 @@ LaunchLine JobReader::answer() {
     LaunchLine line;
     codec::decode_document(JsonIndex(result.output, "the job's reading").root(), line, "the job's reading");
     return line;
+}
+
+NodeSize size_of_node(const Facts& facts) {
+    NodeSize size;
+    const auto is_plain = [](const Gpu& gpu) { return !gpu.error && !gpu.mig.value_or(false); };
+    if (facts.nvml.known() && !facts.nvml->gpus.empty() && all(facts.nvml->gpus, is_plain)) {
+        size.gpus = static_cast<int>(facts.nvml->gpus.size());
+        if (facts.devices.known()) size.all_gpus = std::max(*size.gpus, static_cast<int>(facts.devices->gpus.size()));
+    }
+    if (!facts.system.known() || !facts.system->cpus.known()) return size;
+    size.allowed_cpus = facts.system->cpus->allowed;
+    // In a job or a container, this process may have been allowed only some. A login node says nothing of the job's.
+    if (size.gpus && size.gpus == size.all_gpus && !facts.environment.contains("SLURM_JOB_ID") &&
+        facts.system->platform.container == Container::none)
+        size.all_cpus = size.allowed_cpus;
+    return size;
 }
 
 Job with_launch(Job job, const LaunchLine& line) { return with_command_of(std::move(job), line.job); }

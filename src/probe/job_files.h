@@ -1,5 +1,6 @@
 #pragma once
 
+#include "facts/facts.h"
 #include "job/launch_line.h"
 #include "os/children.h"
 
@@ -10,7 +11,10 @@ struct JobQuestion {
     Environment environment;
     std::string host;
     bool is_stored_node = false;
+    NodeSize size;
 };
+
+NodeSize size_of_node(const Facts& facts);
 
 /// Reads COMMAND and the files that it names, in a child. If that does not end, the job is not understood.
 class JobReader {

@@ -168,20 +168,31 @@ Facts probe_node(const NodeQuestion& question, TimeBudget& budget) {
     }
     const ProbeSet at_once = own - ProbeSet{Probe::daemons};
     const ProbeSet late = at_once - jobless_probes;
+    JobQuestion job{.command = question.command, .environment = environment, .host = facts.host};
+    LaunchLine line;
     ProbeRequest request;
     Deadline job_side_done;
+    const auto probe_for_job = [&](Seconds time) {
+        request = make_request(question, line, environment);
+        run_probes(late, request, time, facts, Try::first, question.meanwhile);
+    };
     budget.spend([&](Seconds time) {
-        JobReader reader({.command = question.command, .environment = environment, .host = facts.host}, time);
+        JobReader reader(job, time);
         run_probes(at_once - late, {.is_for_node = question.is_for_node}, time, facts, Try::first, [&] {
             TimeBudget inner(time);
-            request =
-                make_request(question, inner.spend([&](Seconds /*left*/) { return reader.finish(); }), environment);
-            inner.spend([&](Seconds left) { run_probes(late, request, left, facts, Try::first, question.meanwhile); });
+            line = inner.spend([&](Seconds /*left*/) { return reader.finish(); });
+            if (!line.asks_for_size) inner.spend(probe_for_job);
             job_side_done = deadline_in(0);
         });
     });
     // A driver that was only slow leaves the later steps their time.
-    if (!any(facts.probe_failures, &ProbeFailure::hung)) budget.give_back(deadline_in(0) - job_side_done);
+    if (line.asks_for_size || !any(facts.probe_failures, &ProbeFailure::hung))
+        budget.give_back(deadline_in(0) - job_side_done);
+    if (line.asks_for_size) { // as with `nvidia-smi -L`, which the probes have only now answered
+        job.size = size_of_node(facts);
+        line = budget.spend([&](Seconds time) { return JobReader(job, time).finish(); });
+        budget.spend(probe_for_job);
+    }
     facts.job = request.job;
     std::ranges::sort(facts.probe_failures, {}, &ProbeFailure::probe);
     if (question.is_for_node) run_probes(hung_in_driver(facts), request, budget.whole(), facts, Try::second);

@@ -4,6 +4,7 @@
 #include "nccl/variables.h"
 #include "shell/expansion.h"
 #include "shell/parameters.h"
+#include "shell/stand_in.h"
 
 namespace preflight {
 namespace {
@@ -252,7 +253,8 @@ Calculation calculate(Shell& shell, const std::string& expression) {
     const auto set = [&](const std::string& name, ShellNumber value) {
         return store(shell, name, value ? std::to_string(*value) : unknown_part);
     };
-    Calculation result = evaluate_arithmetic(expression, {get, set, [&](const auto& name) { forget(shell, name); }});
+    Calculation result =
+        evaluate_arithmetic(without_stand_ins(expression), {get, set, [&](const auto& name) { forget(shell, name); }});
     if (shell.guessed) result.is_wrong = false;
     return result;
 }

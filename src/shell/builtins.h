@@ -8,6 +8,8 @@ namespace preflight {
 /// Each is false if its table has no such command.
 bool run_builtin(Shell& shell, const Call& call);
 bool run_utility(Shell& shell, const Call& call);
+/// The output of `head`, `wc` and their like, if their input and their form are known.
+std::optional<std::string> run_filter(Shell& shell, const Call& call);
 
 /// For a table whose rows each have `names`, with spaces between them.
 template <class Row, std::size_t size>

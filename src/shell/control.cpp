@@ -53,7 +53,9 @@ void Shell::run_list_item(const Syntax& list, std::size_t index) {
     const Syntax& item = list.parts[index];
     if (item.kind == Kind::background || state.flow != Flow::onward) return;
     if (index + 1 == list.parts.size() || list.parts[index + 1].kind != Kind::background) return run(item);
+    ++backgrounds_;
     if (!in_subshell([&] { run(item); }).empty()) print(unknown_part);
+    --backgrounds_;
     state.status = true;
 }
 
@@ -104,12 +106,20 @@ void Shell::run_pipeline(const Syntax& pipeline) {
         run(pipeline.parts.back());
     } else {
         const Truth before = state.status;
+        const Piped outer = std::exchange(piped, {});
+        std::optional<std::string> output;
+        bool is_guessed = false;
         for (const Syntax& part : pipeline.parts) {
+            if (part.kind == Kind::symbol) continue;
             state.status = before;
-            if (part.kind != Kind::symbol) in_subshell([&] { run(part); });
+            if (output) piped = {&part, *output};
+            output = in_subshell([&] { run(part); });
+            is_guessed = is_guessed || guessed;
         }
+        piped = outer;
+        guessed = is_guessed;
         state.status.reset();
-        print(unknown_part);
+        print(output.value_or(""));
     }
     if (negates && state.flow == Flow::onward) state.status = negated(state.status);
 }

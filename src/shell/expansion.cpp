@@ -7,6 +7,7 @@
 #include "shell/braces.h"
 #include "shell/parameters.h"
 #include "shell/patterns.h"
+#include "shell/stand_in.h"
 
 namespace preflight {
 namespace {
@@ -47,9 +48,12 @@ public:
         if (!splits()) return add_bare(text);
         if (!is_known(*separators_) && !text.empty()) return add_bare(unknown_words);
         // Blanks part fields however many there are. Any other separator ends a field, even an empty one.
-        for (const char letter : text) {
+        const bool keeps_stand_ins = *separators_ == " \t\n" && !has_stand_in(text, StandIn::line);
+        const std::string whole = keeps_stand_ins ? std::string(text) : without_stand_ins(std::string(text));
+        for (std::size_t at = 0; at < whole.size(); ++at) {
+            const char letter = whole[at];
             if (letter == *unknown_part) {
-                add_bare(separators_->empty() ? unknown_part : unknown_words);
+                add_bare(separators_->empty() || borders_stand_in(whole, at) ? unknown_part : unknown_words);
             } else if (separators_->find(letter) == std::string::npos) {
                 add_bare({&letter, 1});
             } else if (has_text(" \t\n", {&letter, 1})) {
@@ -182,10 +186,13 @@ private:
     }
 
     std::string result_of(const Syntax& arithmetic) {
-        const Calculation result = calculate(*shell_, expression_of(*shell_, arithmetic));
+        const std::string expression = expression_of(*shell_, arithmetic);
+        const Calculation result = calculate(*shell_, expression);
         if (result.is_wrong) shell_->state.leave(Flow::abandons_line, false);
         if (result.value) return std::to_string(*result.value);
-        fields_->add_quoted(unknown_part); // a number is one word
+        const bool is_drawn =
+            has_stand_in(expression, StandIn::drawn) || contains(words(expression, " \t+-*/%()"), "RANDOM");
+        fields_->add_quoted(is_drawn ? shell_->process().random_number() : unknown_part); // a number is one word
         return "";
     }
 

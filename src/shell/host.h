@@ -13,6 +13,7 @@ struct Invocation {
     Strings guessed_words;            ///< those that came from a doubtful variable
     std::optional<std::string> input; ///< its here-document
     bool is_substituted = false;      ///< it stands in $( )
+    bool is_in_background = false;
     std::optional<Remark> unmodelled; ///< an earlier construct, after which nothing is certain
     int broken_line = 0;              ///< on which a blank follows the backslash that should have continued it
 };
@@ -31,7 +32,7 @@ public:
     ShellHost& operator=(const ShellHost&) = delete;
     virtual ~ShellHost() = default;
 
-    /// For a command that changes the shell's own software, as `module load` does. Gives its output if it is one.
+    /// The output of a command that changes the shell's own software, as `module load` does, or asks about the node.
     virtual std::optional<std::string> run_in_shell(Process& shell, const Strings& line) = 0;
     /// Whether a function of this name only stands for such a command.
     virtual bool is_site_function(const std::string& name) const = 0;
@@ -40,7 +41,8 @@ public:
     /// Whether a line that was not run may have set this variable, which seems unset.
     virtual bool may_have_set(const Process& shell, const std::string& name) const = 0;
 
-    virtual void start(Process& shell, const Invocation& invocation) = 0;
+    /// Gives the program's output, which is most often unknown.
+    virtual std::string start(Process& shell, const Invocation& invocation) = 0;
     /// How many of the programs started so far may be the job.
     virtual int candidates() const = 0;
     /// Both ways of an unknown condition started candidates, after the first `earlier` ones.

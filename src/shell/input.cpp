@@ -4,6 +4,7 @@
 #include "nccl/variables.h"
 #include "shell/assignment.h"
 #include "shell/expansion.h"
+#include "shell/stand_in.h"
 
 namespace preflight {
 namespace {
@@ -71,13 +72,27 @@ bool read_known_input(Shell& shell, const Call& call) {
     // Empty and surplus fields have rules of their own.
     const bool is_plain =
         are_blanks || (is_known(separators) && items == split(line, separators) && (items.size() == 1 || fills_array));
-    if (!is_plain || (fills_array && !is_known(line))) return false;
+    if (!is_plain || (fills_array && !is_known(line)) || (!is_known(*input) && call.syntax == shell.piped.command))
+        return false;
     const std::size_t start = std::min(line.find_first_not_of(separators), line.size());
     const std::string& name = request->names.front();
     const bool is_stored = fills_array
                                ? store_array(shell, name, items)
                                : store(shell, name, line.substr(start, line.find_last_not_of(separators) + 1 - start));
     shell.state.status = is_stored && !reads_all && !input->empty();
+    return true;
+}
+
+/// Only as `mapfile -t NAME`.
+bool map_known_input(Shell& shell, const Call& call) {
+    if (call.arguments.size() != 2 || call.arguments.front() != "-t" || !is_variable_name(call.arguments.back()))
+        return false;
+    shell.guessed = false;
+    const std::optional<std::string> input = input_of(shell, *call.syntax);
+    if (!input || !is_laid_out(*input) || shell.script.is_dash) return false;
+    Strings lines = split(*input, "\n");
+    if (lines.back().empty()) lines.pop_back();
+    shell.state.status = store_array(shell, call.arguments.back(), lines);
     return true;
 }
 
@@ -92,7 +107,18 @@ std::optional<std::string> input_of(Shell& shell, const Syntax& command) {
     for (const Syntax& part : command.parts)
         if (part.kind == Syntax::Kind::redirection && starts_with_any(part.parts.front().text, {"<", "0<"}))
             last = &part;
-    if (last == nullptr) return std::nullopt;
+    if (last == nullptr) return shell.piped.command == &command ? std::optional(shell.piped.text) : std::nullopt;
+    if (const Syntax& word = last->parts.back(); last->parts.front().text == "<" && word.parts.size() == 1 &&
+                                                 word.parts.front().kind == Syntax::Kind::process &&
+                                                 word.text.starts_with('<')) {
+        shell.needs_bash("<( )");
+        const Truth status = shell.state.status;
+        ++shell.substitutions;
+        std::string output = shell.in_subshell([&] { shell.run(word.parts.front().parts.front().parts.front()); });
+        --shell.substitutions;
+        shell.state.status = status;
+        return output;
+    }
     if (last->parts.front().text == "<<<") {
         shell.needs_bash("<<<");
         return text_of(shell, last->parts.back()) + "\n";
@@ -102,7 +128,7 @@ std::optional<std::string> input_of(Shell& shell, const Syntax& command) {
 }
 
 void run_read(Shell& shell, const Call& call) {
-    if (call.name == "read" && read_known_input(shell, call)) return;
+    if (call.name == "read" ? read_known_input(shell, call) : map_known_input(shell, call)) return;
     const std::string_view valued = call.name == "read" ? "dinNptu" : "dnOsuCc";
     Strings names;
     for (auto word = call.arguments.begin(); word != call.arguments.end(); ++word) {

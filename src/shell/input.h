@@ -5,7 +5,7 @@
 
 namespace preflight {
 
-/// Nothing if it comes from a file, a pipe or the terminal.
+/// Nothing if it comes from a file or the terminal, or from a pipe that the command shares with others.
 std::optional<std::string> input_of(Shell& shell, const Syntax& command);
 /// Also `mapfile`.
 void run_read(Shell& shell, const Call& call);

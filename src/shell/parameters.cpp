@@ -68,7 +68,8 @@ std::optional<Strings> special_values(Shell& shell, const std::string& name) {
         return *number == 0 ? Strings{shell.script.name} : item_at(state.arguments, *number - 1);
     if (name == "BASH_SOURCE") return Strings{shell.file};
     if (name == "PWD") return Strings{state.process.folder};
-    if (is_one_of(name, {"$", "!", "_", "RANDOM", "SRANDOM", "SECONDS", "LINENO", "SHLVL", "OLDPWD"}))
+    if (name == "RANDOM") return Strings{state.process.random_number()};
+    if (is_one_of(name, {"$", "!", "_", "SRANDOM", "SECONDS", "LINENO", "SHLVL", "OLDPWD"}))
         return Strings{unknown_part};
     return std::nullopt;
 }
@@ -230,7 +231,7 @@ void apply_test(Shell& shell, const Parameter& parameter, ParameterValue& value)
     } else if (is_absent && test == '-') {
         value.instead = parameter.operand;
     } else if (is_absent && test == '?') {
-        if (!shell.guessed) shell.state.leave(Flow::exits, false);
+        if (!shell.guessed) shell.state.stop_for(parameter.name);
         value.items = {unknown_part};
     } else if (is_absent) {
         value.items = {text_of(shell, *parameter.operand)};
@@ -259,7 +260,8 @@ Strings values_of(Shell& shell, const std::string& name, bool has_default) {
         shell.guessed = shell.guessed || variable.doubtful;
         return std::move(variable.items);
     }
-    if (name == "HOSTNAME") return {process.host_name()};
+    // A task inherits the batch script's, at a site whose profile exports it.
+    if (name == "HOSTNAME") return {process.is_launched ? unknown_part : process.host_name()};
     if (is_shells_own(name)) return {unknown_words};
     if (!shell.host.may_have_set(process, name)) return {};
     shell.guessed = true;
@@ -278,7 +280,9 @@ ParameterValue value_of_parameter(Shell& shell, const Syntax& syntax) {
     if ((needs_value != false || parameter.operation.ends_with('?')) &&
         !shell.process().variables.get(parameter.name).assigned)
         shell.process().tally->required.insert(parameter.name);
-    if (needs_value == true && value.items.empty()) shell.state.leave(Flow::exits, false);
+    if (value.items.empty() && !parameter.is_list() && !parameter.tests_presence() && is_variable_name(parameter.name))
+        shell.process().note_empty(parameter.name);
+    if (needs_value == true && value.items.empty()) shell.state.stop_for(parameter.name);
 
     if (parameter.prefix == "#") return {.items = {length_of(value.items, parameter.is_list())}};
     if (parameter.tests_presence())

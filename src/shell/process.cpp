@@ -1,6 +1,7 @@
 #include "shell/process.h"
 
 #include "base/lists.h"
+#include "shell/stand_in.h"
 
 namespace preflight {
 
@@ -11,6 +12,23 @@ std::string Process::text_of(const std::string& name, const std::string& fallbac
 
 void Process::set(const std::string& name, const std::string& value, const std::string& origin) {
     variables.put(name, {.items = {as_one_word(value)}, .assigned = true, .place = origin.empty() ? place : origin});
+}
+
+NodeSize Process::node_size() const {
+    if (is_elsewhere || in_container) return {};
+    tally->asks_for_size = true;
+    return surroundings->size;
+}
+
+std::string Process::random_number() const {
+    const bool is_seeded = variables.get("RANDOM").assigned;
+    return task && !is_seeded ? stand_in(StandIn::drawn, *task) : unknown_part;
+}
+
+void Process::note_empty(const std::string& name) {
+    constexpr std::size_t most_names = 4;
+    add_once(empty_variables, name);
+    if (empty_variables.size() > most_names) empty_variables.erase(empty_variables.begin());
 }
 
 void Process::unset(const std::string& name) {
@@ -40,7 +58,9 @@ void Process::note_written(const std::string& path, const std::string& text) {
     if (!is_known(whole)) return;
     add_once(files.paths, whole);
     files.texts.erase(whole);
-    if (is_known(text) && text.size() <= longest_text && files.texts.size() < most_texts && !whole.starts_with("/dev/"))
+    // Only the shell's own reader can pass over unknown parts.
+    const bool is_readable = is_known(text) || (whole.ends_with(".sh") && !text.starts_with(unknown_part));
+    if (is_readable && text.size() <= longest_text && files.texts.size() < most_texts && !whole.starts_with("/dev/"))
         files.texts[whole] = text;
 }
 
@@ -49,7 +69,7 @@ FileKind Process::kind_of(const std::string& path) const {
     // Reading a descriptor would take its bytes from the job.
     const bool is_descriptor = starts_with_any(whole, {"/dev/std", "/dev/fd/", "/proc/self/"});
     const bool is_other_kernels =
-        surroundings->is_stored_node && starts_with_any(whole + "/", {"/sys/", "/proc/", "/dev/"});
+        (surroundings->is_stored_node || is_elsewhere) && starts_with_any(whole + "/", {"/sys/", "/proc/", "/dev/"});
     if (in_container || !is_known(whole) || contains(files.paths, whole) || is_descriptor || is_other_kernels)
         return FileKind::other;
     return surroundings->kind_of(whole);

@@ -22,6 +22,7 @@ struct Tally {
     std::int64_t effort_left = 50'000; ///< so that no script can keep the reader busy
     std::set<std::string> read;        ///< the variables whose inherited value, or absence, a script has looked at
     std::set<std::string> required;    ///< those of them that it stops without, as under `set -u`
+    bool asks_for_size = false;        ///< of the node
 };
 
 /// What the script has done to files by now.
@@ -36,8 +37,13 @@ struct Process {
     std::shared_ptr<Tally> tally = std::make_shared<Tally>();
     Variables variables;
     std::string folder;
-    bool in_container = false; ///< so no file can be read
-    bool is_launched = false;  ///< so it may be on another host
+    bool in_container = false;       ///< so no file can be read
+    bool is_launched = false;        ///< so it may be on another host
+    bool is_elsewhere = false;       ///< on a node of which nothing is known
+    bool has_all_gpus = true;        ///< the scheduler has not taken some of them away, as far as it may at some sites
+    std::string node = unknown_part; ///< its host's name, once it is launched or elsewhere
+    std::optional<std::size_t> task; ///< its number among those of srun or mpirun
+    Strings empty_variables;         ///< the last few that were expanded while unset
     FileChanges files;
     /// Those of a server that the script has started, and that runs jobs with them. Null if it has started none.
     std::shared_ptr<const Variables> server_variables;
@@ -48,7 +54,11 @@ struct Process {
 
     /// The place, for people.
     std::string where() const { return place.empty() ? the_command : place; }
-    std::string host_name() const { return is_launched ? unknown_part : surroundings->host; }
+    std::string host_name() const { return is_launched || is_elsewhere ? node : surroundings->host; }
+    NodeSize node_size() const;
+    /// Unknown, but in a task it is known to differ from another's.
+    std::string random_number() const;
+    void note_empty(const std::string& name);
 
     /// Null if it is unset.
     const std::string* variable(const std::string& name) const { return variables.value(name); }

@@ -23,6 +23,7 @@ struct WrittenCommand {
 struct ScriptEnd {
     Process shell;
     std::vector<WrittenCommand> not_reached; ///< of the script's own file
+    std::string missing_variable;            ///< for which it has stopped
 };
 
 ScriptEnd follow_shell(const ShellScript& script, Process process, ShellHost& host);

@@ -156,6 +156,7 @@ ScriptEnd Shell::follow() {
         process().place = state.unmodelled->place;
         host.note_gap(process(), Gap::rest, state.unmodelled->text);
     }
+    if (!state.unmodelled) end.missing_variable = state.missing_variable;
     end.shell = std::move(process());
     return end;
 }
@@ -370,13 +371,14 @@ void Shell::start_program(const Call& call) {
                           .guessed_words = call.guessed_words,
                           .input = input_of(*this, *call.syntax),
                           .is_substituted = substitutions > 0,
+                          .is_in_background = backgrounds_ > 0,
                           .unmodelled = state.unmodelled,
                           .broken_line = whole_path_.empty() ? 0 : broken_line_of(*call.syntax)};
     append(invocation.words, call.arguments);
-    host.start(process(), invocation);
+    const std::string output = host.start(process(), invocation);
     process().files.may_be_any = true;
     state.status.reset();
-    print(unknown_part);
+    print(output);
 }
 
 ScriptEnd follow_shell(const ShellScript& script, Process process, ShellHost& host) {

@@ -41,6 +41,11 @@ public:
     int returnable = 0;   ///< functions and sourced files that are running
     int substitutions = 0;
     Truth status_of_substitution; ///< the last one's, which an assignment passes on
+    /// What the pipe before it gives to the command that is being read.
+    struct Piped {
+        const Syntax* command = nullptr;
+        std::string text;
+    } piped;
 
     Process& process() { return state.process; }
     /// Ends the whole reading once the effort is used up.
@@ -115,6 +120,7 @@ private:
     std::set<const Syntax*> reached_; ///< simple commands
     int depth_ = 0;
     int subshells_ = 0;
+    int backgrounds_ = 0;
     int captures_ = 0; ///< of output, by a substitution or a file
 };
 

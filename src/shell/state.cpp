@@ -54,6 +54,7 @@ bool ShellState::merge(const ShellState& other) {
         merge_hidden(hidden_by_locals[i], other.hidden_by_locals[i]);
     if (folder_stack != other.folder_stack) folder_stack = {unknown_part};
     for (const std::string& name : other.aliases) add_once(aliases, name);
+    if (missing_variable != other.missing_variable) missing_variable.clear();
     if (!unmodelled) unmodelled = other.unmodelled;
     return has_other_values || arguments != earlier_arguments || options != earlier_options;
 }

@@ -37,11 +37,16 @@ struct ShellState {
     Strings folder_stack;
     Strings aliases;
     std::optional<Remark> unmodelled; ///< the first construct whose effect is not known at all
+    std::string missing_variable;     ///< for which the shell has stopped
 
     Truth option(const std::string& name) const;
     void leave(Flow how, Truth with_status) {
         flow = how;
         status = with_status;
+    }
+    void stop_for(const std::string& variable) {
+        if (flow != Flow::exits) missing_variable = variable;
+        leave(Flow::exits, false);
     }
     /// Without definitions it is removed.
     void define(const std::string& name, const std::vector<ShellFunction>& definitions);

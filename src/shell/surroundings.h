@@ -14,6 +14,14 @@ struct FileText {
     std::string error; ///< why it could not be read, or not in full
 };
 
+/// What the facts say of the node. What they do not is empty.
+struct NodeSize {
+    std::optional<int> gpus;     ///< that nvidia-smi lists
+    std::optional<int> all_gpus; ///< also those that this process was not granted
+    std::optional<int> allowed_cpus;
+    std::optional<int> all_cpus;
+};
+
 /// Every path is absolute.
 class Surroundings {
 public:
@@ -35,6 +43,7 @@ public:
 
     std::string folder; ///< the working one
     std::string host;
+    NodeSize size;
     bool is_stored_node = false; ///< the host is a snapshot's, and the files are those of this machine
 };
 

@@ -18,6 +18,11 @@ bool is_plain_number(const std::string& word) {
 
 Output run_expr(Shell& shell, const Call& call) {
     const Strings& terms = call.arguments;
+    // As when an operand's variable is unset.
+    if (terms.size() == 2 && contains(terms, "*") && any(terms, is_plain_number) && call.guessed_words.empty()) {
+        shell.state.status = false;
+        return "";
+    }
     for (std::size_t i = 0; i < terms.size(); ++i)
         if (i % 2 == 0 ? !is_plain_number(terms[i]) : !is_one_of(terms[i], {"+", "-", "*", "/", "%"})) return {};
     const ShellNumber number = terms.size() % 2 == 1 ? calculate(shell, join(terms, " ")).value : std::nullopt;
@@ -65,10 +70,6 @@ Output run_cat(Shell& shell, const Call& call) {
 
 Output run_pwd(Shell& shell, const Call& call) {
     return call.arguments.empty() ? Output(shell.process().folder + "\n") : std::nullopt;
-}
-
-Output run_hostname(Shell& shell, const Call& call) {
-    return call.arguments.empty() ? Output(shell.process().host_name() + "\n") : std::nullopt;
 }
 
 /// The only argument, perhaps after `--`; unknown if there are others.
@@ -142,7 +143,6 @@ constexpr Utility utilities[] = {
     {"expr", run_expr},
     {"seq", run_seq},
     {"pwd", run_pwd},
-    {"hostname", run_hostname},
     {"basename dirname", run_path_part},
     {"realpath readlink", run_realpath},
     {"which", run_which},
@@ -151,7 +151,8 @@ constexpr Utility utilities[] = {
     {"mkdir rm tee touch", write_operands},
     {"cp ln mv", write_last_operand},
     {"curl git pip pip3 rsync tar unzip wget", write_anything},
-    {"awk bc chmod cut date df du envsubst find free getent grep head ibstat ibv_devinfo id ifconfig ip jq kill ldd ls "
+    {"awk bc chmod cut date df du envsubst find free getent grep head hostname ibstat ibv_devinfo id ifconfig ip jq "
+     "kill ldd ls "
      "lscpu md5sum mktemp nproc nvcc nvidia-smi pgrep ping pkill printenv ps scontrol shuf sinfo sort squeue ss stat "
      "tail tr type uname uniq wc whoami",
      only_read},
@@ -164,7 +165,8 @@ bool run_utility(Shell& shell, const Call& call) {
     const Utility* const* utility = lookup(by_name, call.name.starts_with('/') ? base_name(call.name) : call.name);
     if (utility == nullptr) return false;
     shell.state.status = true;
-    const Output output = (*utility)->run(shell, call);
+    Output output = run_filter(shell, call);
+    if (!output) output = (*utility)->run(shell, call);
     if (!output) shell.state.status.reset();
     shell.print(output.value_or(unknown_part));
     shell.spend(shell.process().files.paths.size() / 16);

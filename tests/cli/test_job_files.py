@@ -84,7 +84,7 @@ def test_a_line_replaces_the_snapshots_own_and_is_never_started():
 
 
 def test_a_batch_script_is_tried_with_its_own_allocation(tmp_path):
-    head = "#!/bin/bash\n#SBATCH -N 4\n#SBATCH --ntasks-per-node=1  # one agent\n"
+    head = "#!/bin/bash\n#SBATCH -N 4 --gpus-per-node=8\n#SBATCH --ntasks-per-node=1  # one agent\n"
     launch = "srun torchrun --nnodes $SLURM_NNODES --nproc-per-node 8 --node-rank $SLURM_NODEID --master-addr 10.0.0.11"
     (tmp_path / "job.sbatch").write_text(f"{head}{launch} t.py\n")
     report = tried(f"sbatch --nodes 2 {tmp_path}/job.sbatch")

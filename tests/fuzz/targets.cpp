@@ -99,6 +99,15 @@ void launch_line(const std::string& input) { follow_command(split(input, " "), {
 
 void script(const std::string& input) { follow_command({"bash", "t.sh", "-n", "2"}, {{"/job/t.sh", input}}); }
 
+/// On a snapshot, where Slurm's model has a node to answer from.
+void batch_job(const std::string& input) {
+    StandInFiles node({{"/job/t.sh", input}, {"/job/t.py", "init_process_group()"}});
+    node.is_stored_node = true;
+    node.size = {.gpus = 4, .all_gpus = 4, .allowed_cpus = 8, .all_cpus = 8};
+    const Job job = read_launch_line({"sbatch", "t.sh"}, {}, node).job;
+    plan_rendezvous({.job = job}, job.command_variables, plan_shape(job, job.command_variables));
+}
+
 void job_files(const std::string& input) {
     for (const char* command :
          {"accelerate launch --config_file f t.py", "accelerate launch --config_file f.json t.py",
@@ -202,6 +211,7 @@ const std::map<std::string, void (*)(const std::string&)>& preflight::fuzz_targe
         {"filters", fuzz::filters},
         {"launch-line", fuzz::launch_line},
         {"script", fuzz::script},
+        {"batch-job", fuzz::batch_job},
         {"job-files", fuzz::job_files},
         {"snapshot", fuzz::snapshot},
         {"rules", fuzz::rules},

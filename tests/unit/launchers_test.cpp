@@ -51,7 +51,7 @@ TEST_CASE("what only running a script would tell is unknown") {
     CHECK(script_in_brief("torchrun $(cat options) t.py") == "1x1 lost");
     CHECK(script_in_brief("if grep -q x y; then torchrun t.py; else python t.py; fi") == "1x1 lost");
     CHECK(script_in_brief("python prepare.py; $(cat launcher) t.py") == "?x? lost");
-    CHECK(script_in_brief("set -u; echo $ABSENT\ntorchrun t.py") == "?x? lost");
+    CHECK(script_in_brief("set -u; echo $ABSENT\ntorchrun t.py") == "?x? fatal lost");
     CHECK(script_in_brief("while :; do :; done") == "?x? lost");
     CHECK(script_in_brief("bash t.sh; bash t.sh") == "?x? lost");
     CHECK(script_in_brief("if true; then\ntorchrun t.py") == "?x? risk lost");

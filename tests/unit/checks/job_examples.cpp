@@ -47,6 +47,24 @@ const Examples job_examples = {
          s.facts.nvml->gpus.clear();
          s.facts.cuda->devices.clear();
      }},
+    {"job.slurm-request", Severity::fail,
+     [](Scene& s, bool fault) {
+         s.facts.environment = {{"SLURM_JOB_ID", "1"}, {"SLURM_NNODES", "2"}};
+         s.launch(sformat("srun -N{} python t.py", fault ? 3 : 2));
+     }},
+    {"job.script-stops", Severity::fail,
+     [](Scene& s, bool fault) {
+         s.launch("bash t.sh", {{"/job/t.sh", sformat("set -u\necho ${{X{}}}\ntorchrun t.py", fault ? "" : ":-")}});
+     }},
+    {"job.not-exported", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.launch("bash t.sh", {{"/job/t.sh", sformat("{} NCCL_DEBUG=WARN\ntorchrun t.py", fault ? "" : "export")}});
+     }},
+    {"job.tasks-share-gpus", Severity::fail,
+     [](Scene& s, bool fault) {
+         s.launch(sformat("srun -N1 -n{} torchrun --nproc-per-node 2 t.py", fault ? 2 : 1),
+                  {{"/job/t.py", "init_process_group('nccl')"}});
+     }},
     {"job.srun-forgotten", Severity::fail,
      [](Scene& s, bool fault) {
          s.facts.environment = {{"SLURM_JOB_ID", "1"}, {"SLURM_NODEID", "0"}, {"SLURM_NNODES", "2"}};
