@@ -30,8 +30,8 @@ Strings disagreements_with_slurm(const Input& in) {
     if (!allocated || !nodes) return {};
     Strings found;
     if (nodes->value > *allocated && !nodes->is_range)
-        found.push_back(
-            sformat("{} will wait for {} nodes, and Slurm gave {}", nodes->origin.text, nodes->value, *allocated));
+        found.push_back(sformat("Slurm gave {2}, so unless other jobs bring more, {0} will wait for {1} nodes",
+                                nodes->origin.text, nodes->value, counted(*allocated, "node")));
     if (nodes->origin.kind == Origin::Kind::launcher_default && number(in, "SLURM_STEP_NUM_NODES") > 1)
         found.push_back(sformat("torchrun has no --nnodes, so each of srun's {} nodes will train alone", *allocated));
     const auto tasks = number(in, "SLURM_NTASKS");

@@ -49,8 +49,9 @@ Outcome run(const Input& in) {
     if (!is_later_task && !(is_neighbour && is_stated)) return passed();
     return same_rank(in, is_later_task ? Severity::fail : Severity::warn,
                      sformat("This node has node rank 0, which belongs to the meeting point {}, and that is another "
-                             "machine. The nodes will wait for each other until they time out.",
-                             in.plan.rendezvous->host));
+                             "machine. {} nodes will wait for each other until they time out.",
+                             in.plan.rendezvous->host,
+                             is_later_task ? "The" : "Unless it forwards the port to this one, the"));
 }
 
 const Registration registration({
