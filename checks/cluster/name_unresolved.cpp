@@ -17,16 +17,16 @@ Outcome run(const Input& in) {
             evidence.push_back(sformat("{} does not resolve on {}", trial.name, trial.from));
     }
     if (nodes.empty()) return passed();
-    return Finding{
-        .severity = any(in.cluster->names, &NameTrial::resolves) ? Severity::warn : Severity::info,
-        .owner = Owner::node,
-        .subjects = {Subject::of(Aspect::host_name)},
-        .message = "A node's name does not resolve on another node, or only to loopback. A launcher that hands that "
-                   "name round will hang.",
-        .evidence = evidence,
-        .fix = "add the name to DNS or every /etc/hosts; in Kubernetes, use a headless Service with "
-               "publishNotReadyAddresses: true",
-        .nodes = nodes};
+    return Finding{.severity = any(in.cluster->names, &NameTrial::resolves) ? Severity::warn : Severity::info,
+                   .owner = Owner::node,
+                   .subjects = {Subject::of(Aspect::host_name)},
+                   .message =
+                       "A node's name does not resolve on another node, or only to loopback. If a launcher hands that "
+                       "name round, the job will hang.",
+                   .evidence = evidence,
+                   .fix = "add the name to DNS or every /etc/hosts; in Kubernetes, use a headless Service with "
+                          "publishNotReadyAddresses: true",
+                   .nodes = nodes};
 }
 
 const Registration registration({

@@ -5,7 +5,10 @@ namespace preflight::job_not_understood {
 
 Outcome run(const Input& in) {
     const std::optional<BlindSpot> unread = unread_launch(in.facts, in.plan);
-    if (!unread) return passed();
+    if (!unread) {
+        in.assume(reading_of(in.facts.job).main_command, {});
+        return passed();
+    }
     return Finding{.severity = Severity::warn,
                    .subjects = {Subject::of(Aspect::job_shape)},
                    .message = unread->missing,

@@ -5,7 +5,7 @@
 namespace preflight {
 namespace {
 
-/// Each warning and failure, as in "binding.uneven-counts fail".
+/// Each warning and failure about what was read, as in "binding.uneven-counts fail".
 std::string framework_alarms(const std::string& command, const FileTexts& files = {},
                              const Environment& environment = {}) {
     Scene scene;
@@ -14,7 +14,7 @@ std::string framework_alarms(const std::string& command, const FileTexts& files 
     add_choices_by_hardware(scene.facts);
     Strings found;
     for (const Finding& finding : judge(scene.facts, criteria_for()).findings)
-        if (finding.severity != Severity::info)
+        if (finding.severity != Severity::info && !finding.is_blind_spot)
             found.push_back(finding.id + (finding.severity == Severity::fail ? " fail" : " warn"));
     return join(found);
 }

@@ -47,7 +47,8 @@ TEST_CASE("flags beat the command, which beats the launcher's variables") {
 
 TEST_CASE("a launch line keeps no script argument and no credential") {
     const LaunchLine line = launch_line_of("torchrun --rdzv-conf is_host=1,key=SECRET t.py --token SECRET");
-    CHECK(line.job.launch.at(0).options.size() == 1);
+    CHECK(line.job.launch.at(0).options.size() == 2);
+    CHECK(line.job.launch.at(0).options.at("is-host") == "given");
     CHECK(line.job.launch.at(0).options.at("rdzv-conf") == "is_host=1");
     CHECK(launch_line_of("torchrun --no-python /bin/job").program == "/bin/job");
     CHECK_FALSE(is_recorded_variable("NCCL_PLUGIN_AUTH_TOKEN"));
@@ -110,10 +111,10 @@ TEST_CASE("a mesh makes one communicator for each row and column, and small ones
     CHECK(demand_on({2, 27, 5}) == "64: 64 to 64");
 }
 
-TEST_CASE("eight networked ranks need 261 MiB on 2.28, and one NVLink node nothing") {
+TEST_CASE("eight networked ranks need 261 MiB on 2.28, and one NVLink node a page") {
     const Facts facts = healthy();
     CHECK(size_text(estimate_shared_memory(facts, make_plan(facts), true).bytes.least) == "261 MiB");
-    CHECK(estimate_shared_memory(facts, make_plan(facts), false).bytes.least == 0);
+    CHECK(estimate_shared_memory(facts, make_plan(facts), false).bytes.least == 4096);
 }
 
 } // namespace preflight

@@ -46,7 +46,7 @@ const Examples environment_examples = {
          s.set("PYTORCH_CUDA_ALLOC_CONF",
                fault ? "expandable_segments=True" : "roundup_power2_divisions:[256:1,>:8], expandable_segments:True");
      }},
-    {"env.allocator-config", Severity::warn,
+    {"env.allocator-config", Severity::fail,
      [](Scene& s, bool fault) { s.set("PYTORCH_ALLOC_CONF", fault ? "max_split_size:512" : "max_split_size_mb:512"); }},
     {"env.torch-refuses", Severity::warn,
      [](Scene& s, bool fault) { s.set("TORCH_NCCL_TRACE_BUFFER_SIZE", fault ? "2k" : "2000"); }},
@@ -85,7 +85,7 @@ const Examples environment_examples = {
          s.libraries().injected = Injected{};
          s.set("NCCL_PROFILER_PLUGIN", fault ? "inspector" : "none");
      }},
-    {"env.tuner-without-config", Severity::warn,
+    {"env.tuner-without-config", Severity::fail,
      [](Scene& s, bool fault) {
          add_googles_tuner(s);
          if (!fault) add_plugin_file(s, "NCCL_TUNER_CONFIG_PATH", {});
