@@ -41,6 +41,11 @@ def test_a_no_go_is_printed_once_before_the_ranks_are_killed(backend):
     assert (done.stderr.count("NO-GO"), done.stderr.count("FAIL cluster.different-variables")) == (1, 1), done.stderr
 
 
+def test_an_unsure_is_printed_once_and_the_ranks_start():
+    done = launch("static", "$0 --cluster --only cluster -- basename /started")
+    assert (done.stderr.count("UNSURE"), done.stdout) == (1, "started\n" * 4), done.stderr
+
+
 def test_a_restart_is_judged_anew(tmp_path):
     worker = tmp_path / "worker"
     mark = f"{tmp_path}/tried.$HOSTNAME.$LOCAL_RANK"

@@ -9,12 +9,22 @@ from support.node import Node
 
 Nodes = Callable[..., Node]
 ONE_NODE = 'base = "h200"\nenv = { WORLD_SIZE = "8", LOCAL_WORLD_SIZE = "8" }\n'
+AMD_NODE = """base = "cpu"
+files."/sys/bus/pci/devices/0000:c1:00.0/vendor" = "0x1002"
+files."/sys/bus/pci/devices/0000:c1:00.0/class" = "0x120000"
+"""
 
 
 def test_a_sound_job_gets_its_report_and_no_torch(node: Nodes) -> None:
     program = "print(json.dumps([ncclpreflight.check(), 'torch' in sys.modules]))"
     report, imported_torch = run_with_module(node(ONE_NODE), sys.executable, program)
     assert (report["go"], alarms(report), imported_torch) == (True, {}, False)
+
+
+def test_an_unsure_is_returned_and_says_what_was_not_seen(node: Nodes) -> None:
+    program = "print(json.dumps(ncclpreflight.check()))"
+    report = run_with_module(node(AMD_NODE), sys.executable, program)
+    assert (report["go"], report["sure"], len(report["not_seen"])) == (True, False, 1)
 
 
 def test_a_variable_that_the_program_set_raises_with_the_finding(node: Nodes) -> None:
