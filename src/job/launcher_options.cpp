@@ -52,9 +52,10 @@ std::string kept_value(const LauncherOption& option) {
 }
 
 /// As when a script's variable is unset.
-void refuse_missing_count(Launch& launch, const LauncherOption& option) {
-    if (!is_listed("num-machines num-processes machine-rank num-nodes num-gpus", option.name)) return;
-    if (!option.value.empty() && !option.value.starts_with("--")) return;
+void refuse_missing_value(Launch& launch, const LauncherOption& option) {
+    const bool is_count = is_listed("num-machines num-processes machine-rank num-nodes num-gpus", option.name);
+    const bool needs_word = is_count || is_listed("main-process-ip main-process-port", option.name);
+    if (!(is_count && option.value.empty()) && !(needs_word && option.value.starts_with("--"))) return;
     launch.object(
         {.text = sformat("--{} has no value at {}, so the launcher will refuse the line.", option.name, launch.where()),
          .fix = launch.fix_for_empty_value()});
@@ -117,7 +118,7 @@ LauncherOptions read_launcher_options(Launch& launch, const Grammar& grammar) {
         const bool is_each_tasks_own = !launch.stages.empty() && option.name.ends_with("-rank");
         if (is_listed(grammar.kept, option.name) && !is_laid_out(option.value) && !is_each_tasks_own)
             launch.pass_over("the value of --" + option.name);
-        if (is_listed(grammar.kept, option.name)) refuse_missing_count(launch, option);
+        if (is_listed(grammar.kept, option.name)) refuse_missing_value(launch, option);
         options.given.push_back(option);
     }
     return options;

@@ -197,6 +197,18 @@ std::vector<Task> tasks_on(const Hosts& hosts, const LauncherOptions& options, i
     });
 }
 
+/// Open MPI reaches each other node with one task of srun, and all its ranks there inherit that task's GPUs.
+void object_to_bound_daemon(Launch& launch, const Hosts& hosts) {
+    const std::optional<int> gpus = slurm_gpu_count(launch.text_of("SLURM_GPUS_PER_TASK"));
+    if (!gpus || hosts.size() < 2 || hosts.back().ranks <= *gpus) return;
+    launch.object({.kind = Objection::Kind::shared_gpus,
+                   .harm = Objection::Harm::possible,
+                   .text = sformat("With --gpus-per-task={}, the {} ranks on each of mpirun's other nodes may see only "
+                                   "one task's GPUs between them.",
+                                   *gpus, hosts.back().ranks),
+                   .fix = "ask for --gpus-per-node in place of --gpus-per-task"});
+}
+
 void read(Launch& launch) {
     launch.reading.passes_all_variables = is_hydra(launch);
     const LauncherOptions options = read_launcher_options(launch, grammar);
@@ -206,6 +218,7 @@ void read(Launch& launch) {
     int ranks = 0;
     if (!hosts.empty() && place_ranks(launch, options, hosts)) {
         for (const Host& host : hosts) ranks += host.ranks;
+        object_to_bound_daemon(launch, hosts);
         if (!launch.reading.passes_all_variables) tasks = tasks_on(hosts, options, ranks);
         stage.placement = {.nodes = static_cast<int>(hosts.size()),
                            .local_ranks = own_entry(launch, hosts).ranks,

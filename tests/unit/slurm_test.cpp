@@ -96,6 +96,7 @@ TEST_CASE("what Slurm will refuse is a fault, and what the site decides a risk")
     CHECK(faults_of_job(one_task_each, "srun -N3 -n3 python t.py") == "slurm");
     CHECK(faults_of_job("-N2 -G8", "srun -N1 python t.py") == "slurm");
     CHECK(faults_of_job("-N2 -n8 --gpus-per-task=1", "srun python t.py").empty());
+    CHECK(faults_of_job("-N2 -n8 --gpus-per-task=1", "mpirun python t.py") == "gpus?");
 }
 
 TEST_CASE("launchers must meet, and be as many as they wait for") {
@@ -126,6 +127,7 @@ TEST_CASE("too few launchers are no fault if the script may start more") {
     CHECK(faults_of_job(one_task_each, launch) == "no-srun");
     CHECK(faults_of_job("--gres=gpu:1", launch) == "world");
     CHECK(faults_of_job("--gres=gpu:1", "accelerate launch --num_machines=$SLURM_NODES t.py") == "line");
+    CHECK(faults_of_job("--gres=gpu:1", "accelerate launch --main_process_ip $HEAD --multi_gpu t.py") == "line");
     CHECK(faults_of_job(one_task_each, "srun -N1 -n1 " + launch) == "world");
     CHECK(faults_of_job(one_task_each, "for n in 1 2; do srun -N1 -n1 " + launch + " & done; wait").empty());
     CHECK(faults_of_job(one_task_each, "ssh b ./other.sh &\n" + launch).empty());
