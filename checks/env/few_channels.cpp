@@ -30,7 +30,8 @@ Outcome run(const Input& in) {
     const bool has_newer_name = in.setting("NCCL_MAX_NCHANNELS") != nullptr;
     for (const char* name : {has_newer_name ? "NCCL_MAX_NCHANNELS" : "NCCL_MAX_NRINGS", "NCCL_MAX_CTAS"}) {
         const Setting* setting = in.setting(name);
-        const std::optional<std::int64_t> channels = setting != nullptr ? channels_left(*setting) : std::nullopt;
+        if (setting == nullptr) continue;
+        const std::optional<std::int64_t> channels = channels_left(*setting);
         const std::string cost = channels ? cost_of_limit(*channels, in) : "";
         if (cost.empty()) continue;
         findings.push_back(

@@ -22,14 +22,14 @@ inline bool is_one_of(std::string_view text, std::initializer_list<std::string_v
 }
 
 template <class Range, class Test>
-bool any(const Range& range, Test test) {
+bool any(const Range& range, const Test& test) {
     for (const auto& item : range)
         if (std::invoke(test, item)) return true;
     return false;
 }
 
 template <class Range, class Test>
-bool all(const Range& range, Test test) {
+bool all(const Range& range, const Test& test) {
     for (const auto& item : range)
         if (!std::invoke(test, item)) return false;
     return true;
@@ -41,7 +41,7 @@ inline bool starts_with_any(std::string_view text, std::initializer_list<std::st
 
 /// The first item that passes, or null.
 template <class Range, class Test>
-const typename Range::value_type* first(const Range& range, Test test) {
+const typename Range::value_type* first(const Range& range, const Test& test) {
     for (const auto& item : range)
         if (std::invoke(test, item)) return &item;
     return nullptr;
@@ -59,7 +59,7 @@ std::vector<Item> filtered(const std::vector<Item>& items, const Test& test) {
 }
 
 template <class Range, class Test>
-std::size_t count_of(const Range& range, Test test) {
+std::size_t count_of(const Range& range, const Test& test) {
     std::size_t count = 0;
     for (const auto& item : range)
         if (std::invoke(test, item)) ++count;
@@ -67,8 +67,8 @@ std::size_t count_of(const Range& range, Test test) {
 }
 
 template <class Range, class Function>
-auto mapped(const Range& range, Function function) {
-    std::vector<std::decay_t<std::invoke_result_t<Function, const typename Range::value_type&>>> results;
+auto mapped(const Range& range, const Function& function) {
+    std::vector<std::decay_t<std::invoke_result_t<const Function&, const typename Range::value_type&>>> results;
     results.reserve(range.size());
     for (const auto& item : range) results.push_back(std::invoke(function, item));
     return results;

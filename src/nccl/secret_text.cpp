@@ -34,7 +34,8 @@ bool tells_nothing(const std::string& value) {
 }
 
 bool is_plain_setting(const std::string& lead, const std::string& value) {
-    return tells_nothing(value) && !(has_text(lower(lead), "pass") && value.find_first_of("0123456789") < 2);
+    const bool is_numeric_password = has_text(lower(lead), "pass") && value.find_first_of("0123456789") < 2;
+    return tells_nothing(value) && !is_numeric_password;
 }
 
 /// A name need not suggest a secret to hold one.

@@ -28,7 +28,8 @@ int broken_line_of(const Syntax& command) {
 }
 
 bool share_a_line(const Syntax& one, const Syntax& next) {
-    return std::find(one.text.data() + one.text.size(), next.text.data(), '\n') == next.text.data();
+    const std::string_view between(one.text.end(), next.text.begin());
+    return between.find('\n') == std::string_view::npos;
 }
 
 /// Shells and their releases differ on whether an assignment before a command lasts if the command declares or changes

@@ -1,5 +1,7 @@
 #include "site/site_file.h"
 
+#include <map>
+
 #include "base/error.h"
 #include "base/lists.h"
 
@@ -68,7 +70,9 @@ SiteFile parse_site_file(const std::string& text, const std::string& path, const
         for (std::size_t i = 1; i < sections.size(); ++i) add_section(sections[i], file);
     }
     // The first [[nodes]] that matches wins, and one under a misspelt heading has its place among them.
-    std::ranges::stable_sort(file.tables, {}, line_of);
+    std::multimap<int, SiteFile::Table> by_line;
+    for (const SiteFile::Table& table : file.tables) by_line.emplace(line_of(table), table);
+    file.tables = mapped(by_line, [](const auto& entry) { return entry.second; });
     return file;
 }
 

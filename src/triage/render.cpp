@@ -36,7 +36,7 @@ std::string all_clear(const Diagnosis& diagnosis) {
     Strings inputs;
     if (logs > 0) inputs.push_back(counted(logs, "log"));
     if (job.dumps > 0) inputs.push_back(counted(job.dumps, "dump"));
-    const std::string text = "no failure in " + (inputs.empty() ? "what was read" : prose_list(inputs));
+    std::string text = "no failure in " + (inputs.empty() ? "what was read" : prose_list(inputs));
     if (!diagnosis.is_unsure()) return text;
     return sformat("{}, but {} could not be read", text, counted(diagnosis.unread_logs().size(), "file"));
 }

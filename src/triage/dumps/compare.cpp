@@ -109,6 +109,7 @@ private:
         for (const Wait& wait : alignment_.waits)
             if (contains(wait.behind, *ends.begin()) && (earliest == nullptr || place(wait) < place(*earliest)))
                 earliest = &wait;
+        if (earliest == nullptr) return std::nullopt;
         Lead lead = not_entered_lead(
             *earliest, filtered(earliest->behind, [&](const Member* each) { return ends.contains(each); }));
         const std::vector<int> named = lead.ranks;

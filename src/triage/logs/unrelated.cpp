@@ -188,7 +188,7 @@ void rule_out_survived(std::vector<Suspect>& suspects, const Record& record, con
     const auto stands = [&](const Suspect& other) { return other.proves_failure() && !survival.went_on(other); };
     const Suspect* end = first(suspects, stands);
     const bool needs_cause =
-        end != nullptr && end->role != Role::order && !(end->role == Role::teardown && end->event->pid == no_number) &&
+        end != nullptr && end->role != Role::order && (end->role != Role::teardown || end->event->pid != no_number) &&
         !any(suspects, [&](const Suspect& other) { return other.role <= Role::crash && stands(other); });
     for (Suspect& suspect : suspects) {
         const Stream& stream = record.streams[suspect.event->stream];
