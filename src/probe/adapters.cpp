@@ -89,6 +89,7 @@ ErrorCounters read_error_counters(const std::string& adapter, int port) {
 }
 
 std::vector<Adapter> read_adapters() {
+    const Unknown not_read{"only the counters of the fastest active ports are read"};
     std::vector<Adapter> adapters = mapped(list_directory("/sys/class/infiniband"), read_adapter);
     int fastest = 0;
     for (const Adapter& adapter : adapters)
@@ -100,7 +101,7 @@ std::vector<Adapter> read_adapters() {
             if (port.state == PortState::active && port.rate == fastest)
                 port.error_counters = attempt([&] { return read_error_counters(adapter.name, port.number); });
             else
-                port.error_counters = Unknown{"only the counters of the fastest active ports are read"};
+                port.error_counters = not_read;
     return adapters;
 }
 
