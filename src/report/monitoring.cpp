@@ -24,12 +24,13 @@ std::map<std::string, NodeTotals> totals_by_host(const Report& report) {
 }
 
 std::string first_line_of_brief(const Report& report) {
-    if (report.go() && !report.sure()) return "UNSURE " + blind_spot_line(report.blind_spots.front(), report);
+    const std::string decision = decision_text(report);
+    if (report.decision == Decision::go && !report.sure())
+        return sformat("{} {}", decision, blind_spot_line(report.blind_spots.front(), report));
     // With faults of both kinds the job's decides the exit status, so it comes first here too.
     const Finding* reason =
         first(report.findings, [](const Finding& f) { return f.severity == Severity::fail && f.owner == Owner::job; });
     if (reason == nullptr) reason = first(report.findings, &Finding::is_alarm);
-    const char* decision = report.go() ? "GO" : "NO-GO";
     if (reason == nullptr) return sformat("{} {} checks passed", decision, report.count(Status::passed));
     return sformat("{} {}{}: {}", decision, reason->id, on_nodes(*reason), reason->message);
 }

@@ -118,3 +118,9 @@ def test_an_amd_node_is_told_that_it_is_not_judged(tmp_path):
 
 def test_a_servers_display_chip_is_no_amd_gpu(tmp_path):
     assert alarms(Node(AMD.format(pci_class="0x030000"), tmp_path).report())["gpu.missing"] == "fail"
+
+
+@pytest.mark.parametrize("name", ["text", "brief"])
+def test_a_no_go_that_is_not_enforced_is_never_called_go(tmp_path, name):
+    done = judge(tmp_path, "torchrun --nproc-per-node 16 train.py\n", "--report-only", "--format", name)
+    assert (done.returncode, done.stdout.startswith("NO-GO (not enforced)")) == (0, True), done.stdout

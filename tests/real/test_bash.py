@@ -43,7 +43,9 @@ def both_readings(text, folder):
     plan = report["plan"]
     ours = {key: plan[key] for key in ["nodes", "local_ranks"]}
     ours |= {name: plan["variables"].get(name, {}).get("value") for name in WATCHED}
-    is_lost = "job.not-understood" in alarms(report) or "job.bad-file" in alarms(report)
+    only_a_count_is_unread = any(finding["fix"].startswith("give ncclpreflight --") for finding in report["findings"])
+    is_lost = "job.not-understood" in alarms(report) and not only_a_count_is_unread
+    is_lost = is_lost or "job.bad-file" in alarms(report)
     notes = json.dumps([finding["evidence"] for finding in report["findings"]])
     is_lost = is_lost or re.search(r": (source|eval|export|unset)\b", notes) is not None  # all may be in doubt
     unknown = {key for key in ours if ours[key] is None and (key in plan or f"the value of {key}" in notes)}
