@@ -1,1 +1,1 @@
-add_layer(facts FOR_SPEED USES nccl)
+add_layer(facts USES nccl)

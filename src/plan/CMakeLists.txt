@@ -1,1 +1,1 @@
-add_layer(plan FOR_SPEED USES job)
+add_layer(plan USES job)

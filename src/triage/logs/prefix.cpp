@@ -171,7 +171,8 @@ bool strip_any(std::string_view& text, Prefix& prefix) {
 
 } // namespace
 
-Prefix parse_labels(std::string_view line) {
+// Every line of a log comes here, so its helpers are inlined.
+[[gnu::flatten]] Prefix parse_labels(std::string_view line) {
     constexpr int most_prefixes = 6;
     Prefix prefix{.body = line};
     for (int count = 0; count < most_prefixes && prefix.rank == no_number && strip_any(line, prefix); ++count)

@@ -5,6 +5,7 @@
 
 #include <re2/filtered_re2.h>
 
+#include "base/lists.h"
 #include "triage/scan.h"
 
 namespace preflight::triage {
@@ -81,16 +82,16 @@ void Sieve::add(const std::string& cue) {
     for (std::size_t offset = best; offset < best + stride_; ++offset) {
         const std::uint32_t gram = gram_at(cue.data() + offset);
         marks_[mark_of(gram)] = 1;
-        cues_[gram].push_back({cue, offset});
+        cues_[mark_of(gram) % cues_.size()].push_back({.gram = gram, .offset = offset, .text = cue});
     }
 }
 
 bool Sieve::has_cue_at(std::string_view text, std::size_t at) const {
-    const auto entry = cues_.find(gram_at(text.data() + at));
-    if (entry == cues_.end()) return false;
+    const std::uint32_t gram = gram_at(text.data() + at);
     const auto alike = [](char a, char b) { return (a | 0x20) == (b | 0x20); };
-    return std::ranges::any_of(entry->second, [&](const Cue& cue) {
-        return cue.offset <= at && std::ranges::equal(cue.text, text.substr(at - cue.offset, cue.text.size()), alike);
+    return any(cues_[mark_of(gram) % cues_.size()], [&](const Cue& cue) {
+        if (cue.gram != gram || cue.offset > at) return false;
+        return std::ranges::equal(cue.text, text.substr(at - cue.offset, cue.text.size()), alike);
     });
 }
 

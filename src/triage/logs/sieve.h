@@ -1,7 +1,7 @@
 // Rules out, at a glance, a line that none of many patterns can fit.
 #pragma once
 
-#include <unordered_map>
+#include <array>
 
 #include "base/text.h"
 
@@ -18,8 +18,9 @@ public:
 
 private:
     struct Cue {
+        std::uint32_t gram = 0; ///< the four bytes that lead here
+        std::size_t offset = 0; ///< of those
         std::string text;       ///< in lower case
-        std::size_t offset = 0; ///< of the four bytes that lead here
     };
 
     void add(const std::string& cue);
@@ -27,7 +28,7 @@ private:
 
     std::size_t stride_;
     std::vector<std::uint8_t> marks_;
-    std::unordered_map<std::uint32_t, std::vector<Cue>> cues_;
+    std::array<std::vector<Cue>, 1024> cues_; ///< by their mark
 };
 
 } // namespace preflight::triage

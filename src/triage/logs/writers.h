@@ -48,7 +48,7 @@ private:
     std::unordered_map<std::size_t, int> processes_;
     std::unordered_set<std::string_view> hosts_;
     std::array<KnownPrefix, 2048> known_prefixes_;
-    std::array<KnownLabel, 256> known_labels_; ///< in front of streams_, since every line asks
+    std::array<KnownLabel, 2048> known_labels_; ///< in front of streams_, since every line asks
 };
 
 } // namespace preflight::triage
