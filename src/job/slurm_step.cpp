@@ -75,7 +75,7 @@ private:
         if (asked_.tasks) return asked_.tasks;
         const std::optional<int> each =
             asked_.tasks_per_node ? asked_.tasks_per_node : inherited("SLURM_NTASKS_PER_NODE");
-        const std::optional<int> of_job = inherited("SLURM_NTASKS");
+        std::optional<int> of_job = inherited("SLURM_NTASKS");
         if (is_unread("SLURM_NTASKS") || (!each && is_unread("SLURM_NTASKS_PER_NODE")) || each > 1024)
             return std::nullopt;
         if (!of_job) {
@@ -105,7 +105,7 @@ private:
         const std::optional<int> nodes = count_nodes();
         const std::optional<int> tasks = nodes ? count_tasks(*nodes) : std::nullopt;
         if (!nodes || !tasks) return {};
-        const std::vector<int> of_job = slurm_task_counts(launch_->text_of("SLURM_TASKS_PER_NODE"));
+        std::vector<int> of_job = slurm_task_counts(launch_->text_of("SLURM_TASKS_PER_NODE"));
         if (std::ssize(of_job) == *nodes && !contains(of_job, 0) &&
             std::accumulate(of_job.begin(), of_job.end(), std::int64_t{0}) == *tasks)
             return of_job;
