@@ -2,8 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(ncclpreflight VERSION 0.1.0 LANGUAGES CXX)
 
 option(PREFLIGHT_TESTS "Build the tests and register them with CTest" OFF)
-option(PREFLIGHT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
-option(PREFLIGHT_FUZZ "With clang and the sanitizers: build the fuzzer" OFF)
+option(PREFLIGHT_SANITIZE "With clang: build with AddressSanitizer and UBSan" OFF)
+option(PREFLIGHT_FUZZ "With the sanitizers: build the fuzzer" OFF)
 set(PREFLIGHT_UNITY layer CACHE STRING "What compiles as one file: each layer, each folder, or with OFF each source")
 option(PREFLIGHT_WERROR "Treat warnings as errors" ${PREFLIGHT_TESTS})
 
@@ -23,7 +23,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffun
 add_compile_options(-fno-semantic-interposition) # or position-independent code inlines nothing that is not static
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>) # it misfires on std::optional
 if(PREFLIGHT_SANITIZE)
-    add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+                        -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/sanitizer-ignores.txt)
     add_link_options(-fsanitize=address,undefined)
 endif()
 

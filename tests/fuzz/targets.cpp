@@ -15,6 +15,7 @@
 #include "probe/software/nccl_strings.h"
 #include "probe/xml_files.h"
 #include "report/formats.h"
+#include "site/rulebook.h"
 #include "site/site_tables.h"
 #include "triage/dumps/tree.h"
 #include "triage/ras/judge.h"
