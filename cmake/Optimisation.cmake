@@ -4,7 +4,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_CXX_CLANG_TIDY) # clang-tidy
     add_compile_options(--param=ggc-min-heapsize=1000000)
 endif()
 
-# A packager's flags stand as they are. Without any, the layers that read much input are built for speed. The others
+# A packager's flags stand as they are. Without any, the layers that scan much text are built for speed. The others
 # mostly call library code, so they get -O1, less the passes that take GCC a sixth of its time.
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O" AND NOT PREFLIGHT_SANITIZE)
     set(own_optimisation ON)
