@@ -1,5 +1,6 @@
 #include "triage/logs/tables.h"
 
+#include <functional>
 #include <utility>
 
 #include <re2/re2.h>
