@@ -1,2 +1,2 @@
-add_layer(base FOR_SPEED APART format.cpp)
+add_layer(base FOR_SPEED APART format.cpp json_writer.cpp)
 target_sources(base PRIVATE ${built_in_source})

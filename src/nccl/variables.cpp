@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include <map>
+
 #include "base/lists.h"
 
 namespace preflight {
