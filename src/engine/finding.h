@@ -40,6 +40,7 @@ struct Finding {
     std::string message; ///< what will happen, the value seen and the value needed
     Strings evidence;
     std::string fix;
+    std::string place;          ///< FILE:LINE; if a check gives none, the engine looks for one
     std::vector<Cure> cures;    ///< the best first
     bool background = false;    ///< as a note it asks for no action, so text shows it only with --verbose
     bool is_blind_spot = false; ///< an UNSURE report says the same at its top

@@ -15,6 +15,7 @@ struct Profile {
     std::string name;
     std::string about;
     std::string recognised_as; ///< the generic profile of the GPUs found, where this one names no model
+    Strings machine_types;     ///< labels by which a manifest selects such a machine
 
     std::string gpu_model;
     std::vector<int> gpu_device_ids;

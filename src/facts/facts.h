@@ -30,6 +30,15 @@ struct RecordedProfile {
     std::string text; ///< of a user's file, which the machine that reads the snapshot will not have
 };
 
+/// A job that is judged from its files, before it is queued.
+struct Foresight {
+    enum class Node { none, profile, snapshot };
+
+    Node node = Node::none; ///< where the node's facts came from
+    std::string name;       ///< of the job, for people
+    std::string place;      ///< where it starts in its file
+};
+
 /// One node, its environment and the job's shape. This is all that a check may know, and all that a snapshot holds.
 struct Facts {
     std::string host;
@@ -51,6 +60,7 @@ struct Facts {
     std::vector<ProbeFailure> probe_failures;
     Fact<std::uint64_t> taken_at; ///< seconds since 1970; only `snapshot` reads the clock, and no check reads this
     std::vector<UnreadInput> unread_inputs; ///< of this run; never stored
+    std::optional<Foresight> foresight;     ///< under `lint`; never stored
     bool advised = false;   ///< these are not the facts as found, but as advice would make them; never stored
     bool in_prolog = false; ///< they are judged for the node, with no job; never stored
 };

@@ -44,6 +44,8 @@ public:
     std::string folder; ///< the working one
     std::string host;
     NodeSize size;
+    std::optional<int> nodes;    ///< of the job, if the user has said so
+    bool knows_caller = true;    ///< or else its variables, arguments and other files are unknown
     bool is_stored_node = false; ///< the host is a snapshot's, and the files are those of this machine
 };
 
