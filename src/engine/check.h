@@ -112,6 +112,7 @@ enum class RestsOn {
 enum class TrialKind {
     none,
     multicast,
+    peer_copy,
     all_reduce,
     rdma_write,
     job_all_reduce,

@@ -43,6 +43,7 @@ struct Finding {
     std::string place;          ///< FILE:LINE; if a check gives none, the engine looks for one
     std::vector<Cure> cures;    ///< the best first
     bool background = false;    ///< as a note it asks for no action, so text shows it only with --verbose
+    bool is_caveat = false;     ///< it says only what is untried, so it is no reason to refuse a cure
     bool is_blind_spot = false; ///< an UNSURE report says the same at its top
     Strings nodes;              ///< in a report on several
     std::string id;             ///< the engine fills it in

@@ -88,6 +88,7 @@ struct Gpu {
     Fact<int> temperature;
     Fact<int> performance_state;
     Fact<GpuMemory> memory;
+    Fact<std::uint64_t> bar1;  ///< bytes of its memory that other PCIe devices can reach at once
     Fact<bool> reports_memory; ///< a GPU that uses the host's memory, as in a DGX Spark, does not
     Fact<std::vector<GpuProcess>> processes;
     Fact<ComputeMode> compute_mode;

@@ -17,7 +17,7 @@ FIELDS(Fabric, state, error, health, cluster, clique)
 FIELDS(RowRemap, rows, pending, failed)
 FIELDS(Gpu, index, error, uuid, name, pci, compute_capability, nvlinks, peers_without_p2p, c2c_speed, row_remap,
        retirement_pending, retired_pages, uncorrected_errors, recovery_action, recovery_code, slowdowns, temperature,
-       performance_state, memory, reports_memory, processes, compute_mode, mig, vgpu, persistence, fabric, vbios,
+       performance_state, memory, bar1, reports_memory, processes, compute_mode, mig, vgpu, persistence, fabric, vbios,
        power_limit, refused_calls)
 FIELDS(Nvml, library, driver_version, cuda_version, gpus)
 FIELDS(CudaDevice, uuid, name, pci, compute_capability, multicast, gpudirect, dma_buf, virtual_memory, memory_pools)
@@ -101,7 +101,12 @@ FIELDS(NcclChoices, interface, network, adapters, gpudirect, nvls)
 FIELDS(AllReduceTrial, gpus, bytes, nanoseconds, wrong_values, error, failure, planned, chosen)
 FIELDS(PortTrial, port, error, wrote, gpu_memory, rising_counters)
 FIELDS(RdmaTrial, ports, failure)
-FIELDS(Trials, multicast, all_reduce, rdma)
+FIELDS(PeerCopy, from, to, wrong_bytes, error, failure)
+FIELDS(CopyTrial, bytes, copies, failure)
+VALUES(NcclFeature, "p2p", "cumem", "nvls", "gpudirect")
+FIELDS(CureTrial, turns_off, variable, value, all_reduce)
+FIELDS(Ladder, cures, stopped)
+FIELDS(Trials, multicast, all_reduce, rdma, copies, ladder)
 
 FIELDS(ProbeFailure, probe, step, in_driver, hung, detail)
 FIELDS(RecordedProfile, name, text)

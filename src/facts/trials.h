@@ -47,6 +47,41 @@ struct AllReduceTrial {
     Fact<NcclChoices> chosen;
 
     Bandwidth bandwidth() const { return bandwidth_of(bytes, nanoseconds, gpus); }
+    bool worked() const { return failure.empty() && !error && wrong_values == 0; }
+};
+
+struct PeerCopy {
+    int from = 0; ///< as nvidia-smi numbers the GPUs
+    int to = 0;
+    std::uint64_t wrong_bytes = 0;
+    std::optional<VendorError> error;
+    std::string failure;
+
+    bool worked() const { return failure.empty() && !error && wrong_bytes == 0; }
+};
+
+struct CopyTrial {
+    std::uint64_t bytes = 0;      ///< in each
+    std::vector<PeerCopy> copies; ///< after a hang or a crash, only the one that it struck
+    std::string failure;          ///< it hung or crashed outside any copy
+};
+
+enum class NcclFeature { p2p, cumem, nvls, gpudirect };
+
+/// The all-reduce once more, with one variable changed.
+struct CureTrial {
+    NcclFeature turns_off = NcclFeature::p2p;
+    std::string variable;
+    std::string value;
+    AllReduceTrial all_reduce;
+
+    std::string text() const { return variable + "=" + value; }
+};
+
+/// The cures that were tried after a fault, in their order. It ends at the first that works.
+struct Ladder {
+    std::vector<CureTrial> cures;
+    std::string stopped; ///< why the rest were not tried, if any were left
 };
 
 struct PortTrial {
@@ -66,6 +101,14 @@ struct Trials {
     Fact<MulticastTrial> multicast;
     Fact<AllReduceTrial> all_reduce;
     Fact<RdmaTrial> rdma;
+    Fact<CopyTrial> copies;
+    Fact<Ladder> ladder;
+
+    /// Null if none was tried, or none worked.
+    const CureTrial* working_cure() const {
+        if (!ladder.known() || ladder->cures.empty()) return nullptr;
+        return ladder->cures.back().all_reduce.worked() ? &ladder->cures.back() : nullptr;
+    }
 };
 
 } // namespace preflight

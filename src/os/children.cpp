@@ -296,7 +296,8 @@ std::vector<ChildResult> Children::finish() {
         reap(child, give_up);
         results.push_back({.output = std::move(child.output),
                            .failure = failure_of(child, state_->tasks[results.size()], timing),
-                           .delivered = child.progress && child.progress->delivered});
+                           .delivered = child.progress && child.progress->delivered,
+                           .left_behind = child.pid > 0 && !child.status ? child.pid : 0});
     }
     return results;
 }

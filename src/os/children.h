@@ -41,6 +41,7 @@ struct ChildResult {
     std::string output;
     std::optional<ChildFailure> failure;
     bool delivered = false; ///< the output is whole, even if the child hung afterwards
+    int left_behind = 0;    ///< the id of a child that was killed, and has not ended yet
 };
 
 /// Starts the tasks, and ends those that are still running when it goes. No child holds the caller's descriptors, so

@@ -197,6 +197,8 @@ void read_gpu_health(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
     gpu.performance_state =
         attempt([&] { return static_cast<int>(NVML_VALUE(nvmlPstates_t, nvmlDeviceGetPerformanceState, device)); });
     gpu.memory = attempt([&] { return read_memory(nvml, device, gpu); });
+    gpu.bar1 = attempt(
+        [&]() -> std::uint64_t { return NVML_VALUE(nvmlBAR1Memory_t, nvmlDeviceGetBAR1MemoryInfo, device).bar1Total; });
     gpu.processes = attempt([&] { return read_processes(nvml, device); });
     gpu.compute_mode = attempt([&] { return read_compute_mode(nvml, device); });
     gpu.mig = attempt([&] { return read_mig(nvml, device); });
