@@ -74,7 +74,7 @@ FIELDS(PluginFile, open_error, demands)
 
 VALUES(Launcher, "none", "torchrun", "accelerate", "deepspeed", "srun", "mpirun", "framework")
 VALUES(Objection::Kind, "file", "counts", "line", "slurm", "no_srun", "world", "meeting", "shared_gpus", "stop",
-       "unexported")
+       "unexported", "variables")
 VALUES(Objection::Harm, "none", "possible", "fatal")
 FIELDS(Remark, place, text)
 FIELDS(Objection, kind, harm, place, text, fix, ends_reading)

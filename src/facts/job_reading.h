@@ -21,7 +21,7 @@ struct Remark {
 
 /// What a launcher, a framework or the shell will make of a mistake in its input.
 struct Objection {
-    enum class Kind { file, counts, line, slurm, no_srun, world, meeting, shared_gpus, stop, unexported };
+    enum class Kind { file, counts, line, slurm, no_srun, world, meeting, shared_gpus, stop, unexported, variables };
     enum class Harm { none, possible, fatal };
 
     Kind kind = Kind::line;
