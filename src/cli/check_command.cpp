@@ -65,6 +65,8 @@ int run_check(const Options& options, TimeBudget& budget) {
     const LaunchShare share(environment, options.request, budget.whole());
     std::optional<Setup> setup;
     Facts facts = look_at_node(options, setup, budget, share);
+    if (options.dry_run && is_login_node(facts) && base_name(options.command.front()) == "sbatch" && !exchange)
+        return write_result(run_lint(options, budget), options, budget);
     const Criteria& criteria = setup->criteria;
     setup->site.consult(facts, criteria, budget);
     const Report report = report_on(facts, criteria);

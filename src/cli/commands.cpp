@@ -17,6 +17,21 @@ std::vector<Subcommand> make_subcommands() {
          .formats = {text, json, brief, sh, dotenv, slurm, prometheus, html},
          .options = job + probing + judging + deciding + "apply keep cluster cluster-timeout from",
          .judges = true},
+        {.name = "lint",
+         .usage = "[OPTIONS] FILE...",
+         .summary = "judge a job before it is queued",
+         .details =
+             "A FILE is a batch or shell script, a compose file, rendered Kubernetes YAML or JSON, or - for stdin. "
+             "In their place, `-- sbatch ...` judges that line with your variables. It needs no GPU. The status is 1 "
+             "if a job is a no-go, and 2 if a file cannot be read.",
+         .operands = Operands::files,
+         .reads_command = true,
+         .formats = {text, json, sarif},
+         .options =
+             " profile nnodes nproc-per-node node-rank communicators mesh parallel groups from" + judging + deciding,
+         .judges = true,
+         .is_about_other_nodes = true,
+         .run = run_lint},
         {.name = "topo",
          .usage = "[--from FILE]",
          .summary = "the paths that NCCL will see",

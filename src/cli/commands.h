@@ -6,7 +6,7 @@
 namespace preflight {
 
 struct Subcommand {
-    enum class Operands { none, one, two, any, snapshots };
+    enum class Operands { none, one, two, any, snapshots, files };
 
     std::string name;  ///< empty for the check itself
     std::string usage; ///< what follows the name
@@ -44,6 +44,7 @@ int judge_snapshots(const Options& options, TimeBudget& budget);
 /// Throws InputError if --from holds several.
 Report judge_one_snapshot(const Options& options, TimeBudget& budget);
 
+Result run_lint(const Options& options, TimeBudget& budget);
 Result run_topo(const Options& options, TimeBudget& budget);
 Result run_triage(const Options& options, TimeBudget& budget);
 Result run_snapshot(const Options& options, TimeBudget& budget);

@@ -64,9 +64,11 @@ NCCLPREFLIGHT_<OPTION>, then from /etc/ncclpreflight.toml.
 
 Exit status: 0 go, 1 no-go, 2 bad usage or input, 126 or 127 if COMMAND cannot
 start, and otherwise COMMAND's own. fleet gives 1 if a node fails, diff gives 1
-if the snapshots differ, and both give 2 if a snapshot cannot be read.
+if the snapshots differ, and both give 2 if a snapshot cannot be read. So does
+lint for a job's file, after it has judged the others.
 
 Examples:
+  ncclpreflight lint --profile dgx-h200 train.sbatch
   ncclpreflight --profile h200 --nnodes 2
   ncclpreflight --apply -- torchrun --nproc-per-node 8 train.py
   ncclpreflight --nnodes 1 --mesh 4x2:32 --only nvls

@@ -30,10 +30,15 @@ public:
             return OptionSyntax{option.name, option.takes};
         });
         std::map<std::string, Strings> given;
-        for (const TypedOption& option : split_command_line(mapped(line, normal_spelling), syntax)) {
+        for (TypedOption& option : split_command_line(mapped(line, normal_spelling), syntax)) {
             if (option.name.empty()) {
                 append(options_->operands, option.values);
                 continue;
+            }
+            // Where files follow the options, --from takes only the first.
+            if (option.name == "from" && subcommand_for(options_->operands).operands == Subcommand::Operands::files) {
+                options_->operands.insert(options_->operands.end(), option.values.begin() + 1, option.values.end());
+                option.values.resize(1);
             }
             Strings& values = given[option.name];
             if (!option_named(option.name)->repeats()) values.clear(); // the last one wins
@@ -95,7 +100,8 @@ bool has_right_operands(const Options& options) {
     switch (options.subcommand->operands) {
     case Subcommand::Operands::one: return options.operands.size() == 1;
     case Subcommand::Operands::two: return options.operands.size() == 2;
-    case Subcommand::Operands::any: return true;
+    case Subcommand::Operands::any:
+    case Subcommand::Operands::files: return true;
     default: return options.operands.empty();
     }
 }
@@ -107,6 +113,11 @@ void require_right_usage(const Options& options) {
         const std::string name = is_subcommand(given[0]) && given.size() > 1 ? given[0] + " " + given[1] : given[0];
         const Strings names =
             filtered(mapped(subcommands(), &Subcommand::name), [](const std::string& known) { return !known.empty(); });
+        if (has_text(given[0], ".") || has_text(given[0], "/") || given[0] == "-")
+            throw InputError(
+                sformat("unknown command '{0}'. To judge a job's file, run `ncclpreflight lint {1}`. To start a "
+                        "program, put -- before it.",
+                        given[0], shell_quoted(given[0])));
         throw InputError(unknown_name("command", name, names) + " To start a program, put -- before it.");
     }
     if (!has_right_operands(options) || (!options.command.empty() && !subcommand.reads_command) ||

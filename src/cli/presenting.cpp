@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cli/io.h"
 #include "cli/output.h"
+#include "cli/passages.h"
 
 namespace preflight {
 namespace {
@@ -29,6 +30,8 @@ void show(const Report& report, const Options& options, const LaunchShare& share
     });
 }
 
+} // namespace
+
 int no_go_status(const Report& report, const Options& options) {
     // With faults of both kinds the job's code wins, since another node would fail too.
     const bool job_at_fault =
@@ -36,11 +39,11 @@ int no_go_status(const Report& report, const Options& options) {
     return job_at_fault ? options.job_fault_exit : options.node_fault_exit;
 }
 
-} // namespace
-
 void print_report(const Report& report, const Options& options) { print_result(result_of(report), options); }
 
-int present(const Report& report, const Options& options, TimeBudget& budget, const LaunchShare& share) {
+int present(Report report, const Options& options, TimeBudget& budget, const LaunchShare& share) {
+    // A snapshot's own places are in files of another machine.
+    if (!options.command.empty()) add_passages(report, {}, budget);
     bool written = write_files(result_of(report).render, options, budget);
     try {
         show(report, options, share);

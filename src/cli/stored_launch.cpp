@@ -10,12 +10,12 @@ namespace preflight {
 namespace {
 
 /// A snapshot has the libraries of one program.
-bool chooses_other_python(const LaunchLine& line, const Facts& facts, const Environment& environment) {
+bool chooses_other_python(const LaunchLine& line, const Facts& facts) {
     if (!facts.software.known()) return false;
     const std::string stored = parent_path(facts.software->program.path);
     if (has_text(line.program, "/bin/")) return parent_path(line.program) != stored;
     const std::string* path = lookup(line.job.command_variables, "PATH");
-    return path != nullptr && *path != variable_text(environment, "PATH") && split(*path, ":").front() != stored;
+    return path != nullptr && *path != variable_text(facts.environment, "PATH") && split(*path, ":").front() != stored;
 }
 
 void change_stored_limits(Facts& facts, const std::vector<LimitChange>& changes) {
@@ -29,6 +29,14 @@ void change_stored_limits(Facts& facts, const std::vector<LimitChange>& changes)
 }
 
 } // namespace
+
+void give_launch(Facts& facts, const LaunchLine& line) {
+    facts.job = with_launch(facts.job, line);
+    change_stored_limits(facts, line.limits);
+    if (!chooses_other_python(line, facts)) return;
+    facts.job.reading->doubts.python = true;
+    facts.job.reading->not_run.push_back({the_command, "a Python that is not the snapshot's"});
+}
 
 void try_command_on(Facts& facts, const Strings& command, TimeBudget& budget) {
     const NodeSize size = size_of_node(facts);
@@ -45,12 +53,8 @@ void try_command_on(Facts& facts, const Strings& command, TimeBudget& budget) {
         return JobReader({command, environment, facts.host, true, size}, time).finish();
     });
     facts.job.nnodes = facts.job.nproc_per_node = facts.job.node_rank = std::nullopt;
-    facts.job = with_launch(facts.job, line);
-    change_stored_limits(facts, line.limits);
+    give_launch(facts, line);
     add_choices_by_hardware(facts);
-    if (!chooses_other_python(line, facts, environment)) return;
-    facts.job.reading->doubts.python = true;
-    facts.job.reading->not_run.push_back({the_command, "a Python that is not the snapshot's"});
 }
 
 } // namespace preflight

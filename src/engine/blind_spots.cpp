@@ -11,13 +11,17 @@ constexpr const char* go_before_launcher =
 
 std::string at_line(const std::string& place) { return place.starts_with('/') ? " at " + place : ""; }
 
+const char* what_was_judged(const Facts& facts) {
+    if (facts.foresight) return "Only what comes before was judged.";
+    return is_login_node(facts) ? "This host has no GPU, so nothing was judged." : "Only the node was judged.";
+}
+
 BlindSpot lost_launch(const Facts& facts) {
     const Reading& reading = reading_of(facts.job);
     const Remark& lost = *reading.lost;
     const Remark* spot = reading.tool_goes.if_known();
-    return {.missing = sformat("The job cannot be followed{}: {}. {} was judged.",
-                               lost.is_in_file() ? " past " + lost.place : "", lost.text,
-                               is_login_node(facts) ? "This host has no GPU, so nothing" : "Only the node"),
+    return {.missing = sformat("The job cannot be followed{}: {}. {}", lost.is_in_file() ? " past " + lost.place : "",
+                               lost.text, what_was_judged(facts)),
             .fix = spot == nullptr
                        ? go_before_launcher
                        : "run the tool where the job starts, and install it there: " + where_tool_goes(*spot)};
@@ -35,8 +39,9 @@ std::optional<BlindSpot> unknown_command(const Facts& facts) {
     if (command == nullptr || command->kind != MainCommand::Kind::unknown || is_nccl_program(*command, facts))
         return std::nullopt;
     return BlindSpot{.missing = sformat("No launch was found: `{}`{} starts no launcher, Python program or NCCL "
-                                        "program that the tool can see. Only the node was judged.",
-                                        command->name, at_line(command->place)),
+                                        "program that the tool can see.{}",
+                                        command->name, at_line(command->place),
+                                        facts.foresight ? "" : " Only the node was judged."),
                      .fix = go_before_launcher};
 }
 
@@ -70,6 +75,7 @@ std::optional<BlindSpot> unread_shape(const Job& job, const Shape& shape) {
 }
 
 std::optional<BlindSpot> unseen_gpus(const Facts& facts, const Criteria& criteria) {
+    if (facts.foresight) return std::nullopt;
     const Nvml* nvml = facts.nvml.if_known();
     if (nvml != nullptr && any(nvml->gpus, [](const Gpu& gpu) { return !gpu.error; })) return std::nullopt;
     if (!probes_needed(criteria).has(Probe::nvml)) return std::nullopt; // the user asked about other things

@@ -68,10 +68,12 @@ Footing footing_of(const Finding& finding, RestsOn basis, const Input& in) {
     return is_certain(finding, basis, in) ? Footing::certain : Footing::doubtful;
 }
 
-Finding softened(Finding finding) {
+Finding softened(Finding finding, const Facts& facts) {
     const bool stops_job = finding.owner == Owner::job && finding.severity == Severity::fail;
     if (stops_job) finding.severity = Severity::warn;
-    if (stops_job || !finding.cures.empty()) finding.evidence.emplace_back("a line that was not run may change this");
+    if (stops_job || !finding.cures.empty())
+        finding.evidence.emplace_back(facts.foresight ? "what the files do not show may change this"
+                                                      : "a line that was not run may change this");
     finding.cures.clear();
     return finding;
 }
@@ -110,7 +112,7 @@ Outcome allowing_for_doubts(Outcome outcome, const Check& check, const Input& in
         if (is_frameworks_choice(finding, reading)) continue;
         switch (footing_of(finding, basis, in)) {
         case Footing::certain: outcome.findings.push_back(std::move(finding)); break;
-        case Footing::doubtful: outcome.findings.push_back(softened(std::move(finding))); break;
+        case Footing::doubtful: outcome.findings.push_back(softened(std::move(finding), in.facts)); break;
         case Footing::baseless: dropped_a_guess = true; break;
         }
     }

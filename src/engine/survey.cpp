@@ -1,6 +1,7 @@
 #include "engine/survey.h"
 
 #include "engine/doubts.h"
+#include "engine/location.h"
 
 namespace preflight {
 namespace {
@@ -26,6 +27,8 @@ std::optional<Outcome> exemption(const Check& check, const Input& in, const Crit
     if (const auto* severity = lookup(in.profile.severities, check.id); severity != nullptr && !*severity)
         return Outcome(Status::disabled, "the profile turns it off");
     if (!criteria.policy().judges(check.scope)) return not_applicable(std::string(criteria.policy().beyond));
+    if (in.facts.foresight && in.facts.foresight->node != Foresight::Node::snapshot && check.scope == Scope::node)
+        return not_applicable("no node was looked at");
     if (is_live_check(check.id) && !in.facts.trials) return Outcome(Status::disabled, "it needs --live");
     if (is_cluster_check(check.id) && in.cluster == nullptr)
         return Outcome(Status::disabled, "it needs --cluster or several snapshots");
@@ -34,6 +37,7 @@ std::optional<Outcome> exemption(const Check& check, const Input& in, const Crit
 
 void complete(Finding& finding, const Check& check, const Input& in) {
     finding.id = check.id;
+    finding.place = place_for(finding, in);
     std::sort(finding.nodes.begin(), finding.nodes.end());
     finding.nodes.erase(std::unique(finding.nodes.begin(), finding.nodes.end()), finding.nodes.end());
     if (const auto* severity = lookup(in.profile.severities, check.id)) finding.severity = **severity;
@@ -45,8 +49,11 @@ Outcome run_check(const Check& check, const Input& in, const Criteria& criteria)
     Outcome outcome = evaluate(check, in);
     if (criteria.policy().drains_node)
         std::erase_if(outcome.findings, [](const Finding& finding) { return finding.owner == Owner::job; });
+    if (in.facts.foresight)
+        std::erase_if(outcome.findings, [](const Finding& finding) { return finding.owner == Owner::node; });
     if (outcome.status == Status::found && outcome.findings.empty())
-        return not_applicable("what it found depends on the job");
+        return not_applicable(in.facts.foresight ? "what it found is that one node's own"
+                                                 : "what it found depends on the job");
     for (Finding& finding : outcome.findings) complete(finding, check, in);
     return allowing_for_doubts(std::move(outcome), check, in);
 }

@@ -33,6 +33,12 @@ struct JobGpus {
     std::string devices; ///< CUDA_VISIBLE_DEVICES as Slurm set it, if the tool runs in that job
 };
 
+/// What sbatch was given.
+struct BatchRequest {
+    std::string script;                   ///< empty if that is no file
+    std::optional<std::string> partition; ///< empty for the default one, and nothing if it is not known
+};
+
 struct Launch : Process {
     bool cleared = false; ///< the inherited variables are gone
     int depth = 0;        ///< of commands within commands
@@ -51,6 +57,7 @@ struct Launch : Process {
     PythonTraits python;
 
     bool is_batch_job = false; ///< sbatch's request has been read
+    BatchRequest batch;
     JobGpus job_gpus;
     std::string ignored_option;       ///< a sentence on one that srun passes over
     std::string run_id;               ///< torchrun's

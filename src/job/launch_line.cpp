@@ -98,6 +98,7 @@ LaunchLine read_launch_line(const Strings& command, const Environment& environme
                     .program = is_known(launch.program) ? launch.program : base_name(launch.program),
                     .program_is_python = launch.program_is_python,
                     .limits = launch.limits,
+                    .batch = launch.batch,
                     .asks_for_size = launch.tally->asks_for_size};
     if (launch.folder != surroundings.folder && is_known(launch.folder)) line.folder = launch.folder;
     for (const std::string& name : launch.variables.names())

@@ -11,6 +11,7 @@ struct LaunchLine {
     bool program_is_python = false; ///< it is a launcher that starts the ranks with its own Python
     std::string folder;             ///< in which that starts; empty if COMMAND does not change it
     std::vector<LimitChange> limits;
+    BatchRequest batch;
     bool asks_for_size = false; ///< so it reads differently once the node's GPUs and CPUs are known
 };
 

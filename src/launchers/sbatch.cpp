@@ -87,7 +87,7 @@ LauncherOptions read_directives(Launch& launch, const std::string& text, const s
 LauncherOptions options_for(Launch& launch, const std::string& text, const std::string& path,
                             const LauncherOptions& typed) {
     LauncherOptions options = read_directives(launch, text, path);
-    for (const std::string& name : words("gres gpus gpus-per-node gpus-per-task gpu-bind export"))
+    for (const std::string& name : words("gres gpus gpus-per-node gpus-per-task gpu-bind export partition"))
         if (const std::string* value = launch.variable("SBATCH_" + upper(join(split(name, "-"), "_"))))
             options.given.push_back({name, *value});
     append(options.given, typed.given);
@@ -113,6 +113,7 @@ void follow_job(Launch& launch, const LauncherOptions& typed) {
     const std::string path = is_file ? launch.absolute(launch.take()) : "";
     const std::string text =
         is_file ? launch.read_if_there(path).value_or("") : typed.text("wrap", launch.input.value_or(unknown_part));
+    launch.batch.script = path;
     if (is_file && launch.read_if_there(path) == "")
         return launch.refuse_file(path, path + " is empty, so sbatch will refuse it.");
     if (is_file && (text.starts_with(byte_order_mark) || has_text(text, "\r\n")))
@@ -123,6 +124,8 @@ void follow_job(Launch& launch, const LauncherOptions& typed) {
             "convert it with dos2unix");
     const LauncherOptions options = options_for(launch, typed.has("wrap") ? "" : text, path, typed);
     if (options.has("container-image")) launch.lose("sbatch starts the job in a container");
+    if (const std::string partition = options.text("partition"); is_known(partition))
+        launch.batch.partition = partition;
     if (contains(launch.words, ":")) launch.lose("the job has several components");
     const std::string place = std::exchange(launch.place, is_file && !text.empty() ? path : launch.place);
     if (!text.empty()) allocate(launch, options);

@@ -1,5 +1,6 @@
 #include "probe/job_files.h"
 
+#include <filesystem>
 #include <mutex>
 
 #include <dirent.h>
@@ -17,7 +18,8 @@
 namespace preflight {
 
 FIELDS(LimitChange, resource, soft, also_hard)
-FIELDS(LaunchLine, job, program, program_is_python, folder, limits, asks_for_size)
+FIELDS(BatchRequest, script, partition)
+FIELDS(LaunchLine, job, program, program_is_python, folder, limits, batch, asks_for_size)
 
 namespace {
 
@@ -79,13 +81,59 @@ public:
     }
 };
 
-LaunchLine read_here(const JobQuestion& question) {
-    ThisMachine machine;
-    machine.folder = real_path(".");
+/// The job will run on another machine, so a file that is not here may well be there.
+class OnlyOwnFiles : public ThisMachine {
+public:
+    explicit OnlyOwnFiles(const OwnFiles& files) : files_(&files) {
+        folder = files.folder;
+        knows_caller = false;
+    }
+
+    FileKind kind_of(const std::string& path) const override {
+        if (files_->texts.contains(path)) return FileKind::file;
+        return is_own(path) ? ThisMachine::kind_of(path) : FileKind::other;
+    }
+    FileText read(const std::string& path) const override {
+        if (const std::string* text = lookup(files_->texts, path)) return {*text};
+        return is_own(path) ? ThisMachine::read(path) : FileText{.error = "it is not among the job's files"};
+    }
+    std::string head_of(const std::string& path) const override {
+        if (const std::string* text = lookup(files_->texts, path)) return text->substr(0, 256);
+        return is_own(path) ? ThisMachine::head_of(path) : "";
+    }
+    std::optional<Strings> list(const std::string& /*path*/) const override { return std::nullopt; }
+    std::string resolved(const std::string& path) const override {
+        return is_own(path) ? real_path(path) : std::filesystem::path(path).lexically_normal().string();
+    }
+
+private:
+    bool is_own(const std::string& path) const {
+        note_step(path);
+        const std::string own = real_path(folder);
+        const std::string real = real_path(path);
+        if (real.empty() || own.empty()) return false;
+        return own == "/" ? parent_path(real) == own : (real + "/").starts_with(own + "/");
+    }
+
+    const OwnFiles* files_;
+};
+
+LaunchLine read_among(Surroundings& machine, const JobQuestion& question) {
+    machine.nodes = question.nodes;
     machine.host = question.host;
     machine.size = question.size;
     machine.is_stored_node = question.is_stored_node;
     return read_launch_line(question.command, question.environment, machine);
+}
+
+LaunchLine read_here(const JobQuestion& question) {
+    if (question.files) {
+        OnlyOwnFiles files(*question.files);
+        return read_among(files, question);
+    }
+    ThisMachine machine;
+    machine.folder = real_path(".");
+    return read_among(machine, question);
 }
 
 /// Advice is tried many times over, so each answer is kept.

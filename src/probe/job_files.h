@@ -6,12 +6,20 @@
 
 namespace preflight {
 
+/// A job's files without its caller. Of this machine, only the files below its folder count.
+struct OwnFiles {
+    std::string folder;                       ///< in which the job starts
+    std::map<std::string, std::string> texts; ///< of those that have been read, by path
+};
+
 struct JobQuestion {
     Strings command;
     Environment environment;
     std::string host;
     bool is_stored_node = false;
     NodeSize size;
+    std::optional<int> nodes;
+    std::optional<OwnFiles> files;
 };
 
 NodeSize size_of_node(const Facts& facts);

@@ -2,6 +2,7 @@
 #include "report/finding_json.h"
 
 #include "engine/catalogue.h"
+#include "engine/location.h"
 
 namespace preflight {
 namespace {
@@ -10,11 +11,18 @@ Json subject_json(const Subject& subject) { return {{"kind", name_of(subject.kin
 
 } // namespace
 
+Json location_json(const std::string& place) {
+    const std::optional<Location> location = location_of(place);
+    if (!location) return nullptr;
+    return {{"file", location->file}, {"line", location->line}};
+}
+
 Json finding_json(const Finding& finding) {
     Json json = {
         {"id", finding.id},           {"severity", name_of(finding.severity)}, {"owner", name_of(finding.owner)},
         {"message", finding.message}, {"evidence", finding.evidence},          {"fix", finding.fix}};
     json["subjects"] = mapped(finding.subjects, subject_json);
+    json["location"] = location_json(finding.place);
     if (!finding.nodes.empty() || is_cluster_check(finding.id)) json["nodes"] = finding.nodes;
     return json;
 }

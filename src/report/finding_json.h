@@ -5,6 +5,8 @@
 
 namespace preflight {
 
+/// Null for a place that is in no file.
+Json location_json(const std::string& place);
 Json finding_json(const Finding& finding);
 Json waived_json(const WaivedFinding& waived);
 

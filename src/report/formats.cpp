@@ -38,6 +38,8 @@ Strings alarm_lines(const Report& report) {
 }
 
 std::string coverage(const Report& report) {
+    if (report.foresight)
+        return report.plan.ranks ? counted(static_cast<std::uint64_t>(*report.plan.ranks), "rank") : "";
     Strings parts;
     if (report.context != Context::job) parts.push_back(name_of(report.context) + " context");
     if (report.plan.local_ranks) parts.push_back(counted(static_cast<std::size_t>(*report.plan.local_ranks), "rank"));
@@ -112,6 +114,7 @@ std::string render(const Report& report, Format format, const Style& style) {
     case Format::prometheus: return render_prometheus(report);
     case Format::html: return render_html(report);
     case Format::markdown: // only the manual has it
+    case Format::sarif:    // and only lint this
     case Format::text: break;
     }
     return render_text(report, style);

@@ -5,14 +5,15 @@
 
 namespace preflight {
 
-enum class Format { text, json, brief, sh, dotenv, slurm, prometheus, html, markdown };
-VALUES(Format, "text", "json", "brief", "sh", "dotenv", "slurm", "prometheus", "html", "markdown")
+enum class Format { text, json, brief, sh, dotenv, slurm, prometheus, html, markdown, sarif };
+VALUES(Format, "text", "json", "brief", "sh", "dotenv", "slurm", "prometheus", "html", "markdown", "sarif")
 
 struct Style {
     std::size_t width = 100;
     bool colour = false;
     bool verbose = false;
-    bool brief_pass = false; ///< a pass is one line
+    bool brief_pass = false;        ///< a pass is one line
+    bool leaves_out_passes = false; ///< among several reports
     bool is_terminal = false;
 };
 

@@ -27,6 +27,25 @@ std::string launch_text(const PlanSummary& plan) {
     return join(parts, "; ");
 }
 
+std::string expected_node_text(const Report& report) {
+    switch (report.foresight->node) {
+    case Foresight::Node::snapshot: return sformat("like the snapshot of {}, profile {}", report.host, report.profile);
+    case Foresight::Node::profile: return "as the profile " + report.profile + " describes it";
+    case Foresight::Node::none: break;
+    }
+    return "none was given";
+}
+
+std::vector<Untried> untried_before_queue(const Report& report) {
+    std::vector<Untried> parts;
+    if (report.foresight->node == Foresight::Node::none) parts.push_back({"the kind of node", "--profile"});
+    if (report.foresight->node != Foresight::Node::snapshot)
+        parts.push_back({"its interfaces, limits and libraries", "--from"});
+    if (!report.plan.not_run.empty())
+        parts.push_back({"lines that were not followed", "run the tool on the launch line"});
+    return parts;
+}
+
 std::string untried_list(const Report& report) {
     return join(
         mapped(untried_parts(report), [](const Untried& part) { return sformat("{} ({})", part.what, part.how); }));
@@ -35,6 +54,7 @@ std::string untried_list(const Report& report) {
 } // namespace
 
 std::vector<Untried> untried_parts(const Report& report) {
+    if (report.foresight) return untried_before_queue(report);
     const PlanSummary& plan = report.plan;
     std::vector<Untried> parts;
     if (!plan.has_tried_hardware) parts.push_back({"traffic on the hardware", "--live"});
@@ -50,6 +70,7 @@ std::vector<Untried> untried_parts(const Report& report) {
 
 std::vector<std::pair<std::string, std::string>> first_screen(const Report& report) {
     std::vector<std::pair<std::string, std::string>> lines = {{"launch", launch_text(report.plan)}};
+    if (report.foresight) lines.emplace_back("node", expected_node_text(report));
     append(lines, report.plan.lines);
     if (const std::string untried = untried_list(report); !untried.empty()) lines.emplace_back("untried", untried);
     return lines;

@@ -137,7 +137,9 @@ std::string render_json(const Report& report) {
                            {"unset", applied.unset},
                            {"limits", limits_json(applied.raise)},
                            {"why", mapped(report.applied, reason_json)}};
-    return json_text(json, 2) + "\n";
+    if (!report.foresight) return json_text(json, 2) + "\n";
+    json["job"] = {{"name", report.foresight->name}, {"location", location_json(report.foresight->place)}};
+    return json_text(json) + "\n";
 }
 
 } // namespace preflight

@@ -182,7 +182,8 @@ PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job, std::
     if (plan.shape.local_ranks) summary.local_ranks = plan.shape.local_ranks->value;
     const auto add = [&](const char* heading, const std::function<std::string()>& describe) {
         const Fact<std::string> line = attempt(describe);
-        summary.lines.emplace_back(heading, line.value_or("unknown: " + line.reason()));
+        if (line.known() || !facts.foresight)
+            summary.lines.emplace_back(heading, line.value_or("unknown: " + line.reason()));
     };
     if (sees_job) {
         describe_job(facts, plan, summary);
@@ -191,7 +192,8 @@ PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job, std::
     }
     add("bootstrap", [&] { return describe_bootstrap(plan, summary); });
     if (sees_job || sees_rdma(facts)) add("network", [&] { return describe_network(plan, summary); });
-    add("GPUs", [&] { return describe_gpus(plan, summary, sees_job); });
+    if (!facts.foresight || facts.foresight->node == Foresight::Node::snapshot)
+        add("GPUs", [&] { return describe_gpus(plan, summary, sees_job); });
     summary.map = map_node(facts, plan);
     if (sees_job) add_bounds(facts, plan, summary);
     if (sees_job) add_communicators(facts.job, plan, switch_slots, summary);

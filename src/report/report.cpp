@@ -22,6 +22,8 @@ Report report_of(Judgement judgement, const Criteria& criteria) {
     Report report{std::move(judgement)};
     const auto& [facts, plan] = *report.node;
     report.label = facts.label;
+    report.foresight = facts.foresight;
+    if (facts.foresight && facts.foresight->node != Foresight::Node::snapshot) report.nodes_checked = 0;
     report.hints = report.not_applied;
     report.plan = summarise(facts, plan, criteria.policy().judges(Scope::job), criteria.profile.multicast_slots);
     if (!report.go() && plan.shape.spans_nodes() && facts.environment.contains("SLURM_STEP_ID"))

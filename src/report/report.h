@@ -9,10 +9,12 @@ namespace preflight {
 /// A judgement, with all else that a format prints.
 struct Report : Judgement {
     std::string label;
+    std::optional<Foresight> foresight;
     PlanSummary plan;
-    std::vector<NodeTotals> snapshots; ///< with --from: each one's own, for the metrics
-    Strings hints;                     ///< closing lines for people
-    bool shown_elsewhere = false;      ///< another rank has already shown people the same findings
+    std::map<std::string, Strings> passages; ///< the source at the findings' places, which only text shows
+    std::vector<NodeTotals> snapshots;       ///< with --from: each one's own, for the metrics
+    Strings hints;                           ///< closing lines for people
+    bool shown_elsewhere = false;            ///< another rank has already shown people the same findings
 
     /// "node07", or "3 nodes".
     std::string where() const;

@@ -2,6 +2,7 @@
 #include "base/layout.h"
 #include "compare/cluster_facts.h"
 #include "report/colour.h"
+#include "report/excerpt.h"
 
 namespace preflight {
 namespace {
@@ -14,8 +15,9 @@ Colour colour_of_verdict(const Report& report) {
 std::string headline(const Report& report, const Style& style, bool one_line) {
     const std::string decision = decision_text(report);
     const Colour colour = colour_of_verdict(report);
-    const std::string about =
-        printable(trim(sformat("{}  profile {}  {}", report.host, report.profile, coverage(report))));
+    const std::string subject =
+        report.foresight ? report.foresight->name : sformat("{}  profile {}", report.host, report.profile);
+    const std::string about = printable(trim(sformat("{}  {}", subject, coverage(report))));
     const std::string& slots = report.plan.slots_taken;
     std::string sums = totals(report) + (one_line && !slots.empty() ? ", " + slots : "");
     if (one_line && report.plan.all_reduce)
@@ -60,7 +62,7 @@ std::string findings_text(const Report& report, const Style& style) {
         }
         text +=
             finding_text(finding, painted(upper(name_of(finding.severity)), colour_of(finding.severity), style), style);
-        text += wrapped("  fix: ", finding.fix, style.width);
+        text += excerpt_text(finding, report, style) + wrapped("  fix: ", finding.fix, style.width);
     }
     for (const WaivedFinding& waived : report.waived) {
         if (!is_shown(waived.finding)) continue;

@@ -124,8 +124,9 @@ void add_bad_table(const SiteFile::Table& table, const std::string& error, const
     const TomlValue& entries = table.entries;
     const auto has_key = [&](const std::string& key) { return !legible_values(entries, key).empty(); };
     const bool has_keys_of_waiver = has_key("finding") || has_key("reason") || has_key("until");
-    const bool may_be_kind =
-        is_slip_for(table.name, "nodes") || has_key("product") || (has_key("profile") && !has_keys_of_waiver);
+    const bool is_partition = is_slip_for(table.name, "partition") && !has_key("hosts");
+    const bool may_be_kind = is_slip_for(table.name, "nodes") || has_key("product") ||
+                             (has_key("profile") && !has_keys_of_waiver && !is_partition);
     const bool may_be_waiver = has_keys_of_waiver || (is_slip_for(table.name, "waiver") && !may_be_kind);
     const HostSet hosts = likely_hosts(entries);
     if (may_be_kind) tables.kinds.push_back(guess_kind(entries, hosts));
@@ -136,7 +137,7 @@ void add_bad_table(const SiteFile::Table& table, const std::string& error, const
                            .place = entries.place};
         guess_waivers(likely_checks(legible_values(entries, "finding"), check_ids), guess, tables);
     }
-    const bool has_stray_option = guess_at_stray_options(entries, may_be_kind, check_ids, tables);
+    const bool has_stray_option = guess_at_stray_options(entries, may_be_kind || is_partition, check_ids, tables);
     tables.bad.push_back({.error = error, .hosts = has_stray_option ? every_host() : hosts});
 }
 

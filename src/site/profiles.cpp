@@ -85,7 +85,7 @@ Profile parse_nested(const std::string& text, const std::string& source, const P
     const TomlValue file = parse_toml(text, source);
     if (file.items.empty()) file.refuse("it is empty, so it would assert nothing");
     file.require_schema(profile_schema);
-    file.allow_keys({"schema", "name", "about", "extends", "gpu", "network", "limits", "severity"});
+    file.allow_keys({"schema", "name", "about", "extends", "machine_types", "gpu", "network", "limits", "severity"});
     Profile profile;
     if (const TomlValue* extends = file.find("extends")) {
         std::string parent = extends->as_text();
@@ -98,6 +98,8 @@ Profile parse_nested(const std::string& text, const std::string& source, const P
     const std::string file_name = base_name(source);
     profile.name = file.text_or("name", file_name.substr(0, file_name.rfind(profile_suffix)));
     profile.about = file.text_or("about");
+    const TomlValue* types = file.find("machine_types");
+    profile.machine_types = types != nullptr ? types->as_texts() : Strings();
     read_tables(file, sources, profile);
     return profile;
 }
@@ -154,6 +156,8 @@ std::string profile_text(const Profile& profile) {
 
     std::string text = sformat("schema = {}\nname = {}\n", profile_schema, toml_quoted(profile.name));
     if (!profile.about.empty()) text += sformat("about = {}\n", toml_quoted(profile.about));
+    if (!profile.machine_types.empty())
+        text += sformat("machine_types = [{}]\n", join(mapped(profile.machine_types, toml_quoted)));
     for (const char* table : {"gpu", "network", "limits", "severity"})
         if (tables.contains(table)) text += sformat("\n[{}]\n{}\n", table, join(tables[table], "\n"));
     return text;
@@ -163,6 +167,21 @@ const Profile& generic_profile(const std::string& name) {
     const Profile* profile = first(generic_profiles(), [&](const Profile& generic) { return generic.name == name; });
     if (profile == nullptr) throw InputError(unknown_name("profile", name, built_in_profile_names()));
     return *profile;
+}
+
+std::string profile_for_machine(const Strings& types) {
+    if (types.empty()) return "";
+    static const std::vector<Profile> profiles =
+        mapped(built_in_profile_names(), [](const std::string& name) { return load_profile(name, {}); });
+    const Profile* chosen = nullptr;
+    for (const std::string& type : types) {
+        const auto is_it = [&](const std::string& known) { return lower(known) == lower(type); };
+        const Profile* named = first(profiles, [&](const Profile& each) { return any(each.machine_types, is_it); });
+        if (named == nullptr) continue;
+        if (chosen != nullptr && chosen->gpu_model != named->gpu_model) return "";
+        if (chosen == nullptr || named->adapters) chosen = named;
+    }
+    return chosen != nullptr ? chosen->name : "";
 }
 
 void add_figures_of_model(Profile& profile) {

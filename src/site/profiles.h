@@ -27,6 +27,8 @@ std::string profile_text(const Profile& profile);
 
 /// By the name that `recognised_as` gives.
 const Profile& generic_profile(const std::string& name);
+/// The built-in one for a manifest that selects its nodes by labels with these values. Empty if none, or several, fit.
+std::string profile_for_machine(const Strings& types);
 /// Fills in what no node shows of itself, from the generic profile of the GPUs that this one names.
 void add_figures_of_model(Profile& profile);
 /// Where the profile names no GPU model, as `auto` does, adds what is known of the GPUs found, but no count.

@@ -11,7 +11,8 @@ namespace {
 bool is_table(const TomlValue& value) { return value.kind == TomlValue::Kind::table; }
 
 void add_entry(const TomlValue& entry, SiteFile& file) {
-    Strings keys = {"nodes", "waiver"};
+    const Strings tables = {"nodes", "partition", "waiver"};
+    Strings keys = tables;
     const bool is_known_table = contains(keys, entry.key);
     append(keys, file.option_names);
     const bool holds_tables = entry.kind == TomlValue::Kind::list && any(entry.items, is_table);
@@ -21,7 +22,7 @@ void add_entry(const TomlValue& entry, SiteFile& file) {
         return;
     }
     const auto error_for = [&](const TomlValue& table) -> std::string {
-        if (!is_known_table) return sformat("{}: {}", table.place, unknown_name("key", entry.key, {"nodes", "waiver"}));
+        if (!is_known_table) return sformat("{}: {}", table.place, unknown_name("key", entry.key, tables));
         if (holds_tables && is_table(table)) return "";
         return sformat("{0}: write each '{1}' as a table under the heading [[{1}]]", table.place, entry.key);
     };

@@ -86,6 +86,9 @@ void add_table(const SiteFile::Table& table, const SiteFile& file, const Strings
     if (table.name == "nodes") {
         allow_only({"hosts", "product", "profile"}, table.entries, file.option_names);
         tables.kinds.push_back(read_kind(table.entries, parent_path(file.path)));
+    } else if (table.name == "partition") {
+        allow_only({"name", "snapshot", "profile", "default"}, table.entries, file.option_names);
+        tables.partitions.push_back(read_partition(table.entries, parent_path(file.path)));
     } else {
         allow_only({"finding", "subject", "hosts", "reason", "until"}, table.entries, file.option_names);
         tables.waivers.push_back(read_waiver(table.entries, check_ids));

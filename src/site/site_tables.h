@@ -1,9 +1,10 @@
-// The tables of the site's file: [[nodes]] and [[waiver]].
+// The tables of the site's file: [[nodes]], [[partition]] and [[waiver]].
 #pragma once
 
 #include "base/lists.h"
 #include "engine/context.h"
 #include "site/node_kinds.h"
+#include "site/partitions.h"
 #include "site/site_file.h"
 #include "site/waivers.h"
 
@@ -18,6 +19,7 @@ struct BadTable {
 struct SiteTables {
     std::string path;
     std::vector<NodeKind> kinds; ///< with a guess in the place of each bad one
+    std::vector<Partition> partitions;
     std::vector<Waiver> waivers;
     std::vector<BadTable> bad;
     std::vector<Waiver> guessed_waivers; ///< all that the bad tables could have let pass; no node is drained for that
