@@ -6,10 +6,11 @@ namespace preflight::limits_memlock {
 
 Outcome run(const Input& in) {
     const Limits& limits = in.facts.system->limits;
+    if (limits.may_lock_memory) return passed();
     const Limit limit = limits.of(Resource::memlock);
     const auto least = static_cast<std::uint64_t>(*in.profile.memlock_fail);
     const auto enough = std::max(least, static_cast<std::uint64_t>(*in.profile.memlock_warn));
-    if (limits.may_lock_memory || limit.soft >= enough) return passed();
+    if (limit.soft >= enough) return passed();
     if (!in.plan.network->uses_rdma()) return not_applicable("RDMA is not used");
     const bool fatal = limit.soft < least;
     return Finding{
@@ -28,7 +29,8 @@ Outcome run(const Input& in) {
                                               "start the container with --ulimit memlock=-1",
                                               "submit with --propagate=NONE, and run slurmd with LimitMEMLOCK=infinity",
                                               "set memlock to unlimited in /etc/security/limits.conf, or "
-                                              "LimitMEMLOCK=infinity in the service"}),
+                                              "LimitMEMLOCK=infinity in the service",
+                                              "give the service `ulimits: {memlock: -1}`"}),
         .cures = {{.raise = {{Resource::memlock, limit.hard}}}}};
 }
 

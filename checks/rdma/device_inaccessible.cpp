@@ -42,6 +42,7 @@ const Registration registration({
     .scope = Scope::pod,
     .needs = need::rails,
     .applies = {ports_matter()},
+    .caused_by = {"rdma.not-granted"},
     .traits = {Aspect::rails},
     .run = run,
 });

@@ -9,7 +9,8 @@ std::string how_to_enlarge(const Input& in, std::uint64_t needed) {
     const std::uint64_t size = needed / gibibyte * 2 + 2;
     return worded_for_platform(in, {"mount a volume emptyDir: {medium: Memory} at /dev/shm in this container",
                                     sformat("start the container with --shm-size={}g or --ipc=host", size), "",
-                                    sformat("enlarge it: mount -o remount,size={}G /dev/shm", size)});
+                                    sformat("enlarge it: mount -o remount,size={}G /dev/shm", size),
+                                    sformat("give the service `shm_size: {}g` or `ipc: host`", size)});
 }
 
 SharedMemoryNeed need_of(const Input& in) {
@@ -39,7 +40,6 @@ Finding shortage(const Input& in, Severity severity, const SharedMemoryNeed& nee
 }
 
 Outcome run(const Input& in) {
-    constexpr std::uint64_t container_default = 64 << 20;
     const SharedMemory& memory = *in.facts.system->shared_memory;
     const std::uint64_t available = memory.error.empty() ? memory.free : 0;
     const SharedMemoryNeed need = need_of(in);
@@ -54,7 +54,7 @@ Outcome run(const Input& in) {
             return shortage(in, Severity::info, more,
                             sformat("at least {} if the job has several nodes. It will", size_text(more.bytes.least)));
     in.doubt = need.may_be_more;
-    if (memory.size > container_default || !memory.error.empty()) return passed();
+    if (memory.size > ShmGrant::usual_bytes || !memory.error.empty()) return passed();
     return Finding{.severity = Severity::info,
                    .owner = Owner::job,
                    .subjects = {Subject::of(Aspect::shared_memory)},

@@ -3,7 +3,20 @@
 
 namespace preflight::socket_behind_bridge {
 
+Outcome judge_spec(const Input& in, const ContainerSpec& spec) {
+    if (spec.network != NetworkKind::bridge || !in.plan.has_other_nodes()) return passed();
+    return Finding{.subjects = {{Subject::Kind::input, spec.place}},
+                   .affects = {Subject::of(Aspect::paths)},
+                   .message = sformat("The job has several nodes, and {} is behind a bridge. NCCL hands out that "
+                                      "private address and random ports, so if the nodes are other hosts, the job will "
+                                      "hang or be refused.",
+                                      spec.name),
+                   .fix = spec.runtime == Runtime::compose ? "give the service `network_mode: host`"
+                                                           : "add --network host"};
+}
+
 Outcome run(const Input& in) {
+    if (const ContainerSpec* spec = container_of(in.facts.job)) return judge_spec(in, *spec);
     constexpr int bridge_prefix = 16;
     if (in.facts.system->platform.container != Container::other)
         return not_applicable("this is no Docker or podman container");

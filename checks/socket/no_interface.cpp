@@ -1,10 +1,29 @@
 #include "engine/check.h"
+#include "plan/name_filter.h"
 #include "platform.h"
 #include "socket/interfaces.h"
 
 namespace preflight::socket_no_interface {
 
+/// A site can attach more networks, so this is not certain.
+std::optional<Finding> foreign_name(const Input& in) {
+    const ContainerSpec* spec = container_of(in.facts.job);
+    const Setting* names = in.setting("NCCL_SOCKET_IFNAME");
+    if (spec == nullptr || names == nullptr || names->value.size() < 2) return std::nullopt;
+    // Without root, podman copies the host's interface.
+    const bool has_only_eth0 =
+        spec->network == NetworkKind::pod || (spec->network == NetworkKind::bridge && spec->runtime != Runtime::podman);
+    const NameFilter filter = NameFilter::parse(names->value, names->value.size(), in.plan.behaviour);
+    if (!has_only_eth0 || filter.admits("eth0") || filter.admits("lo")) return std::nullopt;
+    return Finding{.subjects = {Subject::variable(names->name)},
+                   .message = sformat("{} does not match eth0, the one interface that {} has of its own. Unless the "
+                                      "site adds another, NCCL will stop with \"no socket interface found\".",
+                                      names->describe(), spec->name),
+                   .fix = "set it to eth0, or use the host's network"};
+}
+
 Outcome run(const Input& in) {
+    if (std::optional<Finding> finding = foreign_name(in)) return *finding;
     const SocketPlan& sockets = *in.plan.sockets;
     if (sockets.bootstrap && !sockets.others.empty()) return passed();
     if (sockets.by_comm_id && !sockets.bootstrap) {

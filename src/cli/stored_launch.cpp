@@ -2,6 +2,7 @@
 
 #include "base/lists.h"
 #include "job/environment.h"
+#include "job/shape.h"
 #include "nccl/variables.h"
 #include "os/process.h"
 #include "probe/job_files.h"
@@ -11,7 +12,7 @@ namespace {
 
 /// A snapshot has the libraries of one program.
 bool chooses_other_python(const LaunchLine& line, const Facts& facts) {
-    if (!facts.software.known()) return false;
+    if (!facts.software.known() || container_of(line.job) != nullptr) return false;
     const std::string stored = parent_path(facts.software->program.path);
     if (has_text(line.program, "/bin/")) return parent_path(line.program) != stored;
     const std::string* path = lookup(line.job.command_variables, "PATH");

@@ -1,5 +1,7 @@
 #include "engine/context.h"
 
+#include "engine/inside.h"
+
 namespace preflight {
 namespace {
 
@@ -70,6 +72,7 @@ const ContextPolicy& policy_of(Context context) {
 
 Facts as_seen_from(Context context, Facts facts) {
     if (const auto adjust = policy_of(context).adjust) adjust(facts);
+    enter_as_job_does(facts);
     return facts;
 }
 

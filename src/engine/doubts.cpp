@@ -1,6 +1,7 @@
 #include "engine/doubts.h"
 
 #include "engine/catalogue.h"
+#include "engine/inside.h"
 
 namespace preflight {
 namespace {
@@ -68,12 +69,15 @@ Footing footing_of(const Finding& finding, RestsOn basis, const Input& in) {
     return is_certain(finding, basis, in) ? Footing::certain : Footing::doubtful;
 }
 
+std::string source_of_doubt(const Facts& facts) {
+    if (container_of(facts.job) != nullptr && reading_of(facts.job).not_run.empty()) return "the image";
+    return facts.foresight ? "what the files do not show" : "a line that was not run";
+}
+
 Finding softened(Finding finding, const Facts& facts) {
     const bool stops_job = finding.owner == Owner::job && finding.severity == Severity::fail;
     if (stops_job) finding.severity = Severity::warn;
-    if (stops_job || !finding.cures.empty())
-        finding.evidence.emplace_back(facts.foresight ? "what the files do not show may change this"
-                                                      : "a line that was not run may change this");
+    if (stops_job || !finding.cures.empty()) finding.evidence.push_back(source_of_doubt(facts) + " may change this");
     finding.cures.clear();
     return finding;
 }
@@ -102,8 +106,9 @@ Outcome allowing_for_doubts(Outcome outcome, const Check& check, const Input& in
     if (!reading.has_command || basis == RestsOn::nothing) return outcome;
     if (basis != RestsOn::launch_line && is_login_node(in.facts)) return not_applicable("the job runs on other nodes");
     const auto unknown = [&] {
-        return Outcome(Status::unknown,
-                       reading.lost ? "the job was not followed to its end" : "it depends on a line that was not run");
+        if (reading.lost) return Outcome(Status::unknown, "the job was not followed to its end");
+        return Outcome(Status::unknown, is_image_unseen(in.facts) ? "it depends on what the image holds"
+                                                                  : "it depends on a line that was not run");
     };
     if (saw_wrong_libraries(basis, in) && outcome.status != Status::not_applicable) return unknown();
 

@@ -86,9 +86,16 @@ FIELDS(Resharding, place, ranks)
 FIELDS(ScriptNeeds, others_may_span_nodes, reads, stops_without, sets_limits)
 VALUES(MainCommand::Kind, "chore", "job", "unknown")
 FIELDS(MainCommand, kind, place, name)
+VALUES(Runtime, "docker", "podman", "compose", "kubernetes", "enroot", "apptainer", "other")
+VALUES(Given, "yes", "no", "unknown")
+VALUES(NetworkKind, "host", "bridge", "pod", "other")
+FIELDS(GpuGrant, given, count, numbers, place)
+FIELDS(ShmGrant, given, bytes, place)
+FIELDS(ContainerSpec, runtime, name, place, gpus, adapters, network, shm, has_own_limits, may_lock_memory, memlock,
+       is_tried_on_snapshot)
 FIELDS(Reading, has_command, lost, not_run, doubts, objections, places, framework, set_by_framework, parallelism, roles,
        fallback, resharding, submits, may_start_other_nodes, passes_all_variables, one_gpu_for_each_task,
-       uses_symmetric_memory, tool_goes, script, main_command, collectives)
+       uses_symmetric_memory, tool_goes, script, main_command, collectives, container)
 FIELDS(Placement, nodes, node_rank, local_ranks, ranks, rank_for_each_gpu, source)
 FIELDS(LaunchStage, launcher, options, placement, place)
 FIELDS(Mesh, dimensions, count)

@@ -5,6 +5,7 @@
 
 #include "base/fact.h"
 #include "base/text.h"
+#include "facts/container.h"
 
 namespace preflight {
 
@@ -119,6 +120,7 @@ struct Reading {
     bool one_gpu_for_each_task = false;
     bool uses_symmetric_memory = false; ///< by one of the framework's options
     Fact<ScriptNeeds> script = ScriptNeeds();
+    Fact<std::optional<ContainerSpec>> container = std::optional<ContainerSpec>(); ///< in which the ranks run
 };
 
 } // namespace preflight

@@ -76,7 +76,7 @@ void Launch::add_stage(LaunchStage stage) {
 void Launch::object(Objection objection) {
     if (objection.place.empty()) objection.place = where();
     objection.ends_reading = objection.ends_reading.value_or(false);
-    if (in_container || doubts.shape) objection.harm = std::min(objection.harm, Objection::Harm::possible);
+    if (doubts.shape) objection.harm = std::min(objection.harm, Objection::Harm::possible);
     if (!any(reading.objections, [&](const Objection& other) { return other.text == objection.text; }))
         reading.objections.push_back(std::move(objection));
 }

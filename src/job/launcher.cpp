@@ -120,16 +120,6 @@ void follow(Launch& launch) {
     }
 }
 
-void follow_into_container(Launch& launch, const std::string& engine) {
-    launch.lose_before(launch.next,
-                       engine + " starts the job in a container, which has libraries and variables of its own");
-    launch.in_container = true;
-    launch.doubts.limits = true;                     // so a variable that is unset here is unknown there
-    if (launch.done()) launch.weigh(Weight::python); // the image's own command
-    follow(launch);
-    launch.weigh(launch.weight >= Weight::python ? Weight::tasks : Weight::own_program);
-}
-
 void weigh_as_tasks(Launch& launch) {
     if (launch.weight != Weight::none)
         launch.weigh(launch.weight == Weight::tool ? Weight::own_program : Weight::tasks);

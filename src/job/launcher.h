@@ -80,8 +80,6 @@ inline bool whatever_follows(const std::string&) { return true; }
 void follow(Launch& launch);
 /// The same behind a launcher that runs a script or a module with its own Python, unless it is told not to.
 void follow_ranks(Launch& launch, const LauncherOptions& options);
-/// The same where the command runs in a container, of which only its words can be known.
-void follow_into_container(Launch& launch, const std::string& engine);
 /// The next word is a Python file, or a module.
 void follow_python(Launch& launch, bool is_module);
 /// Once the command behind srun or mpirun has been read: `srun mkdir` is not the job.

@@ -21,7 +21,7 @@ struct Origin {
 };
 
 /// A value as it was given.
-struct Given {
+struct GivenValue {
     std::string value;
     Origin origin;
 };

@@ -48,6 +48,11 @@ const Reading& reading_of(const Job& job) {
     return job.reading.known() ? *job.reading : nothing;
 }
 
+const ContainerSpec* container_of(const Job& job) {
+    const std::optional<ContainerSpec>* spec = reading_of(job).container.if_known();
+    return spec != nullptr && *spec ? &**spec : nullptr;
+}
+
 ScriptNeeds script_needs(const Job& job) { return reading_of(job).script.value_or({}); }
 
 const LaunchStage* find_stage(const Job& job, Launcher launcher) {

@@ -34,6 +34,8 @@ Shape plan_shape(const Job& job, const Environment& environment);
 
 /// An empty one for a snapshot that has none.
 const Reading& reading_of(const Job& job);
+/// Null if COMMAND starts none.
+const ContainerSpec* container_of(const Job& job);
 ScriptNeeds script_needs(const Job& job);
 const LaunchStage* find_stage(const Job& job, Launcher launcher);
 /// The tasks on each node, from Slurm's "2(x3),1".

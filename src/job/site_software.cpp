@@ -101,7 +101,7 @@ bool is_exposed_to(const std::string& name, Reach reach) {
 }
 
 bool may_have_been_set(const Process& shell, const std::string& name) {
-    if (shell.doubts.limits) return is_exposed_to(name, Reach::anything);
+    if (shell.doubts.limits || shell.inside) return is_exposed_to(name, Reach::anything);
     return shell.doubts.variables && is_exposed_to(name, names_a_folder(name) ? Reach::anything : Reach::software);
 }
 

@@ -3,6 +3,7 @@
 #include "job/script.h"
 #include "job/slurm.h"
 #include "job/unknown_programs.h"
+#include "launchers/runtimes.h"
 #include "shell/script.h"
 #include "shell/stand_in.h"
 
@@ -123,7 +124,6 @@ void follow_job(Launch& launch, const LauncherOptions& typed) {
                     text.starts_with(byte_order_mark) ? "has a byte-order mark before its #!" : "has CRLF line ends"),
             "convert it with dos2unix");
     const LauncherOptions options = options_for(launch, typed.has("wrap") ? "" : text, path, typed);
-    if (options.has("container-image")) launch.lose("sbatch starts the job in a container");
     if (const std::string partition = options.text("partition"); is_known(partition))
         launch.batch.partition = partition;
     if (contains(launch.words, ":")) launch.lose("the job has several components");
@@ -132,6 +132,7 @@ void follow_job(Launch& launch, const LauncherOptions& typed) {
     launch.place = place;
     apply_export(launch, options.text("export", "ALL"));
     if (options.has("chdir")) launch.folder = launch.absolute(options.text("chdir"));
+    enter_slurm_container(launch, options, path);
     if (is_file) return follow_script(launch, path);
     follow_shell_line(launch, text, {.program = "bash"});
 }

@@ -4,6 +4,7 @@
 #include "job/launcher_traits.h"
 #include "job/slurm.h"
 #include "job/slurm_step.h"
+#include "launchers/runtimes.h"
 #include "nccl/variables.h"
 
 namespace preflight::launcher_srun {
@@ -66,8 +67,6 @@ void read(Launch& launch) {
     launch.add_stage(options.stage(Launcher::srun, srun_grammar()));
     launch.reading.submits = true;
     launch.suggest_tool_before(launch.next);
-    const bool has_image = launch.variable("PYXIS_CONTAINER_IMAGE") != nullptr || options.has("container-image") ||
-                           options.has("container-name") || options.has("container") || options.has("environment");
     export_variables(launch, options.text("export", launch.text_of("SLURM_EXPORT_ENV")));
     const SlurmStep step = start_step(launch, options);
     if (!step.counts.empty()) launch.stages.back().placement = placement_of(step.counts);
@@ -76,10 +75,8 @@ void read(Launch& launch) {
     if (options.has("chdir")) launch.folder = launch.absolute(options.text("chdir"));
     if (options.has("multi-prog") || contains(launch.words, ":")) launch.lose("srun starts several programs");
     if (options.has("task-prolog")) launch.pass_over("the task prolog", Reach::software);
-    if (has_image)
-        follow_into_container(launch, "srun");
-    else
-        follow_tasks(launch, step.tasks, std::accumulate(step.counts.begin(), step.counts.end(), 0));
+    enter_slurm_container(launch, options);
+    follow_tasks(launch, step.tasks, std::accumulate(step.counts.begin(), step.counts.end(), 0));
     weigh_as_tasks(launch);
 }
 

@@ -52,12 +52,13 @@ void read(Launch& launch) {
 }
 
 /// From its line, else from its PET_ variable.
-std::optional<Given> option_given(const LaunchStage& stage, const Environment& environment, const std::string& name) {
+std::optional<GivenValue> option_given(const LaunchStage& stage, const Environment& environment,
+                                       const std::string& name) {
     if (const std::string* value = lookup(stage.options, name))
-        return Given{*value, origin_in_line(stage, name, *value)};
+        return GivenValue{*value, origin_in_line(stage, name, *value)};
     const std::string variable = variable_for(name);
     if (const std::string* value = lookup(environment, variable))
-        return Given{*value, origin_in_variable(variable, *value)};
+        return GivenValue{*value, origin_in_variable(variable, *value)};
     return std::nullopt;
 }
 
@@ -95,11 +96,11 @@ Claim inherited_claim(const Job& job, const Environment& environment) {
     return claim;
 }
 
-Given by_default(const char* value, const char* text) {
+GivenValue by_default(const char* value, const char* text) {
     return {value, {.kind = Origin::Kind::launcher_default, .text = text}};
 }
 
-Rendezvous at_endpoint(const Given& endpoint) {
+Rendezvous at_endpoint(const GivenValue& endpoint) {
     const std::string& text = endpoint.value;
     const std::size_t colon = text.ends_with(']') ? std::string::npos : text.rfind(':');
     const Strings host = words(text.substr(0, colon), "[]");

@@ -5,8 +5,19 @@ namespace preflight::launcher_unfollowed {
 
 // Programs that start a command in a way that is not followed.
 
+/// What sudo does to limits and paths is nothing to a container.
+bool starts_engine(Launch& launch) {
+    const bool keeps_variables = launch.peek() == "-E";
+    const std::size_t at = launch.next + (keeps_variables ? 1 : 0);
+    if (at >= launch.words.size() || !is_one_of(launch.words[at], {"docker", "podman", "nerdctl"})) return false;
+    if (!keeps_variables) launch.clear_variables();
+    launch.next = at;
+    return true;
+}
+
 void read(Launch& launch) {
     const std::string name = base_name(launch.program);
+    if (name == "sudo" && starts_engine(launch)) return follow(launch);
     launch.weigh(Weight::own_program);
     launch.reading.submits = is_one_of(name, {"salloc", "qsub", "bsub", "ssh", "pdsh", "clush", "kubectl"});
     const std::string why = sformat("what {} starts is not followed", name);

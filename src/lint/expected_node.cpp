@@ -71,6 +71,7 @@ void assume_granted_gpus(Facts& facts) {
     std::int64_t count = parse_integer(variable_text(environment, "SLURM_GPUS_ON_NODE")).value_or(0);
     for (const std::string& entry : listed)
         count = std::max(count, std::min(parse_integer(entry).value_or(0), most_gpus_on_node) + 1);
+    if (const ContainerSpec* spec = container_of(facts.job)) count = spec->gpus.count.value_or(count);
     if (count > 0) facts.nvml = with_plain_gpus(count, "");
 }
 

@@ -64,6 +64,7 @@ std::vector<Untried> untried_parts(const Report& report) {
         parts.push_back({"the other nodes", "--cluster"});
     else if (!plan.nodes && report.nodes_checked == 1 && report.context == Context::job)
         parts.push_back({"a job of several nodes", "--nnodes"});
+    if (plan.has_unseen_image) parts.push_back({"the image", "--from a snapshot taken inside it"});
     if (!plan.not_run.empty()) parts.push_back({"lines that were not followed", "run the tool on the launch line"});
     return parts;
 }

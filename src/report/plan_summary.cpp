@@ -7,6 +7,7 @@
 #include "base/lists.h"
 #include "engine/blind_spots.h"
 #include "engine/doubts.h"
+#include "engine/inside.h"
 #include "job/launcher_traits.h"
 
 namespace preflight {
@@ -24,6 +25,7 @@ std::string tally(const Strings& items) {
 }
 
 std::string describe_nccl(const Facts& facts, const Plan& plan, PlanSummary& summary) {
+    if (is_image_unseen(facts)) throw Unknown{"it is the image's"};
     if (!sees_jobs_libraries(facts)) throw Unknown{"the job's own was not seen"};
     const Program& program = facts.software->program;
     summary.program = program.path;
@@ -109,6 +111,7 @@ std::string describe_gpus(const Plan& plan, PlanSummary& summary, bool sees_job)
 void describe_job(const Facts& facts, const Plan& plan, PlanSummary& summary) {
     for (const Setting* setting : users_settings(plan))
         summary.variables.push_back({setting->name, setting->value, setting->origin()});
+    summary.has_unseen_image = is_image_unseen(facts);
     summary.not_run = prose_list(mapped(reading_of(facts.job).not_run,
                                         [](const Remark& line) { return sformat("{} ({})", line.place, line.text); }));
 }

@@ -50,6 +50,7 @@ struct PlanSummary {
     Strings gpu_uuids;
     std::optional<std::int64_t> ranks; ///< of the whole job
     std::vector<VariableInEffect> variables;
+    bool has_unseen_image = false;
     std::string not_run; ///< the lines of the job's scripts that were passed over
     NodeMap map;
     std::optional<Algorithms> algorithms; ///< of the whole job's communicator

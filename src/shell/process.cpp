@@ -4,6 +4,27 @@
 #include "shell/stand_in.h"
 
 namespace preflight {
+namespace {
+
+bool lies_under(const std::string& path, const std::string& folder) {
+    return folder == "/" || path == folder || path.starts_with(folder + "/");
+}
+
+bool is_mounted(const std::string& path, const Inside& inside) {
+    return any(inside.mounts, [&](const Mount& mount) { return lies_under(path, mount.outside); });
+}
+
+/// By the deepest mount. A path that has been translated once stays as it is.
+std::string path_on_host(const std::string& path, const Inside& inside) {
+    const Mount* deepest = nullptr;
+    for (const Mount& mount : inside.mounts)
+        if (lies_under(path, mount.inside) && (deepest == nullptr || mount.inside.size() > deepest->inside.size()))
+            deepest = &mount;
+    if (deepest == nullptr || lies_under(path, deepest->outside)) return path;
+    return deepest->outside + path.substr(deepest->inside == "/" ? 0 : deepest->inside.size());
+}
+
+} // namespace
 
 std::string Process::text_of(const std::string& name, const std::string& fallback) const {
     const std::string* value = variable(name);
@@ -15,7 +36,8 @@ void Process::set(const std::string& name, const std::string& value, const std::
 }
 
 NodeSize Process::node_size() const {
-    if (is_elsewhere || in_container) return {};
+    if (inside && !inside->has_hosts_gpus) return {.gpus = inside->gpus};
+    if (is_elsewhere) return {};
     tally->asks_for_size = true;
     return surroundings->size;
 }
@@ -45,7 +67,8 @@ std::string Process::absolute(const std::string& path) const {
     Strings parts;
     for (std::string& part : words(path.starts_with('/') ? path : sformat("{}/{}", folder, path), "/"))
         if (part != ".") parts.push_back(std::move(part));
-    return "/" + join(parts, "/");
+    const std::string whole = "/" + join(parts, "/");
+    return inside ? path_on_host(whole, *inside) : whole;
 }
 
 bool Process::is_written_by_script(const std::string& path) const { return contains(files.paths, absolute(path)); }
@@ -70,9 +93,11 @@ FileKind Process::kind_of(const std::string& path) const {
     const bool is_descriptor = starts_with_any(whole, {"/dev/std", "/dev/fd/", "/proc/self/"});
     const bool is_other_kernels =
         (surroundings->is_stored_node || is_elsewhere) && starts_with_any(whole + "/", {"/sys/", "/proc/", "/dev/"});
-    if (in_container || !is_known(whole) || contains(files.paths, whole) || is_descriptor || is_other_kernels)
+    const bool is_images = inside && !is_mounted(whole, *inside);
+    if (is_images || !is_known(whole) || contains(files.paths, whole) || is_descriptor || is_other_kernels)
         return FileKind::other;
-    return surroundings->kind_of(whole);
+    const FileKind kind = surroundings->kind_of(whole);
+    return inside && kind == FileKind::missing ? FileKind::other : kind; // a site can mount more
 }
 
 bool Process::has_file(const std::string& path) const {

@@ -32,12 +32,25 @@ struct FileChanges {
     std::map<std::string, std::string> texts; ///< of those whose whole text it gives
 };
 
+/// A folder or a file of the host that a container sees.
+struct Mount {
+    std::string inside;
+    std::string outside;
+};
+
+/// What a process in a container has of its host.
+struct Inside {
+    std::vector<Mount> mounts; ///< all other files are the image's, and unknown
+    bool has_hosts_gpus = false;
+    std::optional<int> gpus; ///< otherwise this many, if that is known
+};
+
 struct Process {
     const Surroundings* surroundings = nullptr;
     std::shared_ptr<Tally> tally = std::make_shared<Tally>();
     Variables variables;
     std::string folder;
-    bool in_container = false;       ///< so no file can be read
+    std::optional<Inside> inside;    ///< in a container
     bool is_launched = false;        ///< so it may be on another host
     bool is_elsewhere = false;       ///< on a node of which nothing is known
     bool has_all_gpus = true;        ///< the scheduler has not taken some of them away, as far as it may at some sites
@@ -68,6 +81,7 @@ struct Process {
     void unset(const std::string& name);
     void put_first_on_path(const std::string& path);
 
+    /// In a container, a mounted file goes by its path on the host.
     std::string absolute(const std::string& path) const;
     /// `other` also where it cannot be known.
     FileKind kind_of(const std::string& path) const;
