@@ -29,6 +29,7 @@ const Registration registration({
     .scope = Scope::node,
     .may_read = ProbeSet::all(),
     .traits = {Aspect::architecture, Aspect::cpu_vendor},
+    .action = Action::none,
     .run = run,
 });
 

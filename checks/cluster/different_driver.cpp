@@ -19,6 +19,7 @@ const Registration registration({
                    "often missed other updates too.",
     .scope = Scope::node,
     .may_read = ProbeSet::all(),
+    .caused_by = {"gpu.unexpected-driver"},
     .traits = {Aspect::driver, Aspect::kernel},
     .run = run,
 });

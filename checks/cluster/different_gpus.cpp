@@ -26,6 +26,7 @@ const Registration registration({
     .may_read = ProbeSet::all(),
     .caused_by = {"gpu.missing", "gpu.wrong-model"},
     .traits = {Aspect::gpu_model, Aspect::gpu_count, Aspect::vbios, Aspect::power_limit},
+    .action = Action::none,
     .run = run,
 });
 

@@ -29,6 +29,7 @@ const Registration registration({
     .scope = Scope::node,
     .needs = need::gpus,
     .caused_by = {"nccl.wrong-libcuda"},
+    .action = Action::reboot,
     .run = run,
 });
 

@@ -31,6 +31,7 @@ const Registration registration({
     .scope = Scope::pod,
     .needs = need::gpus,
     .caused_by = {"gpu.cannot-be-opened"},
+    .action = Action::none,
     .run = run,
 });
 

@@ -54,7 +54,8 @@ Outcome run(const Input& in) {
                    .affects = spoiled_by_lost_gpu(in),
                    .message = message_for(names, codes, stops_job, in),
                    .evidence = evidence,
-                   .fix = "power-cycle the node; if it happens again, have the GPU reseated or replaced"};
+                   .fix = "power-cycle the node; if it happens again, have the GPU reseated or replaced",
+                   .action = codes == std::vector{nvml_reset_required} ? Action::reset_gpu : Action::reboot};
 }
 
 const Registration registration({

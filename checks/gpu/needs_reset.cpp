@@ -13,6 +13,7 @@ struct Remedy {
     Severity severity = Severity::fail;
     std::string state;
     std::string fix;
+    Action action = Action::reset_gpu;
 
     bool operator==(const Remedy&) const = default;
 };
@@ -32,19 +33,22 @@ std::optional<Remedy> remedy_for(const JobGpu& gpu, const Input& in) {
     case RecoveryAction::reset:
     case RecoveryAction::drain_and_reset: return Remedy{Severity::fail, must_be_reset, reset_or_reboot};
     case RecoveryAction::bus_reset:
-        return Remedy{Severity::fail, must_be_reset, "drain the node, then run nvidia-smi --gpu-reset bus or reboot"};
+        return Remedy{Severity::fail, must_be_reset, "drain the node, then run nvidia-smi --gpu-reset bus or reboot",
+                      Action::reboot};
     case RecoveryAction::reboot:
-    case RecoveryAction::system_reboot: return Remedy{Severity::fail, must_be_reset, "drain the node, then reboot it"};
+    case RecoveryAction::system_reboot:
+        return Remedy{Severity::fail, must_be_reset, "drain the node, then reboot it", Action::reboot};
     case RecoveryAction::drain_p2p:
         return Remedy{Severity::fail, "must take no new job until all peer-to-peer traffic has ended",
                       "end the node's GPU processes, then see with nvidia-smi -q whether the driver still asks for an "
-                      "action"};
+                      "action",
+                      Action::none};
     case RecoveryAction::recover_imex:
         return Remedy{Severity::warn, "will need no reset, but NVLink to other nodes may fail until IMEX has recovered",
-                      "restart nvidia-imex on the nodes of the domain"};
+                      "restart nvidia-imex on the nodes of the domain", Action::service};
     }
     return Remedy{Severity::warn, "may be unfit: the driver asks for an action that is newer than this tool",
-                  "see what nvidia-smi -q gives as the GPU recovery action"};
+                  "see what nvidia-smi -q gives as the GPU recovery action", Action::service};
 }
 
 std::string reason_for(const JobGpu& gpu) {
@@ -67,7 +71,8 @@ Outcome run(const Input& in) {
                        .subjects = affected.subjects,
                        .message = sformat("{} {}.", affected.list(), remedy.state),
                        .evidence = affected.evidence,
-                       .fix = remedy.fix};
+                       .fix = remedy.fix,
+                       .action = remedy.action};
     });
 }
 

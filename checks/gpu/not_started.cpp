@@ -36,6 +36,7 @@ const Registration registration({
                    "given to a guest, or that the driver was told to exclude, is no fault.",
     .scope = Scope::node,
     .needs = need::gpus + need::system,
+    .action = Action::reboot,
     .run = run,
 });
 

@@ -56,6 +56,7 @@ const Registration registration({
     .scope = Scope::node,
     .needs = need::gpus + need::logs,
     .caused_by = {"gpu.lost", "gpu.not-started", "gpu.needs-reset", "gpu.remap-failed", "gpu.uncorrected-errors"},
+    .action = Action::reboot,
     .run = run,
 });
 

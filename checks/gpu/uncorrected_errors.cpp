@@ -26,6 +26,7 @@ const Registration registration({
     .scope = Scope::node,
     .needs = need::gpus,
     .caused_by = {"gpu.remap-failed", "gpu.needs-reset"},
+    .action = Action::reset_gpu,
     .run = run,
 });
 

@@ -37,6 +37,7 @@ const Registration registration({
     .needs = need::drivers,
     .may_read = need::daemons,
     .rests_on = RestsOn::nothing,
+    .action = Action::reboot,
     .run = run,
 });
 

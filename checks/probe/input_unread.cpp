@@ -21,6 +21,7 @@ const Registration registration({
         "that is not executable, a dead link and rules under another ending check nothing.",
     .scope = Scope::node,
     .rests_on = RestsOn::nothing,
+    .action = Action::none,
     .run = run,
 });
 

@@ -24,6 +24,7 @@ const Registration registration({
                    "one.",
     .scope = Scope::node,
     .rests_on = RestsOn::nothing,
+    .action = Action::none,
     .run = run,
 });
 

@@ -66,6 +66,7 @@ const Registration registration({
     .needs = need::rails,
     .traits = {Aspect::rails},
     .lessens_hardware = true,
+    .action = Action::reboot,
     .run = run,
 });
 

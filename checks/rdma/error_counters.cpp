@@ -35,7 +35,7 @@ const Registration registration({
     .scope = Scope::node,
     .needs = need::rails,
     .applies = {ports_matter()},
-    .caused_by = {"rdma.link-flaps"},
+    .caused_by = {"rdma.link-flaps", "rdma.link-errors"},
     .run = run,
 });
 

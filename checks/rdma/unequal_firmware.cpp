@@ -37,6 +37,7 @@ const Registration registration({
     .scope = Scope::node,
     .needs = need::rails,
     .applies = {ports_matter()},
+    .caused_by = {"rdma.unexpected-firmware"},
     .traits = {Aspect::firmware},
     .run = run,
 });

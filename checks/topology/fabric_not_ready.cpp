@@ -56,6 +56,7 @@ Outcome run(const Input& in) {
         finding.message = sformat("The NVLink fabric is not ready {} after the boot. A job will fail until it is.",
                                   counted(*in.facts.system->uptime, "second"));
         finding.fix = "wait, and start slurmd after nvidia-fabricmanager";
+        finding.action = Action::none;
     } else if (lacks_path_to_switches(in)) {
         finding.evidence.emplace_back("ib_umad is not loaded, and this board's switches are managed over InfiniBand");
         finding.fix = "load mlx5_ib and ib_umad, then start nvidia-fabricmanager, in exactly the driver's version";

@@ -57,6 +57,7 @@ const Registration registration({
     .may_read = need::rails + need::daemons,
     .caused_by = {"gpu.lost", "gpu.not-started", "gpu.mig-enabled", "topology.fabric-not-ready"},
     .lessens_hardware = true,
+    .action = Action::reset_gpu,
     .run = run,
 });
 

@@ -25,6 +25,7 @@ const Registration registration({
     .needs = need::devices,
     .caused_by = {"gpu.missing", "gpu.wrong-model"},
     .lessens_hardware = true,
+    .action = Action::reboot,
     .run = run,
 });
 

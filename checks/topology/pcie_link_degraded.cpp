@@ -79,6 +79,7 @@ const Registration registration({
     .needs = need::rails,
     .caused_by = {"gpu.lost"},
     .lessens_hardware = true,
+    .action = Action::reboot,
     .run = run,
 });
 

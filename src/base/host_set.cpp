@@ -55,16 +55,45 @@ NamePlaces step_over(const HostSet::Piece& piece, std::string_view name, const N
         if (piece.character == '*' || !starts[place] || place == name.size()) continue;
         if (!piece.ranges.empty())
             step_over_number(piece.ranges, name, place, ends);
-        else if (piece.character == '?' || piece.character == name[place])
+        else if (piece.character == '?' || std::tolower(piece.character) == name[place])
             ends.set(place + 1);
     }
     return ends;
 }
 
+/// Each of the starts with each text that the piece stands for, if that makes no more than `room` names.
+Strings continued(const Strings& starts, const HostSet::Piece& piece, std::size_t room) {
+    if (piece.character == '*' || piece.character == '?')
+        throw InputError("a glob does not say which hosts there are; write names or ranges, as in node[01-16]");
+    Strings names;
+    const auto add_name = [&](std::string name) {
+        if (names.size() == room) throw InputError("that is too many hosts");
+        names.push_back(std::move(name));
+    };
+    for (const std::string& start : starts) {
+        if (piece.ranges.empty()) add_name(start + piece.character);
+        for (const HostSet::Range& range : piece.ranges)
+            for (std::int64_t number = range.first; number <= range.last; ++number)
+                add_name(sformat("{}{:0{}}", start, number, range.width));
+    }
+    return names;
+}
+
 } // namespace
 
+Strings HostSet::names() const {
+    constexpr std::size_t most_hosts = 200'000;
+    Strings hosts;
+    for (const std::vector<Piece>& pattern : patterns_) {
+        Strings own = {""};
+        for (const Piece& piece : pattern) own = continued(own, piece, most_hosts - hosts.size());
+        append(hosts, own);
+    }
+    return hosts;
+}
+
 void HostSet::add(std::string_view list) {
-    const std::string text = lower(list);
+    const std::string text(list);
     bool starts_name = true;
     for (std::size_t i = 0; i < text.size(); ++i) {
         if (has_text(", \t\r\n", text.substr(i, 1))) {

@@ -4,13 +4,15 @@
 
 namespace preflight {
 
-/// Hosts as an administrator writes them: "login1, gpu-*, rack[1-2]n[01-16,20]". Ranges are never expanded.
+/// Hosts as an administrator writes them: "login1, gpu-*, rack[1-2]n[01-16,20]". Matching expands no range.
 class HostSet {
 public:
     /// Throws InputError.
     void add(std::string_view list);
     /// In any case, by the whole name or by its part before the first dot.
     bool has(const std::string& host) const;
+    /// Each of them, as it was written. Throws InputError if there is a glob, or there are too many.
+    Strings names() const;
     bool empty() const { return patterns_.empty(); }
 
     struct Range {

@@ -63,11 +63,12 @@ std::vector<Subcommand> make_subcommands() {
         {.name = "fleet",
          .usage = "SNAPSHOT...",
          .summary = "which of these nodes are odd?",
-         .details = "Each node is compared with its own kind; - is stdin. The status is 1 if a node fails, and 2 if a "
+         .details = "Each node is compared with its own kind. A SNAPSHOT is a file, a folder, or - for stdin. The "
+                    "status is 1 if a node fails or is absent, and 2 if a "
                     "snapshot cannot be read.",
          .operands = Operands::snapshots,
          .formats = {text, json, prometheus, html},
-         .options = job + judging + deciding + "from",
+         .options = job + judging + deciding + "from hosts",
          .judges = true,
          .is_about_other_nodes = true,
          .run = run_fleet},
@@ -81,6 +82,19 @@ std::vector<Subcommand> make_subcommands() {
          .judges = true,
          .is_about_other_nodes = true,
          .run = run_diff},
+        {.name = "site",
+         .usage = "[FILE]",
+         .summary = "is the site's file right?",
+         .details =
+             "It checks FILE, or /etc/ncclpreflight.toml, and says which profile each node of --hosts or --from gets. "
+             "The status is 1 for a mistake, and with --strict for a waiver that has ended or a table that matches no "
+             "node.",
+         .operands = Operands::any,
+         .formats = {text, json},
+         .options = "hosts from strict",
+         .judges = true,
+         .obeys_site_file = false,
+         .run = run_site},
         {.name = "list",
          .summary = "the checks",
          .formats = {text, markdown},

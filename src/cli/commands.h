@@ -18,6 +18,7 @@ struct Subcommand {
     std::string options; ///< their names, beside those that every command has
     bool judges = false; ///< it gives a verdict, so defaults for --output apply to it
     bool is_about_other_nodes = false;
+    bool obeys_site_file = true;
     /// Throws InputError. The check has none, since it may end by becoming COMMAND.
     Result (*run)(const Options&, TimeBudget&) = nullptr;
 
@@ -50,6 +51,7 @@ Result run_triage(const Options& options, TimeBudget& budget);
 Result run_snapshot(const Options& options, TimeBudget& budget);
 Result run_fleet(const Options& options, TimeBudget& budget);
 Result run_diff(const Options& options, TimeBudget& budget);
+Result run_site(const Options& options, TimeBudget& budget);
 Result run_list(const Options& options, TimeBudget& budget);
 Result run_explain(const Options& options, TimeBudget& budget);
 Result run_profile_list(const Options& options, TimeBudget& budget);

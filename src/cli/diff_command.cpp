@@ -32,7 +32,7 @@ Result run_diff(const Options& options, TimeBudget& budget) {
     const auto render_as = [diff](Format format, const Style& style) {
         return format == Format::json ? render_diff_json(diff) : render_diff_text(diff, style);
     };
-    return {.render = render_as, .is_uneventful = diff.changes.empty(), .status = diff.changes.empty() ? 0 : 1};
+    return {.render = render_as, .is_uneventful = diff.is_same(), .status = diff.is_same() ? 0 : 1};
 }
 
 } // namespace preflight

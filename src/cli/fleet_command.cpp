@@ -17,11 +17,12 @@ Fleet gather_fleet(const Options& options, TimeBudget& budget) {
     FleetGatherer gatherer;
     const auto judge_node = [&](Facts& facts, bool /*is_only_one*/) -> Gathering {
         if (!plan_shape(facts.job, job_environment(facts)).nodes) facts.job.nnodes = 2; // so that the network counts
-        const Report report = judge_snapshot(facts, setup, options);
-        return [&, record = make_record(report)]() mutable { gatherer.add(std::move(record)); };
+        const Profile profile = setup.profiles.choose(facts).profile;
+        const Report report = judge_snapshot(facts, profile, setup, options);
+        return [&, record = make_record(report, profile)]() mutable { gatherer.add(std::move(record)); };
     };
     work_on_snapshots(options, budget, judge_node, [&](const std::string& message) { gatherer.add_unread(message); });
-    return std::move(gatherer).conclude(setup.criteria);
+    return std::move(gatherer).conclude(setup.criteria, options.hosts);
 }
 
 std::string render_fleet(const Fleet& fleet, Format format, const Style& style) {
@@ -51,7 +52,7 @@ Result run_fleet(const Options& options, TimeBudget& budget) {
     if (!shows_them_itself)
         for (const std::string& message : fleet->unread) complain(message);
     Result result = plain_result("");
-    if (!fleet->nodes.empty() || options.format != Format::text || !options.outputs.empty())
+    if (!fleet->nodes.empty() || !fleet->absent.empty() || options.format != Format::text || !options.outputs.empty())
         result.render = [fleet](Format format, const Style& style) { return render_fleet(*fleet, format, style); };
     result.is_uneventful = fleet->standing() == Standing::pass;
     if (!fleet->go) result.status = fleet_no_go_status(*fleet, options);

@@ -73,7 +73,7 @@ Examples:
   ncclpreflight --apply -- torchrun --nproc-per-node 8 train.py
   ncclpreflight --nnodes 1 --mesh 4x2:32 --only nvls
   ncclpreflight snapshot > node.json; ncclpreflight --from node.json
-  ncclpreflight fleet snapshots/*.json --output html=fleet.html
+  ncclpreflight fleet snapshots/ --output html=fleet.html
   ncclpreflight snapshot | ncclpreflight diff yesterday.json -
 )",
                    usage, option_rows(subcommands().front(), width));

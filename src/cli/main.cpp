@@ -37,6 +37,7 @@ public:
         } catch (const Unknown& unknown) {
             complain(unknown.reason);
         }
+        if (asked_) write_metrics_of_trouble(*asked_);
         return after_own_trouble();
     }
 
@@ -81,10 +82,13 @@ private:
                                             : "ncclpreflight " PREFLIGHT_VERSION "\n");
             return 0;
         }
-        const std::optional<std::string> site_file_text = read_site_file();
+        asked_ = typed;
+        const std::optional<std::string> site_file_text =
+            typed.subcommand->obeys_site_file ? read_site_file() : std::nullopt;
         guard_against_crashes();
         const Options options =
             read_options(line_, Defaults{.site_file_text = site_file_text, .is_prolog = written_.policy().drains_node});
+        asked_ = options;
         TimeBudget budget{Seconds(options.timeout)};
         if (options.is_check()) return run_check(options, budget);
         // Only to a person: a launcher may write stderr into the same file as a snapshot.
@@ -106,6 +110,7 @@ private:
 
     Strings line_;
     WrittenOptions written_;
+    std::optional<Options> asked_; ///< as far as the options could be read
     bool line_was_read_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/host_set.h"
 
 namespace preflight {
 namespace {
@@ -73,6 +74,13 @@ void read_fail_exit(Options& options, const std::string& text) {
 std::string variable_to_keep(const std::string& name) {
     if (!is_variable_name(name)) throw InputError(sformat("'{}' is not the name of a variable", name));
     return name;
+}
+
+void read_host_names(Options& options, const Strings& lists) {
+    HostSet hosts;
+    for (const std::string& list : lists) hosts.add(list);
+    options.hosts = hosts.names();
+    if (options.hosts.empty()) throw InputError("it names no host");
 }
 
 double read_seconds(const std::string& text) {
@@ -232,6 +240,8 @@ std::vector<Option> options_without_defaults() {
          .help = "judge snapshots in place of this node; - is stdin",
          .takes = Takes::many_values,
          .store = [](Options& o, const Strings& files) { o.snapshots = files; }},
+        repeated_option("hosts", "LIST", read_host_names,
+                        "with fleet or site: the nodes that there should be, as in node[01-16]"),
         switch_option(
             "running", [](Options& o) -> bool& { return o.running; },
             "with triage: ask a job that is stuck now, at [HOST:PORT]"),

@@ -55,8 +55,8 @@ public:
         }
     }
 
-    void read_site_file(const std::string& text) {
-        options_->site = parse_site_file(text, site_file, options_with_defaults());
+    void read_site_file(const std::string& text, const std::string& path) {
+        options_->site = parse_site_file(text, path, options_with_defaults());
         for (const TomlValue& entry : options_->site.options) {
             const std::string name = option_name(entry.key);
             const bool is_list = entry.kind == TomlValue::Kind::list && option_named(name)->repeats();
@@ -212,6 +212,13 @@ void settle(const OptionReader& reader, Options& options) {
 
 bool Options::is_check() const { return subcommand->name.empty(); }
 
+Options options_in_site_file(const std::string& text, const std::string& path) {
+    Options options;
+    options.subcommand = &subcommands().front();
+    OptionReader(options).read_site_file(text, path);
+    return options;
+}
+
 Options read_options(const Strings& line, const std::optional<Defaults>& defaults) {
     Options options;
     const auto divider = std::find(line.begin(), line.end(), "--");
@@ -228,7 +235,7 @@ Options read_options(const Strings& line, const std::optional<Defaults>& default
 
     require_right_usage(options);
     reader.read_environment();
-    if (defaults->site_file_text) reader.read_site_file(*defaults->site_file_text);
+    if (defaults->site_file_text) reader.read_site_file(*defaults->site_file_text, site_file);
     if (defaults->is_prolog && !reader.source_of("context")) options.criteria.context = Context::prolog;
     refuse_idle_options(reader, options);
     settle(reader, options);

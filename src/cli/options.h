@@ -23,6 +23,7 @@ struct Options {
     Strings operands; ///< after its name
     Strings command;
     Strings snapshots;
+    Strings hosts; ///< all that the site has
     Strings check_folders;
     Strings also_skipped; ///< beside `--skip`, wherever that comes from
     UsualProfile profile;
@@ -63,6 +64,9 @@ struct Defaults {
 
 /// Without `defaults`, the command line alone. Throws InputError, which names where the bad value came from.
 Options read_options(const Strings& line, const std::optional<Defaults>& defaults = std::nullopt);
+
+/// What a site's file alone asks for. Throws InputError for a mistake above its first table.
+Options options_in_site_file(const std::string& text, const std::string& path);
 
 /// Of a switch that is given a value.
 std::optional<bool> truth_of(const std::string& text);

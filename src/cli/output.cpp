@@ -5,8 +5,11 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/io.h"
+#include "os/files.h"
 #include "os/output_file.h"
+#include "os/process.h"
 #include "os/user_files.h"
+#include "report/metrics.h"
 
 namespace preflight {
 
@@ -40,6 +43,16 @@ void print_result(const Result& result, const Options& options) {
     style.verbose = options.verbose;
     style.brief_pass = options.starts_command();
     print(descriptor, result.render(options.format, style));
+}
+
+void write_metrics_of_trouble(Options options) {
+    if (!options.is_check() || !options.snapshots.empty()) return;
+    std::erase_if(options.outputs, [](const OutputFile& file) { return file.format != Format::prometheus; });
+    Metrics metrics(options.criteria.context);
+    metrics.add_run(host_name(), false);
+    TimeBudget budget{Seconds(options.timeout)};
+    write_files(plain_result(metrics.text()).render, options, budget);
+    if (options.format == Format::prometheus && !options.starts_command()) write_all(STDOUT_FILENO, metrics.text());
 }
 
 int write_result(const Result& result, const Options& options, TimeBudget& budget) {

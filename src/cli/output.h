@@ -23,5 +23,7 @@ bool write_files(const Renderer& render_as, const Options& options, TimeBudget& 
 void print_result(const Result& result, const Options& options);
 /// Both of these. Returns the exit status.
 int write_result(const Result& result, const Options& options, TimeBudget& budget);
+/// For a check that ended without a report, so that its last good metrics do not pass for today's.
+void write_metrics_of_trouble(Options options);
 
 } // namespace preflight

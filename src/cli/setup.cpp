@@ -54,14 +54,13 @@ NodeProfiles load_profiles(const Options& options, const SiteTables& tables, con
             host};
 }
 
-/// In UTC, so that every node agrees and no user's TZ has a say.
+} // namespace
+
 std::string todays_date() {
     const std::chrono::year_month_day date(std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now()));
     return sformat("{:04}-{:02}-{:02}", static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
                    static_cast<unsigned>(date.day()));
 }
-
-} // namespace
 
 Setup::Setup(const Options& options, TimeBudget& budget, const std::optional<std::string>& host)
     : site(options, catalogue, budget), profiles(load_profiles(options, site.tables(), catalogue, budget, host)),

@@ -21,6 +21,9 @@ struct Setup {
     Criteria criteria;        ///< it points to the catalogue and the waivers
 };
 
+/// As a waiver's last day is written. In UTC, so that every node agrees and no user's TZ has a say.
+std::string todays_date();
+
 /// For the commands that judge nothing, and so must not stumble over a default profile or selection.
 Options without_criteria(Options options, const std::string& profile = "");
 

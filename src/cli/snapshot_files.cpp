@@ -1,5 +1,6 @@
 #include "cli/snapshot_files.h"
 
+#include <array>
 #include <cerrno>
 
 #include <fcntl.h>
@@ -37,6 +38,7 @@ public:
             if (held + before > largest_snapshot) refuse("larger than the limit of " + size_text(largest_snapshot));
             buffer_.resize(before + block);
             const ssize_t count = read(file_.get(), &buffer_[before], block);
+            if (count < 0 && errno == EISDIR) refuse("this folder has no file of snapshots");
             if (count < 0 && !is_worth_retrying(file_.get(), POLLIN)) refuse(system_error_text());
             buffer_.resize(before + static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
             if (count == 0) return std::exchange(buffer_, "");
@@ -74,26 +76,48 @@ void split_file(const std::string& path, const std::function<void(SnapshotText)>
     splitter.finish();
 }
 
+/// clush names its files after the hosts, so all count but those that plainly hold something else.
+bool may_hold_snapshots(const std::string& name) {
+    const auto is_its_end = [&](std::string_view end) { return name.ends_with(end); };
+    return !name.starts_with('.') &&
+           !any(std::array{".html", ".prom", ".toml", ".md", ".err", ".tmp", "~"}, is_its_end);
+}
+
+/// The path itself, unless it is a folder with such files.
+Strings files_at(const std::string& path) {
+    Strings files;
+    for (const std::string& name : path == "-" ? Strings() : list_directory(path)) {
+        const std::string file = path + (path.ends_with('/') ? "" : "/") + name;
+        if (may_hold_snapshots(name) && is_regular_file(file)) files.push_back(file);
+    }
+    return files.empty() ? Strings{path} : files;
+}
+
 /// A pipe may rightly take its time, but a file that cannot even be started on lies on a stalled mount.
-void require_files_answer(const Strings& paths, TimeBudget& budget) {
+Strings files_that_answer(const Strings& paths, TimeBudget& budget) {
+    constexpr std::string_view divider("\0", 1);
     const auto start_on_each = [&] {
+        Strings files;
         for (const std::string& path : paths) {
             note_step(path);
+            append(files, files_at(path));
+        }
+        for (const std::string& file : files) {
+            note_step(file);
             char first_byte = 0;
-            if (is_regular_file(path) &&
-                read(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)).get(), &first_byte, 1) < 0)
+            if (is_regular_file(file) &&
+                read(Descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC)).get(), &first_byte, 1) < 0)
                 break;
         }
-        return "";
+        return join(files, divider);
     };
-    within_budget(budget, "--from", start_on_each);
+    return split(within_budget(budget, "--from", start_on_each), divider);
 }
 
 } // namespace
 
 void each_snapshot_text(const Strings& paths, TimeBudget& budget, const std::function<void(SnapshotText)>& take) {
-    require_files_answer(paths, budget);
-    for (const std::string& path : paths) {
+    for (const std::string& path : files_that_answer(paths, budget)) {
         try {
             split_file(path, take);
         } catch (const UnreadableFile& unreadable) {

@@ -12,7 +12,8 @@ VALUES(Order::Kind, "apply", "paths", "other_paths", "rdma", "verdict", "offer",
 VALUES(TeamResult, "works", "untried", "hung", "failed", "wrong_values")
 FIELDS(Cure, set, unset, raise, cost)
 FIELDS(Subject, kind, name)
-FIELDS(Finding, id, severity, owner, subjects, affects, message, evidence, fix, place, background, is_blind_spot)
+FIELDS(Finding, id, severity, owner, subjects, affects, message, evidence, fix, action, place, background,
+       is_blind_spot)
 FIELDS(WaivedFinding, finding, reason, until)
 FIELDS(Change, cure, finding)
 FIELDS(ListenPoint, interface, address, port)

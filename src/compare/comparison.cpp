@@ -10,7 +10,8 @@ namespace {
 
 /// One fault on several nodes is one finding, whichever of their devices it has struck.
 std::string merging_key(const Finding& finding) {
-    Strings parts = {finding.id, name_of(finding.severity), name_of(finding.owner)};
+    Strings parts = {finding.id, name_of(finding.severity), name_of(finding.owner),
+                     name_of(finding.action.value_or(Action::none))};
     for (const Subject& subject : finding.subjects)
         if (subject.kind == Subject::Kind::variable || subject.kind == Subject::Kind::input)
             parts.push_back(subject.name);

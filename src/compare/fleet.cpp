@@ -1,7 +1,9 @@
 #include "compare/fleet.h"
 
+#include <set>
 #include <utility>
 
+#include "compare/fleet_growth.h"
 #include "compare/fleet_kinds.h"
 
 namespace preflight {
@@ -110,7 +112,7 @@ void note_difference(FleetNode& node, const Trait& trait, const Strings& usual, 
                                 .usual = usual.size() > 2 ? "any of the commoner ones" : join(usual, " or "),
                                 .waived = waived,
                                 .is_told = is_told(node, trait, criteria)});
-    if (!waived) node.record.standing = std::max(node.standing(), Standing::warn);
+    if (!waived) node.record.standing = std::max(node.standing(), trait.stops_job ? Standing::fail : Standing::warn);
 }
 
 void compare_with_peers(FleetKind& kind, std::vector<FleetNode>& nodes, const Criteria& criteria) {
@@ -131,6 +133,30 @@ void put_worst_first(Fleet& fleet) {
     for (std::size_t i = 0; i < fleet.nodes.size(); ++i) fleet.kinds[fleet.nodes[i].kind].nodes.push_back(i);
 }
 
+/// One side may give a host's whole name, and the other its part before the first dot.
+Strings hosts_not_among(const std::vector<FleetNode>& nodes, const Strings& expected) {
+    if (expected.empty()) return {};
+    const auto first_part = [](const std::string& name) { return name.substr(0, name.find('.')); };
+    std::set<std::string> whole_names;
+    std::set<std::string> short_names;
+    for (const FleetNode& node : nodes) {
+        whole_names.insert(lower(node.host()));
+        short_names.insert(first_part(lower(node.host())));
+    }
+    std::set<std::string> absent;
+    for (const std::string& host : expected) {
+        const std::string name = lower(host);
+        if (!whole_names.contains(name) && !short_names.contains(name) && !whole_names.contains(first_part(name)))
+            absent.insert(host);
+    }
+    return {absent.begin(), absent.end()};
+}
+
+/// Of the snapshots that do not count, the newest is the one to measure growth from.
+void keep_as_earlier(FleetNode& node, CounterReadings readings) {
+    if (!node.earlier || readings.taken_at >= node.earlier->taken_at) node.earlier = std::move(readings);
+}
+
 bool is_go(Standing standing, const Criteria& criteria) {
     return criteria.report_only || standing < (criteria.strict ? Standing::unknown : Standing::fail);
 }
@@ -147,7 +173,24 @@ bool is_host_before(std::string_view one, std::string_view other) {
            std::pair(length_of_number(other.substr(start)), other);
 }
 
+Action FleetNode::action() const {
+    const auto is_open = [](const PeerDifference& difference) { return !difference.waived && !difference.is_told; };
+    Action most = Action::none;
+    for (const SharedFinding& finding : findings) most = std::max(most, finding->action.value_or(Action::none));
+    // A difference may follow from a finding, so it calls for a person only where no finding calls for anything.
+    return most == Action::none && any(differences, is_open) ? Action::service : most;
+}
+
+Strings Fleet::hosts_to_exclude() const {
+    if (count(Standing::fail) == nodes.size()) return {};
+    Strings hosts = absent;
+    for (const FleetNode& node : nodes)
+        if (node.standing() == Standing::fail) hosts.push_back(node.host());
+    return hosts;
+}
+
 Standing Fleet::standing() const {
+    if (!absent.empty()) return Standing::fail;
     Standing worst = nodes.empty() ? Standing::unknown : nodes.front().standing();
     if (!unread.empty()) worst = std::max(worst, Standing::unknown);
     for (const FleetKind& kind : kinds)
@@ -162,7 +205,7 @@ std::size_t Fleet::count(Standing standing) const {
 
 SharedFinding FleetGatherer::shared(Finding finding) {
     const auto words_of = [](const Finding& f) {
-        return std::tie(f.id, f.severity, f.owner, f.subjects, f.message, f.evidence, f.fix);
+        return std::tie(f.id, f.severity, f.owner, f.subjects, f.message, f.evidence, f.fix, f.action);
     };
     const std::size_t hash =
         std::hash<std::string>()(finding.id + finding.message + finding.fix + join(finding.evidence));
@@ -176,16 +219,19 @@ void FleetGatherer::add(NodeRecord record) {
     const auto [entry, is_new] = nodes_.try_emplace(record.totals.host);
     FleetNode& node = entry->second;
     if (!is_new) ++node.snapshots;
-    if (!is_new && !replaces(record, node.record)) return;
+    if (!is_new && !replaces(record, node.record)) return keep_as_earlier(node, std::move(record.counters));
+    if (!is_new) keep_as_earlier(node, std::move(node.record.counters));
     node.findings.clear();
     for (Finding& finding : std::exchange(record.findings, {})) node.findings.push_back(shared(std::move(finding)));
     node.record = std::move(record);
 }
 
-Fleet FleetGatherer::conclude(const Criteria& criteria) && {
+Fleet FleetGatherer::conclude(const Criteria& criteria, const Strings& expected_hosts) && {
     Fleet fleet{.context = criteria.context, .unread = std::move(unread_)};
     fleet.nodes.reserve(nodes_.size());
     for (auto& [host, node] : nodes_) fleet.nodes.push_back(std::move(node));
+    for (FleetNode& node : fleet.nodes) judge_growth(node, criteria);
+    fleet.absent = hosts_not_among(fleet.nodes, expected_hosts);
     fleet.kinds = sort_into_kinds(fleet.nodes);
     for (FleetKind& kind : fleet.kinds) compare_with_peers(kind, fleet.nodes, criteria);
     put_worst_first(fleet);

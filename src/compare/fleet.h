@@ -23,11 +23,15 @@ struct FleetNode {
     NodeRecord record; ///< its findings have moved to the next member, and its standing includes the differences
     std::vector<SharedFinding> findings;
     std::vector<PeerDifference> differences;
+    std::optional<CounterReadings> earlier; ///< of the snapshot before the one that counts
+    std::vector<Growth> growth;             ///< since then; the alarming part is among the findings too
     std::size_t kind = 0;
     std::size_t snapshots = 1;
 
     const std::string& host() const { return record.totals.host; }
     Standing standing() const { return record.standing; }
+    /// The most that one of its findings or differences calls for.
+    Action action() const;
 };
 
 /// One trait over the nodes of a kind.
@@ -51,8 +55,11 @@ struct Fleet {
     std::vector<FleetNode> nodes; ///< the worst first, and then by name
     std::vector<FleetKind> kinds; ///< the largest first
     Strings unread;               ///< each starts with a file's name
+    Strings absent;               ///< hosts that were expected, and have no snapshot
     bool go = true;
 
+    /// Those on which a job would fail, and the absent. None if that leaves no node.
+    Strings hosts_to_exclude() const;
     Standing standing() const;
     std::size_t count(Standing standing) const;
 };
@@ -63,7 +70,7 @@ public:
     void add(NodeRecord record);
     void add_unread(const std::string& message) { unread_.push_back(message); }
 
-    Fleet conclude(const Criteria& criteria) &&;
+    Fleet conclude(const Criteria& criteria, const Strings& expected_hosts) &&;
 
 private:
     SharedFinding shared(Finding finding);

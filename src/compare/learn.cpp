@@ -11,7 +11,7 @@ namespace {
 using Nodes = std::vector<const NodeFigures*>;
 using NodesByValue = std::map<std::string, Nodes>;
 
-/// `auto` counts no GPUs, so a node that seems to have one of NVIDIA's whole boards is held against that.
+/// `auto` asserts no count, so a node that seems to have one of NVIDIA's whole boards is held against that.
 Profile yardstick_for(const Facts& facts) {
     Profile any_node = adapt_to_node({.name = "auto"}, facts);
     if (any_node.recognised_as.empty()) return any_node;
@@ -47,6 +47,10 @@ NodesByValue tally(const std::vector<NodeFigures>& nodes, const Trait& trait) {
 
 std::string hosts_text(const Nodes& nodes) {
     return host_list(mapped(nodes, [](const NodeFigures* figures) { return figures->host; }));
+}
+
+Nodes all_of_them(const std::vector<NodeFigures>& nodes) {
+    return mapped(nodes, [](const NodeFigures& figures) { return &figures; });
 }
 
 std::string answer_text(const std::string& value) { return value.empty() ? "none" : value; }
@@ -98,6 +102,39 @@ void refuse_unless_one_is_sound(const Nodes& majority) {
                              join(fault_lines(majority), "\n  ")));
 }
 
+/// Returns a remark on those that were outvoted, if any were.
+std::string learn_by_majority(const Trait& trait, const std::vector<NodeFigures>& nodes, bool allows_faults,
+                              Profile& profile) {
+    NodesByValue by_value = tally(nodes, trait);
+    const bool is_required = trait.vote == Vote::majority;
+    if (!is_required) by_value.erase("");
+    std::size_t votes = 0;
+    for (const auto& [value, voters] : by_value) votes += voters.size();
+    if (votes == 0) return "";
+    const auto* most = first(by_value, [&](const auto& entry) { return 2 * entry.second.size() > votes; });
+    if (most == nullptr && is_required) refuse_tie(trait, by_value, fault_lines(all_of_them(nodes)));
+    if (most == nullptr)
+        return sformat("{} is left out, for want of a majority: {}", trait.profile_key, tally_text(by_value));
+    const auto [value, majority] = *most;
+    if (is_required && !allows_faults) refuse_unless_one_is_sound(majority);
+    if (!value.empty()) trait.learn(*majority.front()->values.at(&trait), profile);
+    by_value.erase(value);
+    if (by_value.empty()) return "";
+    return sformat("{} is {} on {} of {} nodes; outvoted: {}", trait.profile_key, answer_text(value), majority.size(),
+                   votes, tally_text(by_value));
+}
+
+/// Of two in the middle the lower counts, so that half of the nodes may be worn.
+void learn_by_median(const Trait& trait, const std::vector<NodeFigures>& nodes, Profile& profile) {
+    std::vector<std::int64_t> amounts;
+    for (const NodeFigures& node : nodes)
+        if (const Fact<TraitValue>* value = lookup(node.values, &trait); value != nullptr && value->known())
+            amounts.push_back((*value)->amount());
+    if (amounts.empty()) return;
+    std::ranges::sort(amounts);
+    trait.learn({"", {amounts[(amounts.size() - 1) / 2]}}, profile);
+}
+
 } // namespace
 
 NodeFigures figures_of(const Facts& all_facts, const Catalogue& catalogue) {
@@ -106,31 +143,25 @@ NodeFigures figures_of(const Facts& all_facts, const Catalogue& catalogue) {
     const auto is_learnt = [](const Trait& trait) { return trait.learn != nullptr || trait.marks_kind; };
     NodeFigures figures{.host = all_facts.host, .values = traits_of(node.facts, node.plan, is_learnt)};
     for (const auto& [trait, value] : figures.values)
-        if (trait->learn != nullptr && !value.known()) throw Unknown{value.reason()};
+        if (trait->learn != nullptr && trait->vote == Vote::majority && !value.known()) throw Unknown{value.reason()};
     figures.faults = faults_not_to_learn(node.facts, node.plan, catalogue);
     return figures;
 }
 
 LearnedProfile follow_majority(const std::vector<NodeFigures>& nodes, bool allows_faults) {
     refuse_mix_of_kinds(nodes);
-    const Strings faults = fault_lines(mapped(nodes, [](const NodeFigures& figures) { return &figures; }));
     LearnedProfile learned{
         .profile = {.name = "site", .about = sformat("As {} was when this was learned.", nodes.front().host)}};
     for (const Trait& trait : all_traits()) {
         if (trait.learn == nullptr) continue;
-        NodesByValue by_value = tally(nodes, trait);
-        const auto* most = first(by_value, [&](const auto& entry) { return 2 * entry.second.size() > nodes.size(); });
-        if (most == nullptr) refuse_tie(trait, by_value, faults);
-        const auto [value, majority] = *most;
-        if (!allows_faults) refuse_unless_one_is_sound(majority);
-        if (!value.empty()) trait.learn(*majority.front()->values.at(&trait), learned.profile);
-        by_value.erase(value);
-        if (!by_value.empty())
-            learned.remarks.push_back(sformat("{} is {} on {} of {} nodes; outvoted: {}", trait.profile_key,
-                                              answer_text(value), majority.size(), nodes.size(), tally_text(by_value)));
+        if (trait.vote == Vote::median)
+            learn_by_median(trait, nodes, learned.profile);
+        else
+            learned.remarks.push_back(learn_by_majority(trait, nodes, allows_faults, learned.profile));
     }
+    std::erase(learned.remarks, "");
     add_figures_of_model(learned.profile);
-    append(learned.remarks, faults);
+    append(learned.remarks, fault_lines(all_of_them(nodes)));
     if (nodes.size() > 1)
         learned.profile.about = sformat("As most of {} nodes were when this was learned.", nodes.size());
     return learned;

@@ -21,8 +21,8 @@ struct LearnedProfile {
     Strings remarks; ///< who was outvoted, and which faults were seen
 };
 
-/// Each figure is the one that more than half of the nodes have. Throws InputError for a mix of kinds, for a figure
-/// with no majority, and, unless `allows_faults`, for one that only faulty nodes vouch for. There must be a figures.
+/// Each figure is settled by its trait's vote. Throws InputError for a mix of kinds, for a figure that needs a majority
+/// and has none, and, unless `allows_faults`, for one that only faulty nodes vouch for. There must be a node.
 LearnedProfile follow_majority(const std::vector<NodeFigures>& nodes, bool allows_faults);
 
 } // namespace preflight

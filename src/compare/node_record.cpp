@@ -20,21 +20,23 @@ std::string why_hardware_is_unknown(const Facts& facts) {
 
 } // namespace
 
-NodeRecord make_record(const Judgement& judgement) {
+NodeRecord make_record(const Judgement& judgement, const Profile& profile) {
     const auto& [facts, plan] = *judgement.node;
     NodeRecord record{.totals = totals_of(judgement, true),
                       .why_unknown = why_hardware_is_unknown(facts),
                       .build = build_of(facts),
                       .gpu_model = gpu_model_of(facts),
                       .values = traits_of(facts, plan, [](const Trait& trait) { return !trait.fleet_key.empty(); }),
+                      .counters = read_counters(facts),
+                      .severities = profile.severities,
                       .waived = judgement.waived};
+    if (plan.shape.one_node() || record.build.gpus == 0) // it has no peer to fall out with
+        std::erase_if(record.values, [](const auto& entry) { return entry.first->stops_job; });
     if (!record.why_unknown.empty()) record.standing = Standing::unknown;
     for (const Finding& finding : judgement.findings) {
         if ((!finding.is_alarm() && finding.background) || only_misses_a_job(finding, facts)) continue;
         record.findings.push_back(finding);
-        if (finding.is_alarm())
-            record.standing =
-                std::max(record.standing, finding.severity == Severity::fail ? Standing::fail : Standing::warn);
+        record.standing = std::max(record.standing, standing_of(finding.severity));
     }
     for (const CheckResult& check : judgement.checks)
         if (check.status == Status::unknown) record.unknown_checks.push_back(check.id);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compare/build.h"
+#include "compare/counters.h"
 #include "compare/node_totals.h"
 #include "compare/traits.h"
 
@@ -11,6 +12,11 @@ namespace preflight {
 enum class Standing { pass, unknown, warn, fail };
 VALUES(Standing, "pass", "unknown", "warn", "fail")
 
+inline Standing standing_of(Severity severity) {
+    if (severity == Severity::info) return Standing::pass;
+    return severity == Severity::fail ? Standing::fail : Standing::warn;
+}
+
 struct NodeRecord {
     NodeTotals totals;
     Standing standing = Standing::pass;
@@ -18,12 +24,14 @@ struct NodeRecord {
     Build build;
     std::string gpu_model;
     TraitValues values;
-    std::vector<Finding> findings; ///< without the notes that ask for nothing
+    CounterReadings counters;
+    std::map<std::string, std::optional<Severity>> severities; ///< its profile's
+    std::vector<Finding> findings;                             ///< without the notes that ask for nothing
     std::vector<WaivedFinding> waived;
     Strings unknown_checks;
 };
 
 /// Pure, so any thread may call it.
-NodeRecord make_record(const Judgement& judgement);
+NodeRecord make_record(const Judgement& judgement, const Profile& profile);
 
 } // namespace preflight

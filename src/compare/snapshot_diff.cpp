@@ -75,6 +75,7 @@ SnapshotDiff diff_snapshots(const Judgement& good, const Judgement& bad) {
     const bool same_host = good.host == bad.host;
     SnapshotDiff diff{.good = side_of(good), .bad = side_of(bad)};
     Differ(outline_of(good, same_host), outline_of(bad, same_host)).compare_into(diff);
+    if (same_host) diff.growth = growth_between(read_counters(good.node->facts), read_counters(bad.node->facts));
     return diff;
 }
 

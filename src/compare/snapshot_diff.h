@@ -1,6 +1,7 @@
 // What differs between two snapshots, the most telling first.
 #pragma once
 
+#include "compare/counters.h"
 #include "compare/snapshot_outline.h"
 
 namespace preflight {
@@ -30,6 +31,10 @@ struct SnapshotDiff {
     DiffSide bad;
     std::vector<SnapshotChange> changes; ///< in the order of the sections
     std::vector<Uncompared> uncompared;
+    std::vector<Growth> growth; ///< only between two snapshots of one host
+
+    /// Counters also grow a little on sound hardware.
+    bool is_same() const { return changes.empty() && !any(growth, &Growth::is_alarming); }
 };
 
 SnapshotDiff diff_snapshots(const Judgement& good, const Judgement& bad);

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "compare/counters.h"
 #include "compare/tally.h"
 #include "compare/traits.h"
 #include "plan/communicators.h"
@@ -18,10 +19,14 @@ inline std::string family_text(bool is_ipv4) { return is_ipv4 ? "IPv4" : "IPv6";
 
 /// Each different description once, as in "InfiniBand and RoCE". Empty if there are no items.
 template <class Items, class Describe>
-std::string kinds_of(const Items& items, Describe describe) {
-    std::set<std::string> kinds;
-    for (const auto& item : items) kinds.insert(std::invoke(describe, item));
-    return join({kinds.begin(), kinds.end()}, " and ");
+TraitValue kinds_of(const Items& items, Describe describe) {
+    Strings kinds;
+    for (const auto& item : items) add_once(kinds, std::invoke(describe, item));
+    std::erase(kinds, "");
+    std::sort(kinds.begin(), kinds.end());
+    TraitValue value = join(kinds, " and ");
+    if (kinds.size() > 1) value.parts = std::move(kinds);
+    return value;
 }
 
 inline std::string rate_text(const Port& port) {
@@ -127,11 +132,18 @@ inline TraitValue fabric_kind(const Facts& /*facts*/, const Plan& plan) {
     const std::vector<Port> ports = fitted_rails(plan);
     std::vector<std::int64_t> kinds;
     for (const Port& port : ports) add_once(kinds, static_cast<std::int64_t>(adapter_kind(port)));
-    return {kinds_of(ports, [](const Port& port) { return name_of(adapter_kind(port)); }), kinds};
+    return {kinds_of(ports, [](const Port& port) { return name_of(adapter_kind(port)); }).text, kinds};
 }
 
 inline TraitValue slingshot_adapters(const Facts& facts, const Plan& /*plan*/) {
     return number_if_any(facts.devices->slingshot.value_or({}).size());
+}
+
+inline TraitValue highest_count(const Counter& counter, const Facts& facts) {
+    std::optional<std::uint64_t> highest;
+    for (const CounterReading& reading : read_counters(facts).values)
+        if (reading.counter == &counter) highest = std::max(highest.value_or(0), reading.value);
+    return highest ? number(std::min<std::uint64_t>(*highest, UINT32_MAX)) : TraitValue();
 }
 
 inline TraitValue driver(const Facts& facts, const Plan& /*plan*/) {
@@ -182,6 +194,11 @@ inline TraitValue nccl(const Facts& /*facts*/, const Plan& plan) {
     return plan.nccl() != nullptr ? plan.release->text() : "";
 }
 
+/// Not the one that a shell merely finds on the loader's path, since a job may well bring its own.
+inline TraitValue programs_nccl(const Facts& facts, const Plan& plan) {
+    return facts.software->program.needs_nccl ? nccl(facts, plan) : TraitValue();
+}
+
 inline TraitValue bootstrap_interface(const Facts& /*facts*/, const Plan& plan) {
     return plan.sockets->bootstrap ? plan.sockets->bootstrap->interface.name : "";
 }
@@ -199,7 +216,8 @@ inline TraitValue bootstrap_mtu(const Facts& /*facts*/, const Plan& plan) {
 }
 
 inline TraitValue transport(const Facts& /*facts*/, const Plan& plan) {
-    return std::string(transport_name(plan.network->transport));
+    // In a tie, the node that has fallen back to sockets is the odd one.
+    return {std::string(transport_name(plan.network->transport)), {plan.network->uses_rdma() ? 1 : 0}};
 }
 
 inline TraitValue plugin(const Facts& /*facts*/, const Plan& plan) {

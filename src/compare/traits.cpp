@@ -10,6 +10,25 @@ void learn_figure(const TraitValue& value, Profile& profile) {
     profile.*Figure = value.amount();
 }
 
+template <Strings Profile::*Versions>
+void learn_versions(const TraitValue& value, Profile& profile) {
+    profile.*Versions = value.parts.empty() ? Strings{value.text} : value.parts;
+}
+
+/// Counters only rise, so the ceiling is far above what is usual today.
+template <const Counter& Counted>
+Trait ceiling_trait(std::string_view profile_key) {
+    const auto learn = [](const TraitValue& usual, Profile& profile) {
+        constexpr std::int64_t margin = 4;
+        profile.*Counted.ceiling = std::max(Counted.lowest_ceiling, margin * usual.amount());
+    };
+    return {.title = Counted.noun,
+            .read = [](const Facts& facts, const Plan&) { return trait::highest_count(Counted, facts); },
+            .profile_key = profile_key,
+            .learn = learn,
+            .vote = Vote::median};
+}
+
 void learn_switches(const TraitValue& value, Profile& profile) {
     if (value.amount() > 0) profile.nvswitches = value.amount();
 }
@@ -78,6 +97,10 @@ std::vector<Trait> machine_traits() {
          .read = trait::slingshot_adapters,
          .profile_key = "network.slingshot_adapters",
          .learn = learn_figure<&Profile::slingshot_adapters>},
+        ceiling_trait<remapped_rows>("gpu.max_remapped_rows"),
+        ceiling_trait<pcie_replays>("gpu.max_pcie_replays"),
+        ceiling_trait<link_downs>("network.max_link_downs"),
+        ceiling_trait<symbol_errors>("network.max_symbol_errors"),
     };
 }
 
@@ -88,11 +111,32 @@ std::vector<Trait> software_traits() {
          .aspect = Aspect::driver,
          .in_job = true,
          .fleet_key = "driver",
-         .in_diff = Section::software},
+         .in_diff = Section::software,
+         .profile_key = "gpu.driver",
+         .learn = learn_versions<&Profile::drivers>,
+         .vote = Vote::majority_if_any},
         {.title = "driver's CUDA", .read = trait::drivers_cuda, .in_diff = Section::software},
-        {.title = "firmware", .read = trait::firmware, .aspect = Aspect::firmware, .fleet_key = "firmware"},
-        {.title = "VBIOS", .read = trait::vbios, .aspect = Aspect::vbios, .fleet_key = "vbios"},
-        {.title = "power limit", .read = trait::power_limit, .aspect = Aspect::power_limit, .fleet_key = "power_limit"},
+        {.title = "firmware",
+         .read = trait::firmware,
+         .aspect = Aspect::firmware,
+         .fleet_key = "firmware",
+         .profile_key = "network.firmware",
+         .learn = learn_versions<&Profile::firmware>,
+         .vote = Vote::majority_if_any},
+        {.title = "VBIOS",
+         .read = trait::vbios,
+         .aspect = Aspect::vbios,
+         .fleet_key = "vbios",
+         .profile_key = "gpu.vbios",
+         .learn = learn_versions<&Profile::vbios>,
+         .vote = Vote::majority_if_any},
+        {.title = "power limit",
+         .read = trait::power_limit,
+         .aspect = Aspect::power_limit,
+         .fleet_key = "power_limit",
+         .profile_key = "gpu.power_limit",
+         .learn = learn_figure<&Profile::power_limit>,
+         .vote = Vote::majority_if_any},
         {.title = "kernel",
          .read = trait::kernel,
          .aspect = Aspect::kernel,
@@ -114,6 +158,7 @@ std::vector<Trait> plan_traits() {
          .in_job = true,
          .is_ranks_own = true,
          .in_diff = Section::plan},
+        {.title = "NCCL", .read = trait::programs_nccl, .aspect = Aspect::nccl, .fleet_key = "nccl", .stops_job = true},
         {.title = "bootstrap interface", .read = trait::bootstrap_interface, .in_diff = Section::plan},
         {.title = "address family",
          .read = trait::address_family,
@@ -121,6 +166,8 @@ std::vector<Trait> plan_traits() {
          .aspect = Aspect::address_family,
          .in_job = true,
          .is_ranks_own = true,
+         .fleet_key = "address_family",
+         .stops_job = true,
          .in_diff = Section::plan,
          .may_be_absent = true},
         {.title = "bootstrap MTU",
@@ -136,6 +183,8 @@ std::vector<Trait> plan_traits() {
          .aspect = Aspect::transport,
          .in_job = true,
          .is_ranks_own = true,
+         .fleet_key = "transport",
+         .stops_job = true,
          .in_diff = Section::plan},
         {.title = "network plugin", .read = trait::plugin, .in_diff = Section::plan},
         {.title = "GPUDirect RDMA", .read = trait::gpudirect, .in_diff = Section::plan},
@@ -159,6 +208,8 @@ std::vector<Trait> plan_traits() {
          .needs = need::rails,
          .aspect = Aspect::gid_kind,
          .in_job = true,
+         .fleet_key = "gid_kind",
+         .stops_job = true,
          .in_diff = Section::plan,
          .may_be_absent = true},
         {.title = "RDMA MTU",

@@ -19,9 +19,17 @@ struct TraitValue {
 
     std::string text; ///< empty if the node has no such thing, as a kind of GID without RoCE
     std::vector<std::int64_t> numbers;
+    Strings parts; ///< each version, where the node's devices have their own
 
     /// Where more is better: GPUs, Gb/s or watts.
     std::int64_t amount() const { return numbers.empty() ? 0 : numbers.front(); }
+};
+
+/// How the nodes of a kind settle a figure of their profile.
+enum class Vote {
+    majority,        ///< more than half must agree, and one of those must be sound
+    majority_if_any, ///< of those that know it; without one the figure is left out
+    median           ///< of those that know it
 };
 
 struct Trait {
@@ -33,11 +41,13 @@ struct Trait {
     bool in_job = false;        ///< a job's nodes are compared on it
     bool is_ranks_own = false;  ///< it follows from a rank's variables, so the ranks of one node are compared too
     std::string_view fleet_key; ///< its name in a fleet's JSON, metrics and waivers; empty if a fleet leaves it out
+    bool stops_job = false;     ///< a job fails on a node that differs in it from the others
     std::optional<Section> in_diff;
     bool may_be_absent = false; ///< `diff` leaves it out if one side lacks it, since another line says why
     std::string_view profile_key;
     void (*learn)(const TraitValue&, Profile&) = nullptr; ///< only called for a trait that the node has
-    bool marks_kind = false;                              ///< nodes that differ in it cannot share a profile
+    Vote vote = Vote::majority;
+    bool marks_kind = false; ///< nodes that differ in it cannot share a profile
 
     Fact<TraitValue> of(const Facts& facts, const Plan& plan) const;
 };

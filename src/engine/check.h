@@ -132,9 +132,10 @@ struct Check {
     Strings caused_by; ///< ids or families whose finding, on the same subjects, makes this one noise
     RestsOn rests_on = RestsOn::variables;
     TrialKind trial = TrialKind::none;
-    std::string second_family;     ///< --only and --skip also find it under this one
-    std::vector<Aspect> traits;    ///< those in which a node with this finding differs from its peers
-    bool lessens_hardware = false; ///< even as a warning it makes the node unfit to learn a profile from
+    std::string second_family;       ///< --only and --skip also find it under this one
+    std::vector<Aspect> traits;      ///< those in which a node with this finding differs from its peers
+    bool lessens_hardware = false;   ///< even as a warning it makes the node unfit to learn a profile from
+    Action action = Action::service; ///< for its warnings and failures of the node
     std::function<Outcome(const Input&)> run;
 
     /// Whether one of the names is its id or one of its families.

@@ -13,6 +13,10 @@ VALUES(Severity, "info", "warn", "fail")
 enum class Owner { node, job };
 VALUES(Owner, "node", "job")
 
+/// What a machine that looks after nodes should do about a finding, the mildest first. `service` needs a person.
+enum class Action { none, reset_gpu, reboot, service };
+VALUES(Action, "none", "reset-gpu", "reboot", "service")
+
 /// A change that may cure a finding. It becomes advice only once the engine has proved that it does.
 struct Cure {
     Environment set;
@@ -40,13 +44,14 @@ struct Finding {
     std::string message; ///< what will happen, the value seen and the value needed
     Strings evidence;
     std::string fix;
-    std::string place;          ///< FILE:LINE; if a check gives none, the engine looks for one
-    std::vector<Cure> cures;    ///< the best first
-    bool background = false;    ///< as a note it asks for no action, so text shows it only with --verbose
-    bool is_caveat = false;     ///< it says only what is untried, so it is no reason to refuse a cure
-    bool is_blind_spot = false; ///< an UNSURE report says the same at its top
-    Strings nodes;              ///< in a report on several
-    std::string id;             ///< the engine fills it in
+    std::optional<Action> action; ///< where it is not its check's; the engine fills in the rest
+    std::string place;            ///< FILE:LINE; if a check gives none, the engine looks for one
+    std::vector<Cure> cures;      ///< the best first
+    bool background = false;      ///< as a note it asks for no action, so text shows it only with --verbose
+    bool is_caveat = false;       ///< it says only what is untried, so it is no reason to refuse a cure
+    bool is_blind_spot = false;   ///< an UNSURE report says the same at its top
+    Strings nodes;                ///< in a report on several
+    std::string id;               ///< the engine fills it in
 
     bool is_about(Subject::Kind kind) const {
         return std::ranges::find(subjects, kind, &Subject::kind) != subjects.end();

@@ -32,6 +32,16 @@ struct Profile {
     std::optional<AdapterKind> link_layer;
     Number slingshot_adapters;
 
+    // The site's baseline. A version must match one of the globs, if there are any.
+    Strings drivers;
+    Strings vbios;
+    Strings firmware;
+    Number power_limit; ///< watts, at least
+    Number max_remapped_rows;
+    Number max_pcie_replays;
+    Number max_link_downs;
+    Number max_symbol_errors;
+
     Number memlock_fail = 8 << 20;
     Number memlock_warn = 1 << 30;
     Number open_files_per_rank = 64;

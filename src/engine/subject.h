@@ -42,11 +42,14 @@ enum class Aspect {
     vbios,
     power_limit,
     kernel,
+    link_errors,
+    wear,
 };
 VALUES(Aspect, "nccl", "driver", "architecture", "cpu_vendor", "gpu_model", "gpu_count", "transport", "link_layer",
        "adapter_count", "adapter_rate", "rdma_mtu", "gid_kind", "address_family", "ip_mtu", "local_ranks", "job_shape",
        "rendezvous", "host_name", "paths", "exchange", "fabric", "multicast", "pcie", "collectives", "bandwidth",
-       "cpus", "memory", "shared_memory", "site", "rails", "firmware", "vbios", "power_limit", "kernel")
+       "cpus", "memory", "shared_memory", "site", "rails", "firmware", "vbios", "power_limit", "kernel", "link_errors",
+       "wear")
 
 struct Subject {
     enum class Kind { aspect, gpu, nvlinks, port, interface, variable, limit, rank, probe, input };

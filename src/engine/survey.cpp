@@ -41,6 +41,8 @@ void complete(Finding& finding, const Check& check, const Input& in) {
     std::sort(finding.nodes.begin(), finding.nodes.end());
     finding.nodes.erase(std::unique(finding.nodes.begin(), finding.nodes.end()), finding.nodes.end());
     if (const auto* severity = lookup(in.profile.severities, check.id)) finding.severity = **severity;
+    const bool needs_action = finding.owner == Owner::node && finding.is_alarm();
+    finding.action = needs_action ? finding.action.value_or(check.action) : Action::none;
     for (const KnownIssue* issue : in.issues_reported_by(check.id)) finding.evidence.push_back(issue->citation);
 }
 

@@ -97,7 +97,8 @@ struct Gpu {
     Fact<bool> persistence;
     Fact<Fabric> fabric;
     Fact<std::string> vbios;
-    Fact<int> power_limit; ///< watts, as enforced
+    Fact<int> power_limit;            ///< watts, as enforced
+    Fact<std::uint64_t> pcie_replays; ///< packets that its PCIe link had to send again
     /// Calls that NCCL needs, and that the driver does not offer or allow. The GPU itself may be sound.
     Fact<std::vector<VendorError>> refused_calls;
 };

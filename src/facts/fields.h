@@ -18,7 +18,7 @@ FIELDS(RowRemap, rows, pending, failed)
 FIELDS(Gpu, index, error, uuid, name, pci, compute_capability, nvlinks, peers_without_p2p, c2c_speed, row_remap,
        retirement_pending, retired_pages, uncorrected_errors, recovery_action, recovery_code, slowdowns, temperature,
        performance_state, memory, bar1, reports_memory, processes, compute_mode, mig, vgpu, persistence, fabric, vbios,
-       power_limit, refused_calls)
+       power_limit, pcie_replays, refused_calls)
 FIELDS(Nvml, library, driver_version, cuda_version, gpus)
 FIELDS(CudaDevice, uuid, name, pci, compute_capability, multicast, gpudirect, dma_buf, virtual_memory, memory_pools)
 FIELDS(Cuda, library, api_version, devices, has_mps_pipe)

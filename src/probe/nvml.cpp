@@ -93,7 +93,6 @@ void read_identity(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
     });
 }
 
-/// No check reads these. They are compared between snapshots.
 void read_inventory(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
     gpu.vbios = attempt([&] {
         NvmlText text{};

@@ -59,17 +59,21 @@ std::string recovery_in_words(int code) {
     return sformat("recovery action {}", code);
 }
 
-/// The recovery action and each link's counter, in one call.
+/// The recovery action, the PCIe replays and each link's counter, in one call.
 void read_fields(const NvmlLibrary& nvml, nvmlDevice_t device, Gpu& gpu) {
     const bool blackwell = gpu.compute_capability.value_or({}) >= Version{10};
     const unsigned counter =
         blackwell ? NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS : NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY;
-    std::vector<nvmlFieldValue_t> fields = {{.fieldId = NVML_FI_DEV_GET_GPU_RECOVERY_ACTION}};
+    std::vector<nvmlFieldValue_t> fields = {{.fieldId = NVML_FI_DEV_GET_GPU_RECOVERY_ACTION},
+                                            {.fieldId = NVML_FI_DEV_PCIE_REPLAY_COUNTER}};
+    const std::size_t first_link = fields.size();
     for (const NvLink& link : gpu.nvlinks.value_or({}))
         fields.push_back({.fieldId = counter, .scopeId = static_cast<unsigned>(link.number)});
     gpu.recovery_code = attempt([&] {
         NVML_REQUIRE(nvmlDeviceGetFieldValues, device, static_cast<int>(fields.size()), fields.data());
-        for (std::size_t i = 1; i < fields.size(); ++i) (*gpu.nvlinks)[i - 1].recoveries = value_of(nvml, fields[i]);
+        gpu.pcie_replays = value_of(nvml, fields[1]);
+        for (std::size_t i = first_link; i < fields.size(); ++i)
+            (*gpu.nvlinks)[i - first_link].recoveries = value_of(nvml, fields[i]);
         const nvmlReturn_t offered = fields.front().nvmlReturn;
         if (offered == NVML_ERROR_NOT_SUPPORTED || offered == NVML_ERROR_INVALID_ARGUMENT)
             return 0; // an older driver asks for none

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/layout.h"
 #include "report/colour.h"
+#include "report/finding_json.h"
 
 namespace preflight {
 namespace {
@@ -62,7 +63,13 @@ std::string render_diff_text(const SnapshotDiff& diff, const Style& style) {
         section = change.section;
         text += wrapped(sformat("  {:<{}}  ", printable(change.name), name_width), change_text(change), style.width);
     }
-    if (diff.changes.empty())
+    if (!diff.growth.empty()) text += "\n" + painted("Counters that grew", Colour::cyan, style) + "\n";
+    for (const Growth& growth : diff.growth)
+        text += wrapped("  ",
+                        sformat("{}  ({} -> {}{})", growth.text(), growth.before, growth.now.value,
+                                growth.is_alarming ? "" : ", which is normal"),
+                        style.width);
+    if (diff.is_same())
         text +=
             diff.uncompared.empty() ? "\nNothing that matters differs.\n" : "\nNothing that both know of differs.\n";
     if (!diff.uncompared.empty()) text += "\nNot compared\n";
@@ -77,10 +84,11 @@ std::string render_diff_json(const SnapshotDiff& diff) {
         return Json{{"name", each.name}, {"reason", each.reason}};
     };
     const Json json = {{"schema", 1},
-                       {"same", diff.changes.empty()},
+                       {"same", diff.is_same()},
                        {"good", side_json(diff.good)},
                        {"bad", side_json(diff.bad)},
                        {"differences", mapped(diff.changes, snapshot_change_json)},
+                       {"counters", mapped(diff.growth, growth_json)},
                        {"not_compared", mapped(diff.uncompared, uncompared_json)}};
     return json_text(json, 2) + "\n";
 }

@@ -21,10 +21,20 @@ Json finding_json(const Finding& finding) {
     Json json = {
         {"id", finding.id},           {"severity", name_of(finding.severity)}, {"owner", name_of(finding.owner)},
         {"message", finding.message}, {"evidence", finding.evidence},          {"fix", finding.fix}};
+    json["action"] = name_of(finding.action.value_or(Action::none));
     json["subjects"] = mapped(finding.subjects, subject_json);
     json["location"] = location_json(finding.place);
     if (!finding.nodes.empty() || is_cluster_check(finding.id)) json["nodes"] = finding.nodes;
     return json;
+}
+
+Json growth_json(const Growth& growth) {
+    return {{"counter", growth.now.counter->key},
+            {"subject", subject_json(growth.now.device)},
+            {"before", growth.before},
+            {"now", growth.now.value},
+            {"seconds", or_null(growth.seconds)},
+            {"alarming", growth.is_alarming}};
 }
 
 Json waived_json(const WaivedFinding& waived) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "compare/counters.h"
 #include "engine/finding.h"
 
 namespace preflight {
@@ -9,5 +10,6 @@ namespace preflight {
 Json location_json(const std::string& place);
 Json finding_json(const Finding& finding);
 Json waived_json(const WaivedFinding& waived);
+Json growth_json(const Growth& growth);
 
 } // namespace preflight

@@ -58,7 +58,19 @@ void note_unknown_checks(const Fleet& fleet, std::size_t longest_list, std::vect
     if (shown > most_notes) notes.push_back({"unknown", "more checks on fewer nodes; the JSON and the page name them"});
 }
 
-void note_times(const Fleet& fleet, std::vector<FleetNote>& notes) {
+void note_slow_growth(const Fleet& fleet, std::size_t longest_list, std::vector<FleetNote>& notes) {
+    for (const Counter* counter : all_counters) {
+        const auto is_its = [&](const Growth& growth) { return growth.now.counter == counter && !growth.is_alarming; };
+        Strings hosts;
+        for (const FleetNode& node : fleet.nodes)
+            if (any(node.growth, is_its)) hosts.push_back(node.host());
+        if (!hosts.empty())
+            notes.push_back({"grew", sformat("{}s on {}, but no faster than is normal", counter->noun,
+                                             short_list(hosts, longest_list))});
+    }
+}
+
+void note_times(const Fleet& fleet, std::size_t longest_list, std::vector<FleetNote>& notes) {
     std::vector<std::uint64_t> times;
     for (const FleetNode& node : fleet.nodes)
         if (node.record.totals.taken_at) times.push_back(*node.record.totals.taken_at);
@@ -68,6 +80,13 @@ void note_times(const Fleet& fleet, std::vector<FleetNote>& notes) {
     if (time_text(newest) != text) text += " to " + time_text(newest);
     if (times.size() < fleet.nodes.size()) text += sformat("; {} without a time", fleet.nodes.size() - times.size());
     notes.push_back({"taken", text});
+    // In a folder, a node that has stopped sending leaves its last snapshot behind.
+    constexpr std::uint64_t day = 86400;
+    Strings stale;
+    for (const FleetNode& node : fleet.nodes)
+        if (newest - node.record.totals.taken_at.value_or(newest) > day) stale.push_back(node.host());
+    if (!stale.empty())
+        notes.push_back({"stale", short_list(stale, longest_list) + ": over a day older than the newest snapshot"});
 }
 
 } // namespace
@@ -106,8 +125,8 @@ Strings reasons_of(const OddGroup& group) {
 std::string hosts_of(const std::vector<const FleetNode*>& nodes) { return host_list(mapped(nodes, &FleetNode::host)); }
 
 std::string difference_text(const PeerDifference& difference) {
-    return sformat("{}: {}, where its peers have {}", std::string(difference.trait->title), difference.value,
-                   difference.usual);
+    return sformat("{}: {}, where its peers have {}{}", std::string(difference.trait->title), difference.value,
+                   difference.usual, difference.trait->stops_job ? ", so a job with them will fail" : "");
 }
 
 std::string census_text(const Census& census, std::size_t nodes, std::size_t longest_list) {
@@ -139,14 +158,22 @@ std::string fleet_totals(const Fleet& fleet) {
     Strings parts;
     for (const Standing standing : {Standing::fail, Standing::warn, Standing::unknown, Standing::pass})
         if (fleet.count(standing) > 0) parts.push_back(sformat("{} {}", fleet.count(standing), name_of(standing)));
+    if (!fleet.absent.empty()) parts.push_back(sformat("{} absent", fleet.absent.size()));
     if (!fleet.unread.empty()) parts.push_back(counted(fleet.unread.size(), "input") + " not read");
     return join(parts);
+}
+
+std::string exclude_line(const Fleet& fleet) {
+    const std::string option = exclude_option(fleet.hosts_to_exclude());
+    if (option.empty()) return "";
+    return sformat("To leave out the nodes that fail{}: {}", fleet.absent.empty() ? "" : " or are absent", option);
 }
 
 std::vector<FleetNote> notes_on(const Fleet& fleet, std::size_t longest_list) {
     std::vector<FleetNote> notes;
     for (const std::string& message : fleet.unread) notes.push_back({"not read", message});
     note_waivers(fleet, longest_list, notes);
+    note_slow_growth(fleet, longest_list, notes);
     Strings repeated;
     for (const FleetNode& node : fleet.nodes)
         if (node.snapshots > 1) repeated.push_back(node.host());
@@ -155,7 +182,7 @@ std::vector<FleetNote> notes_on(const Fleet& fleet, std::size_t longest_list) {
             {"repeated", sformat("of several snapshots of {}, the newest counts, or without times the worst",
                                  short_list(repeated, longest_list))});
     note_unknown_checks(fleet, longest_list, notes);
-    note_times(fleet, notes);
+    note_times(fleet, longest_list, notes);
     return notes;
 }
 

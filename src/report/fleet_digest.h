@@ -25,6 +25,9 @@ std::string fleet_coverage(const Fleet& fleet);
 /// "1 fail, 3 warn, 496 pass, 1 input not read"
 std::string fleet_totals(const Fleet& fleet);
 
+/// "To leave out the nodes that fail: --exclude=node03", or nothing.
+std::string exclude_line(const Fleet& fleet);
+
 struct FleetNote {
     std::string heading;
     std::string text;

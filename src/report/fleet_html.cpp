@@ -89,6 +89,7 @@ std::string render_fleet_html(const Fleet& fleet) {
     std::string body = sformat("<span id=\"closed\"></span>\n<h1>{} {}</h1>\n<p class=\"dim\">{}. Choose a node to see "
                                "its findings.</p>\n<dl>\n",
                                standing_html(fleet.standing()), fleet_coverage(fleet), fleet_totals(fleet));
+    if (!fleet.absent.empty()) body += term_html("absent", host_list(fleet.absent));
     for (const FleetNote& note : notes_on(fleet, longest_list_on_page)) body += term_html(note.heading, note.text);
     body += "</dl>\n" + odd_table_html(fleet);
     for (const FleetKind& kind : fleet.kinds) body += kind_html(kind, fleet);

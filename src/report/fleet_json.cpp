@@ -20,12 +20,14 @@ Json fleet_node_json(const FleetNode& node, const Fleet& fleet) {
     return {{"host", node.host()},
             {"verdict", name_of(node.standing())},
             {"go", record.totals.go},
+            {"action", name_of(node.action())},
             {"kind", fleet.kinds[node.kind].name},
             {"profile", record.totals.profile},
             {"taken_at", or_null(record.totals.taken_at)},
             {"snapshots", node.snapshots},
             {"traits", traits},
             {"differences", mapped(node.differences, difference_json)},
+            {"counters", mapped(node.growth, growth_json)},
             {"findings", mapped(node.findings, [](const SharedFinding& f) { return finding_json(*f); })},
             {"waived", mapped(record.waived, waived_json)},
             {"unknown_checks", record.unknown_checks}};
@@ -55,6 +57,8 @@ std::string render_fleet_json(const Fleet& fleet) {
                        {"nodes_checked", fleet.nodes.size()},
                        {"counts", counts},
                        {"unread", fleet.unread},
+                       {"absent", fleet.absent},
+                       {"exclude", host_list(fleet.hosts_to_exclude())},
                        {"kinds", mapped(fleet.kinds, [&](const FleetKind& kind) { return kind_json(kind, fleet); })}};
     // A node to a line: a tree of them all would take many times the room of its text.
     std::string text = json_text(head, 2);

@@ -8,6 +8,7 @@ constexpr Gauge verdict_gauge{"fleet_node", "1 for each node, with its kind and 
 constexpr Gauge difference_gauge{"fleet_difference", "1 for each way in which a node differs from its peers."};
 constexpr Gauge nodes_gauge{"fleet_nodes", "Nodes by verdict."};
 constexpr Gauge split_gauge{"fleet_split", "Values that tie, where the nodes of a kind have no usual one."};
+constexpr Gauge absent_gauge{"fleet_absent", "1 for each host that was expected, and has no snapshot."};
 constexpr Gauge unread_gauge{"fleet_unread_inputs", "Snapshots and files that could not be read."};
 
 } // namespace
@@ -17,6 +18,8 @@ std::string render_fleet_prometheus(const Fleet& fleet) {
     for (const std::string& name : names_of(Standing{}))
         metrics.sample(nodes_gauge, {{"verdict", name}}) = fleet.count(*value_named<Standing>(name));
     metrics.sample(unread_gauge) = fleet.unread.size();
+    metrics.add_run("", !fleet.nodes.empty());
+    for (const std::string& host : fleet.absent) metrics.sample_of(host, absent_gauge) = 1;
     for (const FleetKind& kind : fleet.kinds)
         for (const auto& [trait, census] : kind.traits)
             if (census.is_split())

@@ -96,24 +96,15 @@ std::string kind_text(const FleetKind& kind, const Fleet& fleet, const Style& st
 }
 
 std::string closing_hints(const Fleet& fleet, const Style& style) {
-    std::vector<const FleetNode*> broken;
-    bool has_job_faults = false;
-    for (const FleetNode& node : fleet.nodes) {
-        const auto drains = [](const SharedFinding& f) {
-            return f->severity == Severity::fail && f->owner == Owner::node;
-        };
-        if (any(node.findings, drains)) broken.push_back(&node);
-        has_job_faults |=
-            any(node.findings, [](const SharedFinding& f) { return f->is_alarm() && f->owner == Owner::job; });
-    }
+    const bool has_job_faults = any(fleet.nodes, [](const FleetNode& node) {
+        return any(node.findings, [](const SharedFinding& f) { return f->is_alarm() && f->owner == Owner::job; });
+    });
     std::string text;
     if (has_job_faults && fleet.context == Context::job)
         text +=
             wrapped("", "A (job) finding is about the shell that took the snapshot; --context prolog leaves those out.",
                     style.width);
-    if (!broken.empty() && broken.size() < fleet.nodes.size())
-        text += wrapped("", "To leave out the nodes that fail: " + exclude_option(mapped(broken, &FleetNode::host)),
-                        style.width);
+    if (const std::string line = exclude_line(fleet); !line.empty()) text += wrapped("", line, style.width);
     return text.empty() ? "" : "\n" + text;
 }
 
@@ -122,6 +113,9 @@ std::string closing_hints(const Fleet& fleet, const Style& style) {
 std::string render_fleet_text(const Fleet& fleet, const Style& style) {
     std::string text = sformat("{}  {}    {}\n", trim(standing_cell(fleet.standing(), style)), fleet_coverage(fleet),
                                fleet_totals(fleet));
+    if (!fleet.absent.empty())
+        text += "\n" + wrapped(sformat("{:<{}}", "ABSENT", standing_width),
+                               host_list(fleet.absent) + " sent no snapshot", style.width);
     text += OddTable(fleet, style).text();
     for (const FleetKind& kind : fleet.kinds) text += kind_text(kind, fleet, style);
     const std::vector<FleetNote> notes = notes_on(fleet, style.verbose ? SIZE_MAX : usual_longest_list);

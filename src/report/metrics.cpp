@@ -1,5 +1,7 @@
 #include "report/metrics.h"
 
+#include <ctime>
+
 namespace preflight {
 namespace {
 
@@ -9,6 +11,12 @@ constexpr Gauge info_gauge{"info", "What was judged."};
 constexpr Gauge checks_gauge{"checks", "Checks by status."};
 constexpr Gauge findings_gauge{"findings", "Findings by id."};
 constexpr Gauge waived_gauge{"waived_findings", "Findings that the site has waived, and the waiver's last day."};
+constexpr Gauge device_gauge{"device_findings", "Findings by GPU or port."};
+constexpr Gauge action_gauge{"action", "Findings that call for this action on the node."};
+constexpr Gauge errors_gauge{"device_errors", "A GPU's or a port's count of errors, since it was last cleared."};
+constexpr Gauge run_gauge{"last_run_timestamp_seconds", "When the last check ended."};
+constexpr Gauge judged_gauge{"judged",
+                             "1 if the last check could judge; 0 after trouble of its own, or if it was blind."};
 constexpr Gauge time_gauge{"snapshot_timestamp_seconds", "When the snapshot was taken."};
 
 std::string with_labels(std::string text, std::initializer_list<Label> labels) {
@@ -21,6 +29,14 @@ std::string with_labels(std::string text, std::initializer_list<Label> labels) {
         text += '"';
     }
     return text;
+}
+
+/// Nothing for what is not one device.
+std::optional<Label> device_label(const Subject& subject) {
+    using Kind = Subject::Kind;
+    if (subject.name.empty()) return std::nullopt;
+    if (subject.kind == Kind::gpu || subject.kind == Kind::nvlinks) return Label{"gpu", subject.name};
+    return subject.kind == Kind::port ? std::optional(Label{"port", subject.name}) : std::nullopt;
 }
 
 } // namespace
@@ -40,6 +56,17 @@ std::uint64_t& Metrics::sample_of(const std::string& host, const Gauge& gauge, s
         .samples[with_labels(with_labels("", {{"host", host}, {"context", name_of(context_)}}), labels)];
 }
 
+void Metrics::add_run(const std::string& host, bool could_judge) {
+    (host.empty() ? sample(run_gauge) : sample_of(host, run_gauge)) = static_cast<std::uint64_t>(std::time(nullptr));
+    (host.empty() ? sample(judged_gauge) : sample_of(host, judged_gauge)) = could_judge ? 1 : 0;
+}
+
+void Metrics::add_counters(const std::string& host, const CounterReadings& readings) {
+    for (const CounterReading& reading : readings.values)
+        if (const std::optional<Label> device = device_label(reading.device))
+            sample_of(host, errors_gauge, {{"counter", reading.counter->key}, *device}) = reading.value;
+}
+
 void Metrics::add_node(const NodeTotals& node) {
     sample_of(node.host, go_gauge) = node.go ? 1 : 0;
     sample_of(node.host, sure_gauge) = node.sure ? 1 : 0;
@@ -56,6 +83,12 @@ void Metrics::add_node(const NodeTotals& node) {
 void Metrics::add_finding(const std::string& host, const Finding& finding) {
     ++sample_of(host, findings_gauge,
                 {{"id", finding.id}, {"severity", name_of(finding.severity)}, {"owner", name_of(finding.owner)}});
+    if (const Action action = finding.action.value_or(Action::none); action != Action::none)
+        ++sample_of(host, action_gauge, {{"action", name_of(action)}});
+    if (finding.nodes.size() > 1) return; // its subjects are those of all of them
+    for (const Subject& subject : finding.subjects)
+        if (const std::optional<Label> device = device_label(subject))
+            ++sample_of(host, device_gauge, {{"id", finding.id}, {"severity", name_of(finding.severity)}, *device});
 }
 
 void Metrics::add_waived(const std::string& host, const WaivedFinding& waived) {

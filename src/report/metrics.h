@@ -1,6 +1,7 @@
 // Prometheus's text format. The names and labels are a promise: add, never rename or remove.
 #pragma once
 
+#include "compare/counters.h"
 #include "compare/node_totals.h"
 #include "engine/context.h"
 
@@ -25,6 +26,9 @@ public:
     std::uint64_t& sample(const Gauge& gauge, std::initializer_list<Label> labels = {});
     std::uint64_t& sample_of(const std::string& host, const Gauge& gauge, std::initializer_list<Label> labels = {});
 
+    /// That a run has ended just now. One that judged snapshots has no host.
+    void add_run(const std::string& host, bool could_judge);
+    void add_counters(const std::string& host, const CounterReadings& readings);
     void add_node(const NodeTotals& node);
     void add_finding(const std::string& host, const Finding& finding);
     void add_waived(const std::string& host, const WaivedFinding& waived);

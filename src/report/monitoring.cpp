@@ -55,6 +55,12 @@ std::string render_brief(const Report& report) {
 std::string render_prometheus(const Report& report) {
     Metrics metrics(report.context);
     for (const auto& [host, node] : totals_by_host(report)) metrics.add_node(node);
+    const bool is_from_snapshots = !report.snapshots.empty();
+    // A driver that hangs is a verdict on the node. A probe that is stuck elsewhere leaves a part of it unseen.
+    const bool is_blind = report.decision == Decision::go &&
+                          (!report.sure() || (report.node && !report.node->facts.probe_failures.empty()));
+    metrics.add_run(is_from_snapshots ? "" : report.host, !is_blind);
+    if (report.node && report.nodes_checked == 1) metrics.add_counters(report.host, read_counters(report.node->facts));
     const bool is_of_several = report.snapshots.size() > 1;
     if (is_of_several)
         metrics.sample({"job_go", "1 if the job may start on these nodes together."}) = report.go() ? 1 : 0;

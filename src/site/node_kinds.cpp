@@ -5,14 +5,22 @@
 
 namespace preflight {
 
+NodeName node_name_of(const Facts& facts) {
+    if (!facts.system.known()) return {facts.host, Unknown{facts.system.reason()}};
+    return {facts.host, lower(trim(facts.system->platform.product))};
+}
+
+Fact<bool> NodeKind::includes(const NodeName& node) const {
+    if (!may_include(node.host)) return false;
+    if (products.empty()) return true;
+    if (!node.product.known()) return Unknown{node.product.reason()};
+    return any(products,
+               [&](const std::string& glob) { return glob == *node.product || matches_glob(glob, *node.product); });
+}
+
 const NodeKind* kind_of_node(const std::vector<NodeKind>& kinds, const Facts& facts) {
-    const auto names_its_product = [&](const std::string& pattern) {
-        const std::string product = lower(trim(facts.system->platform.product));
-        return pattern == product || matches_glob(pattern, product);
-    };
-    return first(kinds, [&](const NodeKind& kind) {
-        return kind.may_include(facts.host) && (kind.products.empty() || any(kind.products, names_its_product));
-    });
+    const NodeName node = node_name_of(facts);
+    return first(kinds, [&](const NodeKind& kind) { return *kind.includes(node); });
 }
 
 } // namespace preflight

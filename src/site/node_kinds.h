@@ -6,6 +6,14 @@
 
 namespace preflight {
 
+/// All that decides a node's kind.
+struct NodeName {
+    std::string host;
+    Fact<std::string> product;
+};
+
+NodeName node_name_of(const Facts& facts);
+
 /// Some of a site's nodes. A node must match both tests, where both are given.
 struct NodeKind {
     HostSet hosts;
@@ -15,6 +23,7 @@ struct NodeKind {
     bool is_guess = false; ///< at a table that could not be read
 
     bool may_include(const std::string& host) const { return hosts.empty() || hosts.has(host); }
+    Fact<bool> includes(const NodeName& node) const;
 };
 
 /// The first that the node belongs to, or null. Throws Unknown if that turns on a product which could not be read.

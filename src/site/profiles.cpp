@@ -1,5 +1,7 @@
 #include "site/profiles.h"
 
+#include <array>
+
 #include "base/built_in.h"
 #include "base/error.h"
 #include "base/lists.h"
@@ -26,9 +28,14 @@ const std::vector<NumberKey>& number_keys() {
         {"gpu", "multicast_slots", &Profile::multicast_slots},
         {"gpu", "busbw_floor", &Profile::busbw_floor},
         {"gpu", "all_reduce_mib", &Profile::all_reduce_mib, 65536},
+        {"gpu", "power_limit", &Profile::power_limit},
+        {"gpu", "max_remapped_rows", &Profile::max_remapped_rows, INT64_MAX},
+        {"gpu", "max_pcie_replays", &Profile::max_pcie_replays, INT64_MAX},
         {"network", "adapters", &Profile::adapters},
         {"network", "rate", &Profile::adapter_rate},
         {"network", "slingshot_adapters", &Profile::slingshot_adapters},
+        {"network", "max_link_downs", &Profile::max_link_downs, INT64_MAX},
+        {"network", "max_symbol_errors", &Profile::max_symbol_errors, INT64_MAX},
         {"limits", "memlock_fail", &Profile::memlock_fail, INT64_MAX},
         {"limits", "memlock_warn", &Profile::memlock_warn, INT64_MAX},
         {"limits", "open_files_per_rank", &Profile::open_files_per_rank},
@@ -38,7 +45,31 @@ const std::vector<NumberKey>& number_keys() {
     return keys;
 }
 
-void read_numbers(const TomlValue& table, Strings other_keys, Profile& profile) {
+struct VersionsKey {
+    const char* table;
+    const char* key;
+    Strings Profile::*field;
+};
+
+constexpr std::array versions_keys = {VersionsKey{"gpu", "driver", &Profile::drivers},
+                                      VersionsKey{"gpu", "vbios", &Profile::vbios},
+                                      VersionsKey{"network", "firmware", &Profile::firmware}};
+
+/// One, or a list. An empty list takes back what an extended profile has pinned.
+Strings read_versions(const TomlValue& value) {
+    Strings versions = value.kind == TomlValue::Kind::list ? value.as_texts() : Strings{value.as_text()};
+    for (const std::string& version : versions)
+        if (version.empty() || version.find_first_of("<>=, ") != std::string::npos)
+            value.refuse(sformat("'{}' should be a version, a glob such as \"580.*\", or a list of them", value.key));
+    return versions;
+}
+
+void read_figures(const TomlValue& table, Strings other_keys, Profile& profile) {
+    for (const VersionsKey& versions : versions_keys) {
+        if (versions.table != table.key) continue;
+        other_keys.emplace_back(versions.key);
+        if (const TomlValue* value = table.find(versions.key)) profile.*versions.field = read_versions(*value);
+    }
     for (const NumberKey& number : number_keys()) {
         if (number.table != table.key) continue;
         other_keys.push_back(number.key);
@@ -62,7 +93,7 @@ void read_severities(const TomlValue& table, const std::string& prefix, const St
 
 void read_tables(const TomlValue& file, const ProfileSources& sources, Profile& profile) {
     if (const TomlValue* gpu = file.find("gpu")) {
-        read_numbers(*gpu, {"model", "device_ids"}, profile);
+        read_figures(*gpu, {"model", "device_ids"}, profile);
         profile.gpu_model = gpu->text_or("model", profile.gpu_model);
         if (const TomlValue* ids = gpu->find("device_ids"))
             profile.gpu_device_ids =
@@ -71,10 +102,10 @@ void read_tables(const TomlValue& file, const ProfileSources& sources, Profile& 
             profile.gpu_device_ids.clear(); // those of the model that it replaces
     }
     if (const TomlValue* network = file.find("network")) {
-        read_numbers(*network, {"link_layer"}, profile);
+        read_figures(*network, {"link_layer"}, profile);
         if (const TomlValue* layer = network->find("link_layer")) profile.link_layer = layer->as_enum<AdapterKind>();
     }
-    if (const TomlValue* limits = file.find("limits")) read_numbers(*limits, {}, profile);
+    if (const TomlValue* limits = file.find("limits")) read_figures(*limits, {}, profile);
     if (const TomlValue* severity = file.find("severity")) read_severities(*severity, "", sources.check_ids, profile);
 }
 
@@ -147,6 +178,9 @@ std::string profile_text(const Profile& profile) {
         tables["gpu"].push_back(sformat(
             "device_ids = [{}]", join(mapped(profile.gpu_device_ids, [](int id) { return sformat("{:#06x}", id); }))));
     if (profile.link_layer) tables["network"].push_back("link_layer = " + toml_quoted(name_of(*profile.link_layer)));
+    for (const VersionsKey& versions : versions_keys)
+        if (const Strings& values = profile.*versions.field; !values.empty())
+            tables[versions.table].push_back(sformat("{} = [{}]", versions.key, join(mapped(values, toml_quoted))));
     for (const NumberKey& number : number_keys())
         if (const Profile::Number& value = profile.*number.field)
             tables[number.table].push_back(sformat("{} = {}", number.key, *value));

@@ -42,7 +42,8 @@ Finding finding_for(const Rule& rule, const Input& in) {
                     .owner = rule.owner,
                     .subjects = {Subject::of(rule.from || rule.below ? Aspect::nccl : Aspect::site)},
                     .message = rule.effect,
-                    .fix = rule.fix};
+                    .fix = rule.fix,
+                    .action = rule.action};
     if (rule.from || rule.below) {
         finding.message = sformat("NCCL {} has a known issue. {}", in.plan.release->text(), rule.effect);
         finding.evidence.push_back("it affects " + rule.range_text());
@@ -76,7 +77,8 @@ std::optional<Outcome> outcome_of_dead_rule(const Rule& rule) {
         {.owner = rule.owner,
          .subjects = {{Subject::Kind::input, rule.place}},
          .message = sformat("The rule at {} can never match, so it checks nothing: {}.", rule.place, *why),
-         .fix = "correct the rule"}};
+         .fix = "correct the rule",
+         .action = Action::none}};
     if (rule.severity == Severity::info) outcome.findings.front().severity = Severity::info;
     return outcome;
 }
@@ -110,8 +112,8 @@ bool Rule::matches(const Input& in) const {
 }
 
 Rule read_rule(const TomlValue& row, const Strings& families) {
-    row.allow_keys({"id", "summary", "from", "below", "when", "fail_if", "severity", "owner", "effect", "fix", "set",
-                    "unset", "cost", "sources", "confidence", "reported_by", "example", "near_miss"});
+    row.allow_keys({"id", "summary", "from", "below", "when", "fail_if", "severity", "owner", "effect", "fix", "action",
+                    "set", "unset", "cost", "sources", "confidence", "reported_by", "example", "near_miss"});
     Rule rule{.id = row.at("id").as_text(),
               .summary = row.at("summary").as_text(),
               .from = read_release(row, "from"),
@@ -126,6 +128,7 @@ Rule read_rule(const TomlValue& row, const Strings& families) {
     if (!is_check_id(rule.id) || !contains(families, family_of(rule.id)))
         row.at("id").refuse(sformat("the id '{}' should look like {}.lower-case-words", rule.id, families.front()));
     if (const TomlValue* owner = row.find("owner")) rule.owner = owner->as_enum<Owner>();
+    if (const TomlValue* action = row.find("action")) rule.action = action->as_enum<Action>();
     if (const TomlValue* when = row.find("when")) rule.conditions = mapped(when->as_list(), read_condition);
     if (const TomlValue* fail_if = row.find("fail_if")) rule.fail_if = mapped(fail_if->as_list(), read_condition);
     if (const TomlValue* sources = row.find("sources")) rule.sources = sources->as_texts();

@@ -19,6 +19,7 @@ struct Rule {
     Owner owner = Owner::job;
     std::string effect;
     std::string fix;
+    std::optional<Action> action;
     Cure cure;
     Strings sources;
     std::string confidence;

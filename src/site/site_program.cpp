@@ -22,7 +22,8 @@ Finding read_site_finding(const JsonValue& json) {
                     .owner = choice_in<Owner>(json, "owner", "job"),
                     .message = json.text_or("message"),
                     .evidence = mapped(items_in(json, "evidence", JsonValue::Kind::list), &JsonValue::as_text),
-                    .fix = json.text_or("fix", "ask the site's administrators")};
+                    .fix = json.text_or("fix", "ask the site's administrators"),
+                    .action = choice_in<Action>(json, "action", "service")};
     if (trim(finding.message).empty()) throw InputError("a finding has no \"message\"");
     Cure cure{.unset = mapped(items_in(json, "unset", JsonValue::Kind::list), &JsonValue::as_text),
               .cost = json.text_or("cost")};
@@ -58,7 +59,8 @@ Outcome outcome_of(const std::string& path, const Fact<std::string>& output) {
     outcome.findings = {{.owner = Owner::node,
                          .subjects = {Subject::of(Aspect::site)},
                          .message = sformat("The site's check {} gave no answer: {}.", path, trouble),
-                         .fix = "run it by hand with the output of `ncclpreflight snapshot` on its stdin"}};
+                         .fix = "run it by hand with the output of `ncclpreflight snapshot` on its stdin",
+                         .action = Action::none}};
     return outcome;
 }
 

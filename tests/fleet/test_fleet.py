@@ -181,7 +181,7 @@ def test_a_shell_without_libnccl_is_no_fault_and_a_prolog_leaves_the_rest_of_it_
     no_job = {"software/resolutions/*/nccl": None, "software/program/needs_nccl": False, "software/program/torch": None}
     snapshots = nodes(no_job, LOW_MEMLOCK)
     assert verdicts(judged(snapshots)) == {"node2": "fail"}
-    assert "--exclude" not in fleet(snapshots).stdout
+    assert "--exclude=node2\n" in fleet(snapshots).stdout
     assert verdicts(judged(snapshots, "--context", "prolog")) == {}
 
 
@@ -217,8 +217,9 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_judged(tmp_path, form):
     }
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    done = preflight("fleet", "--format", form, "absent.json", *files, ".", cwd=tmp_path)
-    names = ["absent.json", "empty.json", "many.json:2", "line 3", "many.json:4", "report.json", ".: Is a directory"]
+    (tmp_path / "void").mkdir()
+    done = preflight("fleet", "--format", form, "absent.json", *files, "void", cwd=tmp_path)
+    names = ["absent.json", "empty.json", "many.json:2", "line 3", "many.json:4", "report.json", "void: this folder"]
     assert done.returncode == 2 and all(name in done.stderr for name in names), done.stderr
     assert "gpu.remap-failed" in done.stdout and "node1" in done.stdout
     if form == "prometheus":

@@ -39,7 +39,7 @@ def test_only_the_spoilt_nodes_of_a_mixed_fleet_are_odd(files):
         for host, node in nodes.items()
         if node["verdict"] != "pass"
     }
-    assert odd == {"lost": ["gpu.lost"], "capped": ["vbios", "power_limit"], "short": ["gpus"]}
+    assert odd == {"lost": ["gpu.lost"], "capped": ["vbios", "power_limit"], "short": ["gpu.missing", "gpus"]}
     assert [kind["nodes"] for kind in report["kinds"]] == [6, 1, 1, 1, 1]
     assert (nodes["mute"]["traits"]["vbios"], nodes["h1"]["traits"]["power_limit"]) == (None, "700 W")
     assert abs(nodes["h1"]["taken_at"] - time.time()) < 86400

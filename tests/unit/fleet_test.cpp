@@ -36,13 +36,13 @@ TEST_CASE("a waived finding makes no node of a fleet odd, and nor does the diffe
     FleetGatherer gatherer;
     const Report sound = judge(scene.facts, criteria_for());
     for (const char* host : {"node01", "node02"}) {
-        NodeRecord record = make_record(sound);
+        NodeRecord record = make_record(sound, {});
         record.totals.host = host;
         gatherer.add(record);
     }
     const Report waived = with_dead_port_waived(scene);
-    gatherer.add(make_record(waived));
-    const Fleet fleet = std::move(gatherer).conclude(criteria_for());
+    gatherer.add(make_record(waived, {}));
+    const Fleet fleet = std::move(gatherer).conclude(criteria_for(), {});
 
     CHECK(fleet.standing() == Standing::pass);
     REQUIRE(fleet.nodes.back().differences.size() == 1);

@@ -46,6 +46,11 @@ const Examples gpu_examples = {
          s.facts.cuda->devices.pop_back();
          if (fault) s.facts.devices->gpus.pop_back();
      }},
+    {"gpu.missing", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.profile = load_profile("auto", {});
+         s.facts.devices->gpus.resize(fault ? 7 : 4);
+     }},
     {"gpu.needs-reset", Severity::fail,
      [](Scene& s, bool fault) {
          s.gpu().row_remap->rows = 3;
@@ -65,6 +70,12 @@ const Examples gpu_examples = {
          s.facts.nvml->gpus.clear();
          s.facts.in_prolog = true;
          if (!fault) s.facts.devices->driven_gpus->clear();
+     }},
+    {"gpu.power-capped", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.profile.power_limit = 700;
+         for (Gpu& gpu : s.facts.nvml->gpus) gpu.power_limit = 700;
+         s.gpu().power_limit = fault ? 699 : 750;
      }},
     {"gpu.query-refused", Severity::fail,
      [](Scene& s, bool fault) {
@@ -92,10 +103,32 @@ const Examples gpu_examples = {
          s.gpu().row_remap->rows = 2;
          s.gpu().uncorrected_errors = std::uint64_t{fault ? 1U : 0U};
      }},
+    {"gpu.unexpected-driver", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.profile.drivers = {"575.57.08", "580.*"};
+         s.facts.nvml->driver_version = std::string(fault ? "575.57.01" : "580.95.05");
+     }},
+    {"gpu.unexpected-vbios", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.profile.vbios = {"96.00.A5.00.03"};
+         for (Gpu& gpu : s.facts.nvml->gpus) gpu.vbios = std::string("96.00.A5.00.03");
+         s.gpu().vbios = std::string(fault ? "96.00.74.00.01" : "96.00.a5.00.03");
+     }},
     {"gpu.unknown-model", Severity::info,
      [](Scene& s, bool fault) {
          s.profile = load_profile("auto", {});
          if (fault) s.facts.devices->gpus.front().device_id = 0x1234;
+     }},
+    {"gpu.worn", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.profile.max_remapped_rows = 7;
+         s.gpu().row_remap->rows = fault ? 8 : 7;
+     }},
+    {"gpu.worn", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.profile.max_pcie_replays = 1000;
+         for (Gpu& gpu : s.facts.nvml->gpus) gpu.pcie_replays = std::uint64_t{0};
+         s.gpu().pcie_replays = std::uint64_t{fault ? 1001U : 1000U};
      }},
     {"gpu.wrong-model", Severity::fail,
      [](Scene& s, bool fault) {

@@ -30,6 +30,16 @@ const Examples rdma_examples = {
          s.facts.verbs = Verbs{.library = {.load_error = "no such file"}};
          s.facts.job.nnodes = fault ? 2 : 1;
      }},
+    {"rdma.link-errors", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.profile.max_symbol_errors = 1000;
+         (*s.port().error_counters)["symbol_error"] = fault ? 1001 : 1000;
+     }},
+    {"rdma.unexpected-firmware", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.profile.firmware = {s.adapter().firmware, "28.45.*"};
+         s.adapter().firmware = fault ? "28.39.1002" : "28.45.1020";
+     }},
     {"rdma.link-flaps", Severity::warn,
      [](Scene& s, bool fault) {
          s.log({.kind = KernelEvent::Kind::link_down, .address = s.adapter().pci->address}, fault ? 3 : 2);
