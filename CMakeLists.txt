@@ -33,7 +33,7 @@ if(PREFLIGHT_FUZZ)
 endif()
 
 include(cmake/Layers.cmake)
-foreach(layer base nccl os facts shell job launchers probe plan engine site lint compare live report cluster triage cli)
+foreach(layer base nccl os facts shell job launchers workloads probe plan engine site lint compare live report cluster triage cli)
     add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(checks)

@@ -1,1 +1,1 @@
-add_layer(cli USES cluster lint report triage WITHOUT main.cpp)
+add_layer(cli USES cluster lint report triage workloads WITHOUT main.cpp)

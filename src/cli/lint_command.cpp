@@ -18,6 +18,8 @@
 #include "probe/job_files.h"
 #include "report/lint_formats.h"
 #include "shell/stand_in.h"
+#include "workloads/launches.h"
+#include "workloads/manifests.h"
 
 namespace preflight {
 namespace {
@@ -41,11 +43,17 @@ public:
                 texts_[path] = files.back().text;
             });
         }
+        std::vector<ManifestFile> yaml;
         for (const JobFile& file : files)
+            if (file.kind == JobFile::Kind::manifest) yaml.push_back({file.path, file.text});
+        const Manifests manifests = read_manifests(yaml);
+        for (const YamlError& error : manifests.errors) note_unread(error);
+        for (const JobFile& file : files) {
             if (file.kind == JobFile::Kind::script || file.kind == JobFile::Kind::batch_script)
                 unless_unreadable(file.path, [&] { lint_script(file); });
-            else if (file.kind == JobFile::Kind::manifest)
-                lint_.unread.push_back({short_name(file.path), "manifests are not read yet"});
+            for (const Workload& workload : manifests.jobs)
+                if (workload.file == file.path) unless_unreadable(file.path, [&] { lint_workload(workload); });
+        }
         return std::move(lint_);
     }
 
@@ -88,12 +96,18 @@ private:
         return name == "-" ? read() : within_budget(budget, name, read);
     }
 
+    void note_unread(const YamlError& error) {
+        lint_.unread.push_back({sformat("{}:{}", short_name(error.file), error.line), error.cause});
+    }
+
     /// One bad file costs only itself.
     void unless_unreadable(const std::string& path, const std::function<void()>& work) {
         try {
             work();
         } catch (const BadLine& bad) {
             lint_.unread.push_back({sformat("{}:{}", short_name(path), bad.line), bad.cause});
+        } catch (const YamlError& error) {
+            note_unread(error);
         } catch (const InputError& error) {
             lint_.unread.push_back({short_name(path), error.what()});
         }
@@ -122,6 +136,12 @@ private:
         const ScriptReading script = read_script({.command = command_for(file), .files = own});
         if (is_gpu_job(script.line, file.text))
             add_job({.name = file.path, .place = file.path}, *script.node, {script.line});
+    }
+
+    void lint_workload(const Workload& workload) {
+        const ExpectedNode& node = nodes_.for_machine_types(workload.machine_types);
+        const std::vector<LaunchLine> roles = launches_of(workload, node.size);
+        if (!roles.empty()) add_job({.name = workload.label(), .place = workload.place}, node, roles);
     }
 
     Facts facts_for(const Foresight& job, const ExpectedNode& node, const LaunchLine& role) const {

@@ -63,7 +63,8 @@ bool is_loopback_name(const std::string& address) {
 }
 
 bool is_address_of(const std::optional<std::string>& address, const std::string& node) {
-    return address && is_laid_out(node) && (address == node || address == address_of(node));
+    return address && is_laid_out(node) &&
+           (address == node || address->starts_with(node + ".") || address == address_of(node));
 }
 
 class Gathering {
@@ -73,12 +74,17 @@ public:
           members_(launch.members.empty() ? std::vector{participant_of(launch)} : launch.members),
           count_(launch.members.empty() ? 1 : launch.member_count), are_ranks_(!members_.front().launcher) {}
 
+    Gathering(const Launch& launch, const PodGroup& pods)
+        : launch_(&launch), pods_(&pods), members_(pods.members), count_(pods.count),
+          are_ranks_(!members_.front().launcher) {}
+
     Fault first_fault() {
         if (!is_known_how_many_start() || !are_greetings_known()) return std::nullopt;
         greetings_ = mapped(members_, are_ranks_ ? greeting_of_rank : greeting_of_launcher);
+        if (pods_ != nullptr && pods_->may_be_copies && are_separate_jobs()) return std::nullopt;
         for (const auto look :
-             {&Gathering::empty_value, &Gathering::shared_gpus, &Gathering::too_few, &Gathering::too_many,
-              &Gathering::no_meeting, &Gathering::wrong_numbers, &Gathering::missing_gpu}) {
+             {&Gathering::empty_value, &Gathering::shared_gpus, &Gathering::too_few, &Gathering::different_sizes,
+              &Gathering::too_many, &Gathering::no_meeting, &Gathering::wrong_numbers, &Gathering::missing_gpu}) {
             Fault fault = (this->*look)();
             if (!fault) continue;
             if (are_ranks_ && !launch_->python.joins_by_variables) {
@@ -98,27 +104,47 @@ private:
     }
 
     bool is_known_how_many_start() const {
+        if (pods_ != nullptr) return true;
         return tasks_ != nullptr ? !launch_->members.empty() : is_batch_script(*launch_);
     }
 
     bool are_greetings_known() const {
         if (are_ranks_) return launch_->weight >= Weight::python && !launch_->python.starts_ranks;
         const LaunchStage& stage = *members_.front().launcher;
-        return stage.launcher != Launcher::framework && traits_of(stage).meets != nullptr;
+        const auto is_alike = [&](const Participant& member) {
+            return member.launcher && member.launcher->launcher == stage.launcher;
+        };
+        // A server's other nodes have lines of their own, and only a manifest shows them all.
+        return (stage.launcher != Launcher::framework || pods_ != nullptr) && traits_of(stage).meets != nullptr &&
+               all(members_, is_alike);
+    }
+
+    /// As are the Jobs of one JobSet, if each meets at its own first pod.
+    bool are_separate_jobs() const {
+        return head().size && head().size->value > 0 && head().size->value < count_ &&
+               count_ % head().size->value == 0 &&
+               (head().address != tail().address || head().port != tail().port || head().run_id != tail().run_id);
     }
 
     const Greeting& head() const { return greetings_.front(); }
     const Greeting& tail() const { return greetings_.back(); }
-    bool spans_nodes() const { return tasks_ != nullptr && tasks_->placement && tasks_->placement->nodes > 1; }
+    int nodes() const {
+        if (pods_ != nullptr) return count_;
+        return tasks_ != nullptr && tasks_->placement ? tasks_->placement->nodes.value_or(1) : 1;
+    }
+    bool spans_nodes() const { return nodes() > 1; }
     /// Then the last two members are on one node.
-    bool shares_node() const { return members_.size() > (spans_nodes() ? 2U : 1U); }
+    bool shares_node() const { return pods_ == nullptr && members_.size() > (spans_nodes() ? 2U : 1U); }
     std::string name() const {
-        return are_ranks_ ? "The program" : std::string(traits_of(*members_.front().launcher).name);
+        return are_ranks_ ? "The program" : launcher_name(*members_.front().launcher, {.reading = launch_->reading});
     }
     std::string unit() const { return are_ranks_ ? "rank" : "node"; }
-    std::string starter() const { return std::string(traits_of(*tasks_).name); }
+    std::string starter() const { return pods_ != nullptr ? pods_->title : std::string(traits_of(*tasks_).name); }
+    std::string member_noun() const { return pods_ != nullptr ? "pod" : "task"; }
     std::string tasks_text() const {
-        return sformat("{} starts {}", starter(), counted(static_cast<std::uint64_t>(count_), "task"));
+        const std::string text =
+            sformat("{} starts {}", starter(), counted(static_cast<std::uint64_t>(count_), member_noun()));
+        return pods_ == nullptr || pods_->count_origin.empty() ? text : sformat("{} ({})", text, pods_->count_origin);
     }
 
     Fault empty_value() const {
@@ -155,6 +181,7 @@ private:
     }
 
     Fault too_few() const {
+        if (pods_ != nullptr) return too_few_pods();
         if (!head().size || head().least_size <= count_ || launch_->has_company ||
             launch_->reading.may_start_other_nodes)
             return std::nullopt;
@@ -187,16 +214,49 @@ private:
                          .fix = count_fix()};
     }
 
+    Fault too_few_pods() const {
+        // A program that is alone in its pod may start that pod's ranks itself.
+        const bool may_start_more = are_ranks_ && !launch_->python.joins_by_variables && launch_->node_size().gpus != 1;
+        const Greeting* waiting =
+            first(greetings_, [&](const Greeting& each) { return each.size && each.least_size > count_; });
+        if (waiting == nullptr || pods_->has_company || launch_->has_company || may_start_more) return std::nullopt;
+        return Objection{.kind = Objection::Kind::world,
+                         .harm = pods_->is_count_sure ? Objection::Harm::fatal : Objection::Harm::possible,
+                         .text = sformat("{} will wait for {} ({}), and {}.", name(),
+                                         counted(static_cast<std::uint64_t>(waiting->least_size), unit()),
+                                         waiting->size->origin.text, tasks_text()),
+                         .fix = count_fix()};
+    }
+
+    /// Each role has a line of its own.
+    Fault different_sizes() const {
+        const Greeting* other = first(greetings_, [&](const Greeting& each) {
+            return each.size && head().size && each.size->value != head().size->value;
+        });
+        if (pods_ == nullptr || other == nullptr || head().draws_numbers ||
+            (pods_->may_be_copies && other->address != head().address))
+            return std::nullopt;
+        return Objection{
+            .kind = Objection::Kind::world,
+            .text =
+                sformat("The pods disagree on the number of {}s: {} against {}. They will hang or fail as they meet.",
+                        unit(), head().size->origin.text, other->size->origin.text),
+            .fix = count_fix()};
+    }
+
     std::string count_fix() const {
+        if (pods_ != nullptr) return pods_->count_fix;
         return are_ranks_ ? "start a task for each rank, and take WORLD_SIZE from their count"
                           : "start one task on each node, and take the number of nodes from $SLURM_NNODES";
     }
 
     Fault too_many() const {
         if (!head().size || head().size->value >= count_) return std::nullopt;
-        const std::string counts =
+        if (pods_ != nullptr && !pods_->are_all_read) return std::nullopt;
+        std::string counts =
             sformat("{}, and {} is set up for {} ({})", tasks_text(), are_ranks_ ? "the program" : name(),
                     counted(static_cast<std::uint64_t>(head().size->value), unit()), head().size->origin.text);
+        if (pods_ != nullptr) counts.front() = upper(counts).front();
         const bool meets_others = !head().is_standalone && head().address && !is_loopback_name(*head().address) &&
                                   head().address == tail().address;
         if (head().size->value > 1 || (meets_others && !are_ranks_)) {
@@ -210,7 +270,7 @@ private:
                                       (head().draws_numbers || head().size->value > 1 || tail().number > 0);
             if (may_be_spare || !is_one_world) return may_be_spare ? std::nullopt : separate_worlds(counts);
             return Objection{.kind = Objection::Kind::world,
-                             .text = counts + ". The tasks beyond that will fail.",
+                             .text = sformat("{}. The {}s beyond that will fail.", counts, member_noun()),
                              .fix = count_fix()};
         }
         return separate_worlds(counts);
@@ -225,41 +285,51 @@ private:
         if (stage.launcher != Launcher::torchrun &&
             plan_shape({.launch = {stage}}, {}).local_ranks.value_or(Count{}).value < 2)
             return std::nullopt; // it may only run the program, which then joins by itself
+        if (pods_ != nullptr && pods_->may_be_copies) return std::nullopt;
         return Objection{.kind = Objection::Kind::world,
                          .harm =
                              launch_->python.joins_by_variables ? Objection::Harm::fatal : Objection::Harm::possible,
-                         .text = counts + ". The tasks will never form one job: each will do the same work alone.",
-                         .fix = head().is_standalone ? "in place of --standalone, give --nnodes $SLURM_NNODES, "
-                                                       "--rdzv-backend c10d and the first node as --rdzv-endpoint"
-                                                     : count_fix()};
+                         .text = sformat("{}. The {}s will never form one job: each will do the same work alone.",
+                                         counts, member_noun()),
+                         .fix = head().is_standalone ? standalone_fix() : count_fix()};
+    }
+
+    std::string standalone_fix() const {
+        if (pods_ != nullptr) return "leave out --standalone, and " + pods_->count_fix;
+        return "in place of --standalone, give --nnodes $SLURM_NNODES, --rdzv-backend c10d and the first node as "
+               "--rdzv-endpoint";
     }
 
     Fault no_meeting() const {
         if (count_ < 2 || head().is_standalone || (head().size ? head().size->value < 2 : !are_ranks_))
             return std::nullopt;
-        const auto fault = [](const std::string& text, const char* fix) {
+        const auto fault = [](const std::string& text, const std::string& fix) {
             return Objection{.kind = Objection::Kind::meeting, .text = text + " They will never meet.", .fix = fix};
         };
         const auto is_drawn = [&](std::string Greeting::*part) {
             return head().*part != tail().*part && has_stand_in(head().*part, StandIn::drawn);
         };
         if (is_drawn(&Greeting::port))
-            return fault("Each task draws a port of its own.", "draw it once, before the tasks start");
+            return fault(sformat("Each {} draws a port of its own.", member_noun()),
+                         pods_ != nullptr ? "give a fixed port" : "draw it once, before the tasks start");
         if (is_drawn(&Greeting::run_id))
-            return fault("Each task draws an --rdzv-id of its own.",
-                         "use $SLURM_JOB_ID, or draw it before the tasks start");
+            return fault(sformat("Each {} draws an --rdzv-id of its own.", member_noun()),
+                         pods_ != nullptr ? "give a fixed one"
+                                          : "use $SLURM_JOB_ID, or draw it before the tasks start");
         if (!tail().address) return std::nullopt;
-        const char* name_first_node = "give every task the first node's name, as from "
-                                      "$(scontrol show hostnames \"$SLURM_JOB_NODELIST\" | head -n 1)";
+        const std::string name_first_node = pods_ != nullptr
+                                                ? pods_->address_fix
+                                                : "give every task the first node's name, as from "
+                                                  "$(scontrol show hostnames \"$SLURM_JOB_NODELIST\" | head -n 1)";
         if (const std::string why = why_no_host(*tail().address); are_ranks_ && !why.empty())
-            return fault(sformat("The tasks' MASTER_ADDR {}.", why), name_first_node);
-        if (!spans_nodes()) return std::nullopt;
+            return fault(sformat("The {}s' MASTER_ADDR {}.", member_noun(), why), name_first_node);
+        if (!spans_nodes() || members_.size() < 2) return std::nullopt;
         if (is_loopback_name(*tail().address) && (is_loopback_name(head().address.value_or("")) || head().number == 0))
             return fault(
                 sformat(
                     "The meeting point is {}{} on each of the {} nodes, so each will look for the others on itself.",
                     *tail().address, is_default_address() ? ", since torchrun does not read MASTER_ADDR," : "",
-                    *tasks_->placement->nodes),
+                    nodes()),
                 is_default_address() ? "give torchrun --master-addr $MASTER_ADDR" : name_first_node);
         if (is_address_of(head().address, head().node) && is_address_of(tail().address, tail().node))
             return fault("Each node takes its own name for the meeting point.", name_first_node);
@@ -280,18 +350,22 @@ private:
     Fault wrong_numbers() const {
         if (!head().size || head().size->value < 2) return std::nullopt;
         const auto fault = [&](const std::string& text) {
-            return Objection{.kind = Objection::Kind::world,
-                             .text = text + " The job will wait for the missing one until it times out.",
-                             .fix =
-                                 "have each task take its number from $SLURM_PROCID, inside single quotes or a script"};
+            return Objection{
+                .kind = Objection::Kind::world,
+                .text = text + " The job will wait for the missing one until it times out.",
+                .fix = pods_ != nullptr
+                           ? pods_->number_fix
+                           : "have each task take its number from $SLURM_PROCID, inside single quotes or a script"};
         };
         for (std::size_t i = 1; i < greetings_.size(); ++i) {
             const std::optional<int>& number = greetings_[i].number;
-            if (are_ranks_ && number && (number == greetings_[i - 1].number || number == head().number))
-                return fault(sformat("Several of {}'s tasks get RANK={}.", starter(), *number));
+            const auto has_it = [&](const Greeting& other) { return other.number == number; };
+            if ((are_ranks_ || pods_ != nullptr) && number && count_of(greetings_, has_it) > 1)
+                return fault(sformat("Several of {}'s {}s get {}{}.", starter(), member_noun(),
+                                     are_ranks_ ? "RANK=" : "node rank ", *number));
             if (number >= head().size->value)
-                return fault(
-                    sformat("A task gets the number {}, which lies outside {}.", *number, head().size->origin.text));
+                return fault(sformat("A {} gets the number {}, which lies outside {}.", member_noun(), *number,
+                                     head().size->origin.text));
         }
         return std::nullopt;
     }
@@ -312,7 +386,8 @@ private:
     }
 
     const Launch* launch_;
-    const LaunchStage* tasks_;
+    const LaunchStage* tasks_ = nullptr;
+    const PodGroup* pods_ = nullptr;
     std::vector<Participant> members_;
     int count_;
     bool are_ranks_; ///< otherwise each is a launcher
@@ -320,6 +395,13 @@ private:
 };
 
 } // namespace
+
+std::optional<Objection> fault_among_pods(const Launch& launch, const PodGroup& pods) {
+    Fault fault = Gathering(launch, pods).first_fault();
+    if (fault) fault->place = launch.where();
+    if (fault && launch.doubts.shape) fault->harm = Objection::Harm::possible;
+    return fault;
+}
 
 void judge_agreement(Launch& launch) {
     if (launch.has_company && launch.members.empty() && is_batch_script(launch))

@@ -74,7 +74,7 @@ Reading whole_reading(const Launch& launch) {
 
 } // namespace
 
-LaunchLine read_launch_line(const Strings& command, const Environment& environment, const Surroundings& surroundings) {
+Launch start_launch(const Strings& command, const Environment& environment, const Surroundings& surroundings) {
     Launch launch;
     launch.surroundings = &surroundings;
     launch.folder = surroundings.folder;
@@ -83,8 +83,10 @@ LaunchLine read_launch_line(const Strings& command, const Environment& environme
     for (const auto& [name, value] : environment) launch.variables.put(name, {.items = {value}});
     launch.reading.has_command = !command.empty();
     if (launch.variable("SLURM_JOB_ID") != nullptr) launch.job_gpus.devices = launch.text_of("CUDA_VISIBLE_DEVICES");
-    follow(launch);
-    judge_agreement(launch);
+    return launch;
+}
+
+LaunchLine finish_launch(Launch launch) {
     for (LaunchStage& stage : launch.stages)
         for (auto& [name, value] : stage.options)
             if (!is_known(value)) value = computed_value;
@@ -100,10 +102,17 @@ LaunchLine read_launch_line(const Strings& command, const Environment& environme
                     .limits = launch.limits,
                     .batch = launch.batch,
                     .asks_for_size = launch.tally->asks_for_size};
-    if (launch.folder != surroundings.folder && is_known(launch.folder)) line.folder = launch.folder;
+    if (launch.folder != launch.surroundings->folder && is_known(launch.folder)) line.folder = launch.folder;
     for (const std::string& name : launch.variables.names())
         record_variable(name, launch.variables.get(name), line.job);
     return line;
+}
+
+LaunchLine read_launch_line(const Strings& command, const Environment& environment, const Surroundings& surroundings) {
+    Launch launch = start_launch(command, environment, surroundings);
+    follow(launch);
+    judge_agreement(launch);
+    return finish_launch(std::move(launch));
 }
 
 } // namespace preflight

@@ -18,4 +18,8 @@ struct LaunchLine {
 /// Nothing is run.
 LaunchLine read_launch_line(const Strings& command, const Environment& environment, const Surroundings& surroundings);
 
+/// Its first and last steps, for whoever follows a command in a way of its own.
+Launch start_launch(const Strings& command, const Environment& environment, const Surroundings& surroundings);
+LaunchLine finish_launch(Launch launch);
+
 } // namespace preflight

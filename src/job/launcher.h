@@ -41,6 +41,10 @@ struct LauncherOptions {
 LauncherOptions read_launcher_options(Launch& launch, const Grammar& grammar);
 /// A program's own options, wherever they stand among its arguments. Each takes the next word unless that is an option.
 LauncherOptions options_among(const Strings& arguments, const Grammar& grammar = {});
+/// Objects to a value that still names a variable, as where a container starts its command with no shell.
+void refuse_unexpanded(Launch& launch, const std::string& name, const std::string& value);
+/// Objects if Kubernetes has put a Service's URL into the variable, where `reader` wants a port.
+void refuse_service_link(Launch& launch, const std::string& variable, std::string_view reader);
 std::optional<int> as_count(const std::string& text);
 
 /// A Python program that the ranks run.

@@ -1,5 +1,6 @@
 #include "job/launcher.h"
 #include "job/secrets.h"
+#include "nccl/variables.h"
 #include "shell/stand_in.h"
 
 namespace preflight {
@@ -93,6 +94,35 @@ LaunchStage LauncherOptions::stage(Launcher launcher, const Grammar& grammar) co
     return made;
 }
 
+void refuse_unexpanded(Launch& launch, const std::string& name, const std::string& value) {
+    const Strings parts = words(value, "$(){}:\"'");
+    if (!launch.inside || launch.reading.lost || !starts_with_any(value, {"$", "\"$"}) || parts.empty() ||
+        !is_variable_name(parts.front()))
+        return;
+    const std::string& variable = parts.front();
+    const bool is_kubelets = value.starts_with("$(");
+    launch.object(
+        {.text = sformat("{} gets the text {}, since nothing expands it, so the launcher will stop.", name,
+                         is_kubelets ? sformat("$({})", variable) : "$" + variable),
+         .fix = is_kubelets
+                    ? sformat("define {} in env, above any entry that uses it. A variable that a controller adds "
+                              "comes last, so use that in the command itself",
+                              variable)
+                    : sformat("run the command under `sh -c`, or in a pod write $({})", variable)});
+    launch.lose("the launcher's line is malformed");
+}
+
+void refuse_service_link(Launch& launch, const std::string& variable, std::string_view reader) {
+    const ShellVariable link = launch.variables.get(variable);
+    if (link.items.empty() || !link.items.front().starts_with("tcp://")) return;
+    launch.object({.harm = link.doubtful ? Objection::Harm::possible : Objection::Harm::fatal,
+                   .place = link.place,
+                   .text = sformat("A Service called {} makes {} a tcp:// address in each pod of its namespace. {} "
+                                   "wants a number there, and will stop.",
+                                   lower(variable.substr(0, variable.rfind('_'))), variable, reader),
+                   .fix = "give the pod enableServiceLinks: false, or call the Service something else"});
+}
+
 std::optional<int> as_count(const std::string& text) {
     constexpr int largest = 1'000'000;
     const auto number = parse_integer(trim(text));
@@ -119,6 +149,7 @@ LauncherOptions read_launcher_options(Launch& launch, const Grammar& grammar) {
         if (is_listed(grammar.kept, option.name) && !is_laid_out(option.value) && !is_each_tasks_own)
             launch.pass_over("the value of --" + option.name);
         if (is_listed(grammar.kept, option.name)) refuse_missing_value(launch, option);
+        if (is_listed(grammar.kept, option.name)) refuse_unexpanded(launch, "--" + option.name, option.value);
         options.given.push_back(option);
     }
     return options;

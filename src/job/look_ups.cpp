@@ -21,7 +21,8 @@ Answer ask_hostname(const Process& shell, const Strings& arguments) {
     const bool is_address =
         is_one_of(arguments.front(), {"-i", "--ip-address", "-I", "--all-ip-addresses", "-f", "--fqdn", "--long"});
     // -i and -I may print several, so outside a job's tasks, where nothing is compared, they stay unknown.
-    return is_address && shell.variable("SLURM_JOB_ID") != nullptr ? Answer(address_of(host) + "\n") : std::nullopt;
+    return is_address && (shell.task || shell.variable("SLURM_JOB_ID") != nullptr) ? Answer(address_of(host) + "\n")
+                                                                                   : std::nullopt;
 }
 
 Answer ask_scontrol(const Process& shell, const Strings& arguments) {

@@ -33,7 +33,7 @@ public:
             first(end.not_reached, [](const WrittenCommand& command) { return is_launch_at(command.words, 0); });
         if (missed != nullptr && (!best_ || best_->weight <= Weight::tool)) {
             Process there = end.shell;
-            there.place = sformat("{}:{}", outer_.absolute(script.path), missed->line);
+            there.place = outer_.surroundings->place_of(outer_.absolute(script.path), missed->line);
             offer_unknown(there, Weight::tool, "no way to this launch was found, with these arguments and variables");
         }
         Launch chosen = best_ ? std::move(*best_) : started_by(end.shell);
@@ -85,8 +85,8 @@ public:
                         shell.where()),
                 "type a plain space there");
         }
-        if (started.weight > Weight::tool && invocation.broken_line != 0)
-            object_to_broken_line(shell, invocation, started);
+        if (started.weight > Weight::tool && !invocation.broken_line.empty())
+            object_to_broken_line(invocation.broken_line, started);
         if (started.weight >= Weight::python && !started.reading.lost) object_to_unexported(shell, started);
         const bool may_be_function =
             started.weight == Weight::tool && shell.doubts.limits && shell.find_executable(name).empty();
@@ -198,9 +198,7 @@ private:
         }
     }
 
-    void object_to_broken_line(const Process& shell, const Invocation& invocation, Launch& started) {
-        const std::string place =
-            sformat("{}:{}", shell.place.substr(0, shell.place.rfind(':')), invocation.broken_line);
+    void object_to_broken_line(const std::string& place, Launch& started) {
         Objection objection = {
             .kind = Objection::Kind::file,
             .harm = started.python.is_blank ? Objection::Harm::fatal : Objection::Harm::possible,
@@ -299,7 +297,11 @@ void follow_script(Launch& launch, const std::string& path, const std::optional<
 }
 
 void follow_shell_line(Launch& launch, const std::string& text, const ShellStart& start) {
-    follow_text(launch, {.text = text, .name = launch.done() ? launch.program : launch.take()}, start);
+    follow_text(launch,
+                {.text = text,
+                 .path = launch.surroundings->path_of_text(text),
+                 .name = launch.done() ? launch.program : launch.take()},
+                start);
 }
 
 } // namespace preflight

@@ -49,6 +49,7 @@ inline LauncherOptions server_options(Launch& launch, const Grammar& grammar) {
     LauncherOptions options = options_among(arguments, grammar);
     if (!launch.guessed_words.empty()) launch.doubts.shape = true;
     if (has_computed_option(arguments)) launch.lose("words of the launch line are computed");
+    for (const std::string& name : words(grammar.valued)) refuse_unexpanded(launch, "--" + name, options.text(name));
     if (!options.has("config")) return options;
     Strings from_file;
     for (const auto& [key, value] :

@@ -85,11 +85,19 @@ Hosts read_host_file(Launch& launch, const std::string& path) {
     return hosts;
 }
 
+std::string hydra_host_file(const Launch& launch) {
+    return launch.text_of("I_MPI_HYDRA_HOST_FILE", launch.text_of("HYDRA_HOST_FILE"));
+}
+
+std::string default_host_file(const Launch& launch) {
+    return launch.text_of("OMPI_MCA_orte_default_hostfile", launch.inside ? hydra_host_file(launch) : "");
+}
+
 /// None if the hosts cannot be known.
 Hosts hosts_of(Launch& launch, const LauncherOptions& options) {
     Hosts hosts;
     const std::string list = join(options.every("host"), ",");
-    const std::string file = options.text("hostfile", launch.text_of("OMPI_MCA_orte_default_hostfile"));
+    const std::string file = options.text("hostfile", default_host_file(launch));
     if (!is_known(list + file) || (!file.empty() && launch.is_written_by_script(file))) {
         launch.pass_over("mpirun's hosts");
         return {};
@@ -175,7 +183,7 @@ void forward_variables(Launch& launch, const LauncherOptions& options) {
 
 bool is_hydra(const Launch& launch) {
     const std::string path = launch.find_executable(launch.program);
-    return has_text(launch.program, "hydra") ||
+    return has_text(launch.program, "hydra") || (launch.inside && !hydra_host_file(launch).empty()) ||
            (!path.empty() && launch.has_file(parent_path(launch.surroundings->resolved(path)) + "/hydra_pmi_proxy")) ||
            any(launch.words, [](const std::string& word) {
                return is_one_of(word, {"-ppn", "--ppn", "-genv", "-genvall", "-perhost"});

@@ -41,6 +41,9 @@ void read(Launch& launch) {
                            .fix = launch.fix_for_empty_value()});
             launch.lose("torchrun's line is malformed");
         }
+        if (!options.has(name)) refuse_unexpanded(launch, variable_for(name), launch.text_of(variable_for(name)));
+        if (name == "master-port" && options.text(name, launch.text_of(variable_for(name))).starts_with("tcp://"))
+            refuse_service_link(launch, "MASTER_PORT", "torchrun");
         if (!options.has(name) && !is_known(launch.text_of(variable_for(name)))) stage.options[name] = computed_value;
     }
     const std::string conf = options.text("rdzv-conf", launch.text_of("PET_RDZV_CONF"));

@@ -65,6 +65,7 @@ void read_server(Launch& launch) {
     }
     if (options.has("device-ids") && launch.variable("CUDA_VISIBLE_DEVICES") == nullptr)
         launch.set("CUDA_VISIBLE_DEVICES", options.text("device-ids"));
+    refuse_service_link(launch, "VLLM_PORT", "vLLM");
     set_own_variables(launch);
     if (ranks != 1) require_second_nccl(launch, "VLLM_NCCL_SO_PATH");
 }

@@ -44,7 +44,7 @@ void Shell::run(const Syntax& node) {
     default: break;
     }
     spend();
-    if (!whole_path_.empty()) process().place = sformat("{}:{}", whole_path_, node.line);
+    if (!whole_path_.empty()) process().place = place_of(node.line);
     if (node.kind == Kind::command) return run_command(node);
     redirected(node, false, [&] { run_compound(node.parts.front()); });
 }

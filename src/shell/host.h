@@ -15,7 +15,7 @@ struct Invocation {
     bool is_substituted = false;      ///< it stands in $( )
     bool is_in_background = false;
     std::optional<Remark> unmodelled; ///< an earlier construct, after which nothing is certain
-    int broken_line = 0;              ///< on which a blank follows the backslash that should have continued it
+    std::string broken_line; ///< the place at which a blank follows the backslash that should have continued it
 };
 
 /// A part of the script that was not read.

@@ -184,7 +184,7 @@ void Shell::run_text(const std::string& text, const std::string& path) {
     if (kept.parsed.commands.parts.empty()) state.status = true;
     run_lines(kept.parsed.commands);
     if (const int line = kept.parsed.error_line; line != 0 && state.flow == Flow::onward) {
-        if (!path.empty()) process().place = sformat("{}:{}", whole_path_, line);
+        if (!path.empty()) process().place = place_of(line);
         const std::string place = process().where();
         Objection objection = objection_to_file(
             place, sformat("The shell syntax at {} cannot be parsed. If it is wrong, the script stops there.", place),
@@ -196,6 +196,10 @@ void Shell::run_text(const std::string& text, const std::string& path) {
     }
     file = outer_file;
     whole_path_ = outer_path;
+}
+
+std::string Shell::place_of(int line) {
+    return whole_path_.empty() || line == 0 ? "" : process().surroundings->place_of(whole_path_, line);
 }
 
 void Shell::run_lines(const Syntax& list) {
@@ -374,7 +378,7 @@ void Shell::start_program(const Call& call) {
                           .is_substituted = substitutions > 0,
                           .is_in_background = backgrounds_ > 0,
                           .unmodelled = state.unmodelled,
-                          .broken_line = whole_path_.empty() ? 0 : broken_line_of(*call.syntax)};
+                          .broken_line = place_of(broken_line_of(*call.syntax))};
     append(invocation.words, call.arguments);
     const std::string output = host.start(process(), invocation);
     process().files.may_be_any = true;

@@ -104,6 +104,8 @@ private:
     void run_compound(const Syntax& node);
     void run_chain(const Syntax& chain, std::size_t from);
     void run_pipeline(const Syntax& pipeline);
+    /// Empty where lines are not counted.
+    std::string place_of(int line);
     void run_if(const Syntax& clause, std::size_t from);
     void run_case(const Syntax& clause, const std::string& word, std::size_t from);
     void run_case_item(const Syntax& clause, const std::string& word, std::size_t index);

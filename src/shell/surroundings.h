@@ -40,6 +40,10 @@ public:
     /// With every link followed; empty if the path leads nowhere.
     virtual std::string resolved(const std::string& path) const = 0;
     virtual std::optional<int> cores() const = 0;
+    /// Where the user wrote that line of a script, which may be inside another file.
+    virtual std::string place_of(const std::string& path, int line) const { return sformat("{}:{}", path, line); }
+    /// A path for `place_of`, if the lines of this argument of `sh -c` can be told apart.
+    virtual std::string path_of_text(const std::string&) const { return ""; }
 
     std::string folder; ///< the working one
     std::string host;

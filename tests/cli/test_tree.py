@@ -18,6 +18,7 @@ PURE_FOLDERS = [
     "src/shell",
     "src/job",
     "src/launchers",
+    "src/workloads",
     "src/plan",
     "src/engine",
     "src/site",

@@ -22,6 +22,8 @@
 #include "triage/render.h"
 #include "triage/triage.h"
 #include "unit/stand_in_files.h"
+#include "workloads/launches.h"
+#include "workloads/manifests.h"
 
 namespace preflight::fuzz {
 
@@ -121,6 +123,14 @@ void job_files(const std::string& input) {
                                         {"/job/two", "a slots=8\nb slots=8"}});
 }
 
+void manifest(const std::string& input) {
+    for (const Workload& workload : read_manifests({{"/job/t.yaml", input}}).jobs)
+        unless_refused([&] {
+            for (const LaunchLine& role : launches_of(workload, {.gpus = 4, .all_gpus = 4}))
+                plan_shape(role.job, role.job.command_variables);
+        });
+}
+
 void snapshot(const std::string& input) {
     unless_refused([&] {
         const Facts facts = read_snapshot(input, "input");
@@ -214,6 +224,7 @@ const std::map<std::string, void (*)(const std::string&)>& preflight::fuzz_targe
         {"script", fuzz::script},
         {"batch-job", fuzz::batch_job},
         {"job-files", fuzz::job_files},
+        {"manifest", fuzz::manifest},
         {"snapshot", fuzz::snapshot},
         {"rules", fuzz::rules},
         {"site-file", fuzz::site_settings},

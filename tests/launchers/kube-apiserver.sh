@@ -40,7 +40,7 @@ await() { for _ in $(seq 200); do "$@" >/dev/null 2>&1 && return; sleep 0.3; don
 await kubectl get --raw /readyz
 kube-controller-manager --kubeconfig="$KUBECONFIG" --secure-port=0 --leader-elect=false \
   --root-ca-file="$T/certs/apiserver.crt" \
-  --controllers=serviceaccount,job,endpointslice,nodelifecycle,root-ca-cert-publisher >"$T/controllers.log" 2>&1 &
+  --controllers=serviceaccount,job,statefulset,deployment,replicaset,endpointslice,nodelifecycle,root-ca-cert-publisher >"$T/controllers.log" 2>&1 &
 kube-scheduler --kubeconfig="$KUBECONFIG" --secure-port=0 --leader-elect=false >"$T/scheduler.log" 2>&1 &
 await kubectl get serviceaccount default
 

@@ -1,4 +1,6 @@
 #include "unit/checks/scene.h"
+#include "workloads/launches.h"
+#include "workloads/manifests.h"
 
 namespace preflight {
 
@@ -26,6 +28,19 @@ const Examples job_examples = {
     {"job.lines-not-run", Severity::info,
      [](Scene& s, bool fault) {
          s.launch("bash t.sh", {{"/job/t.sh", sformat("module {}\ntorchrun t.py", fault ? "load nccl" : "list")}});
+     }},
+    {"job.roles-differ", Severity::fail,
+     [](Scene& s, bool fault) {
+         const std::string text = sformat(R"(
+             apiVersion: batch/v1
+             kind: Job
+             spec:
+               completionMode: Indexed
+               parallelism: 2
+               template: {{spec: {{containers: [{{command: [sh, -c, "NCCL_NVLS_ENABLE={} torchrun --nnodes 2
+                 --rdzv-backend c10d --rdzv-endpoint meet.example.com t.py"]}}]}}}})",
+                                          fault ? "$JOB_COMPLETION_INDEX" : "0");
+         s.facts.job = launches_of(read_manifests({{"/job/t.yaml", text}}).jobs.at(0), {}).at(0).job;
      }},
     {"job.bad-file", Severity::fail,
      [](Scene& s, bool fault) {
