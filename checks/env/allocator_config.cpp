@@ -86,6 +86,7 @@ std::string respelt(const std::string& entry) {
 
 /// As in "2.9.1+cu128", and not "2.9.0a0+50eac811a6.nv25.09".
 bool is_official_torch(const Input& in) {
+    if (has_unseen_torch(in)) return false;
     const Strings parts = split(in.facts.software->program.torch->version, "+");
     return parts.front().find_first_not_of("0123456789.") == std::string::npos &&
            (parts.size() == 1 || parts.back().starts_with("cu"));

@@ -1,4 +1,5 @@
 #include "engine/check.h"
+#include "env/names.h"
 #include "plan/algorithms.h"
 
 namespace preflight::env_invalid_algorithm {
@@ -8,6 +9,8 @@ Outcome run(const Input& in) {
     const bool may_know_more = in.plan.release.value_or(newest_source) > newest_examined;
     std::string harm = behaviour.strict_algorithms ? "It will fail to start" : "It will skip that word";
     if (may_know_more) harm = "Unless this newer release has learnt that word, it will fail to start";
+    if (is_libnccl_unseen(in)) harm = "If the job has 2.24.3 or later, it will fail to start";
+    const bool is_fatal = behaviour.strict_algorithms && !may_know_more && !is_libnccl_unseen(in);
     std::vector<Finding> findings;
     for (const auto& [name, choices] :
          {std::pair{"NCCL_ALGO", behaviour.algorithms}, std::pair{"NCCL_PROTO", behaviour.protocols}}) {
@@ -16,7 +19,7 @@ Outcome run(const Input& in) {
         const Strings unknown = read_choice_list(setting->value, choices, behaviour).unknown_words;
         if (unknown.empty()) continue;
         findings.push_back(
-            {.severity = behaviour.strict_algorithms && !may_know_more ? Severity::fail : Severity::warn,
+            {.severity = is_fatal ? Severity::fail : Severity::warn,
              .owner = Owner::job,
              .subjects = {Subject::variable(setting->name)},
              .message = sformat("{} has '{}', which NCCL {}does not know. {}.", setting->describe(),

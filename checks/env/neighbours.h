@@ -1,17 +1,29 @@
 // Where the variables of PyTorch and libfabric matter.
 #pragma once
 
+#include "job/launcher_traits.h"
 #include "plan/extensions.h"
 #include "preconditions.h"
 
 namespace preflight {
 
-inline Precondition torch_found() {
-    return unless([](const Input& in) { return !in.facts.software->program.torch; }, "the program has no PyTorch",
-                  need::libraries);
+/// The job brings its own Python, and its launcher is PyTorch's or is built on it.
+inline bool has_unseen_torch(const Input& in) {
+    const Reading& reading = reading_of(in.facts.job);
+    if (!reading.doubts.python || (in.facts.software.known() && in.facts.software->program.torch)) return false;
+    return !reading.one_gpu_for_each_task && // as JAX takes them
+           (!reading.framework.empty() ||
+            any(in.facts.job.launch, [](const LaunchStage& stage) { return !traits_of(stage).starts_tasks; }));
 }
 
+inline Precondition torch_found() {
+    return unless([](const Input& in) { return !has_unseen_torch(in) && !in.facts.software->program.torch; },
+                  "the program has no PyTorch", need::libraries);
+}
+
+/// An unseen one is taken for a recent release, since they all refuse the same values.
 inline Version torch_version(const Input& in) {
+    if (has_unseen_torch(in)) return Version{2, 9};
     const std::optional<Torch>& torch = in.facts.software->program.torch;
     const std::optional<Version> version = torch ? Version::parse_prefix(torch->version) : std::nullopt;
     if (!version) throw Unknown{"PyTorch's release is not known"};

@@ -9,6 +9,7 @@ Outcome run(const Input& in) {
         if (!upper(setting.name).starts_with("NCCL_") || !name_meant(setting.name, names_read_by_nccl(in)).empty())
             continue;
         const Variable variable = variable_named(setting.name);
+        if (variable.reader != Reader::nobody && is_libnccl_unseen(in)) continue;
         findings.push_back(
             {.severity = Severity::info,
              .owner = Owner::job,

@@ -7,15 +7,21 @@ Outcome run(const Input& in) {
     const SlotDemand demand = slot_demand(in);
     const std::uint64_t slots = slots_of_switch(in);
     if (demand.slots.least <= slots) return passed();
+    Finding finding{.severity = Severity::warn,
+                    .owner = Owner::job,
+                    .subjects = {Subject::of(Aspect::multicast)},
+                    .message = sformat("{} communicators need at least {} multicast slots and the NVSwitches have {}. ",
+                                       demand.communicators, demand.slots.least, slots),
+                    .fix = how_to_take_fewer_slots,
+                    .cures = {nvls_off()}};
+    if (in.facts.foresight && !in.plan.release.known()) {
+        finding.message += "If the job's NCCL is one of the releases that cannot do without a slot, it will abort.";
+        return finding;
+    }
     const KnownIssue& issue = failed_bind_issue(in);
-    return Finding{.severity = issue.severity,
-                   .owner = Owner::job,
-                   .subjects = {Subject::of(Aspect::multicast)},
-                   .message = sformat(
-                       "{} communicators need at least {} multicast slots and the NVSwitches have {}. With NCCL {} {}",
-                       demand.communicators, demand.slots.least, slots, in.plan.release->text(), issue.effect),
-                   .fix = how_to_take_fewer_slots,
-                   .cures = {nvls_off()}};
+    finding.severity = issue.severity;
+    finding.message += sformat("With NCCL {} {}", in.plan.release->text(), issue.effect);
+    return finding;
 }
 
 const Registration registration({

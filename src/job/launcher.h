@@ -21,6 +21,7 @@ struct Grammar {
 struct LauncherOption {
     std::string name;
     std::string value; ///< "1" for a switch
+    std::string place; ///< if it has a line of its own
 };
 
 struct LauncherOptions {
@@ -30,6 +31,8 @@ struct LauncherOptions {
     const std::string* find(std::string_view name) const;
     bool has(std::string_view name) const { return find(name) != nullptr; }
     std::string text(std::string_view name, const std::string& fallback = "") const;
+    /// Of the last that has one of these names. Empty if it has no line of its own.
+    std::string place_of(std::string_view names) const;
     Strings every(std::string_view name) const;
     /// `fallback` if it is not given, and nothing if it is no count.
     std::optional<int> count(std::string_view name, std::optional<int> fallback = std::nullopt) const;

@@ -77,6 +77,13 @@ std::string LauncherOptions::text(std::string_view name, const std::string& fall
     return value != nullptr ? *value : fallback;
 }
 
+std::string LauncherOptions::place_of(std::string_view names) const {
+    std::string place;
+    for (const LauncherOption& option : given)
+        if (contains(words(names), option.name)) place = option.place;
+    return place;
+}
+
 Strings LauncherOptions::every(std::string_view name) const {
     return mapped(filtered(given, [&](const LauncherOption& option) { return option.name == name; }),
                   &LauncherOption::value);

@@ -23,7 +23,7 @@ constexpr std::string_view slurm_valued =
     "threads-per-core time time-min tmp tres-bind tres-per-task wckey wrap";
 constexpr std::string_view slurm_aliases =
     "N=nodes n=ntasks c=cpus-per-task G=gpus D=chdir J=job-name w=nodelist x=exclude F=nodefile m=distribution "
-    "r=relative a=array tasks-per-node=ntasks-per-node";
+    "p=partition r=relative a=array tasks-per-node=ntasks-per-node";
 
 /// Of --gres. Zero if it names no GPU.
 std::optional<int> gpus_in_gres(const std::string& list) {

@@ -20,6 +20,8 @@ constexpr std::string_view perhaps_set_for_job =
     "SLURM_SCRIPT_CONTEXT SLURM_SHARDS_ON_NODE SLURM_THREADS_PER_CORE SLURM_TMPDIR SLURM_TOPOLOGY_ADDR "
     "SLURM_TOPOLOGY_ADDR_PATTERN SLURM_TRES_PER_TASK SLURM_WORKING_CLUSTER SLURM_JOB_GPUS SLURM_TASKS_PER_NODE";
 
+constexpr std::string_view gpu_options = "gres gpus gpus-per-node gpus-per-task";
+
 /// What is not known is empty.
 struct Grant {
     std::optional<int> nodes;
@@ -61,40 +63,38 @@ Grant grant_for(const SlurmRequest& request, const LauncherOptions& options, con
 void object_to_request(Launch& launch, const SlurmRequest& request, const Grant& grant,
                        const LauncherOptions& options) {
     const NodeSize node = launch.node_size();
-    const auto object = [&](Objection::Harm harm, const std::string& text, const std::string& fix) {
-        launch.object({.kind = Objection::Kind::slurm, .harm = harm, .text = text, .fix = fix});
+    const auto object = [&](std::string_view names, Objection::Harm harm, const std::string& text, const std::string& fix) {
+        launch.object({.kind = Objection::Kind::slurm, .harm = harm, .place = options.place_of(names), .text = text, .fix = fix});
     };
     const std::int64_t cpus = std::int64_t{request.cpus_per_task.value_or(1)} * grant.tasks_on_node.value_or(0);
     if (node.all_gpus && grant.gpus_on_node > node.all_gpus)
-        return object(Objection::Harm::fatal,
+        return object(gpu_options, Objection::Harm::fatal,
                       sformat("The job asks for {} GPUs on a node, and this kind has {}, so Slurm will refuse it.",
                               *grant.gpus_on_node, *node.all_gpus),
                       sformat("ask for at most {} on each node, or for more nodes", *node.all_gpus));
     if (node.all_cpus && cpus > *node.all_cpus && !options.has("overcommit") && !options.has("O"))
-        return object(Objection::Harm::fatal,
+        return object("cpus-per-task", Objection::Harm::fatal,
                       sformat("The job asks for {} CPUs on a node, and this kind has {}, so it will never start there.",
                               cpus, *node.all_cpus),
                       "lower --cpus-per-task, or the tasks on each node");
     if (request.nodes && request.tasks_per_node && request.tasks > *request.nodes * *request.tasks_per_node)
-        return object(
-            Objection::Harm::fatal,
+        return object("ntasks", Objection::Harm::fatal,
             sformat("--ntasks={} do not fit --nodes={} with --ntasks-per-node={}, so Slurm will refuse the job.",
                     *request.tasks, *request.nodes, *request.tasks_per_node),
             "leave out --ntasks");
     if (request.gpus && request.gpus < grant.nodes)
-        return object(
-            Objection::Harm::fatal,
+        return object("gpus", Objection::Harm::fatal,
             sformat("--gpus={} counts the whole job's GPUs, and is less than its {} nodes, so Slurm will refuse it.",
                     *request.gpus, *grant.nodes),
             "ask for --gpus-per-node");
     if (!request.asks_for_gpus() && !options.has("exclusive"))
-        return object(Objection::Harm::possible,
+        return object("nodes ntasks ntasks-per-node", Objection::Harm::possible,
                       "The job asks for no GPU. Unless the site grants them unasked, it will find none.",
                       "add #SBATCH --gpus-per-node");
     if (!(grant.nodes > 1)) return;
     if (request.gpus && !request.gpus_per_node && !request.gpus_per_task && request.gpus != grant.nodes &&
         node.all_gpus && *request.gpus < *node.all_gpus * *grant.nodes)
-        object(Objection::Harm::possible,
+        object("gpus", Objection::Harm::possible,
                sformat("--gpus={} counts the whole job's GPUs, and Slurm may spread them unevenly over its {} nodes.",
                        *request.gpus, *grant.nodes),
                "ask for --gpus-per-node");
@@ -102,7 +102,7 @@ void object_to_request(Launch& launch, const SlurmRequest& request, const Grant&
         request.cpus_per_task && (!node.all_cpus || cpus + *request.cpus_per_task > *node.all_cpus);
     if (request.tasks > grant.nodes && !request.tasks_per_node && !request.gpus_per_task && !fills_nodes &&
         !request.are_tasks_unknown && !options.has("exclusive") && !options.has("distribution"))
-        object(Objection::Harm::possible,
+        object("ntasks", Objection::Harm::possible,
                sformat("Slurm may spread --ntasks={} unevenly over the {} nodes, whatever GPUs they have.",
                        *request.tasks, *grant.nodes),
                "ask for --ntasks-per-node");
@@ -150,7 +150,7 @@ void set_gpus(Launch& launch, const SlurmRequest& request, const Grant& grant, c
     launch.has_all_gpus = gpus && gpus == of_node;
     set_counts(launch, "SLURM_GPUS_ON_NODE", gpus);
     launch.leave_to_launcher("CUDA_VISIBLE_DEVICES");
-    if (gpus) launch.set("CUDA_VISIBLE_DEVICES", gpu_list(0, *gpus));
+    if (gpus) launch.set("CUDA_VISIBLE_DEVICES", gpu_list(0, *gpus), options.place_of(gpu_options));
 }
 
 } // namespace

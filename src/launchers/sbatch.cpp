@@ -79,7 +79,7 @@ LauncherOptions read_directives(Launch& launch, const std::string& text, const s
                 [](const LauncherOption& option) { return shapes_job(option) && has_text(option.value, "$"); }))
             refuse(launch, place, "has a variable in a count, and nothing expands it",
                    "give the count on sbatch's own line");
-        append(options.given, given.given);
+        for (const LauncherOption& option : given.given) options.given.push_back({option.name, option.value, place});
     }
     return options;
 }

@@ -19,6 +19,18 @@ Nvml with_plain_gpus(std::int64_t count, const std::string& model) {
     return nvml;
 }
 
+/// A board with multicast slots is Hopper's or later, and nothing that is judged here tells those apart.
+void add_nvlinks(Facts& facts, const Profile& machine) {
+    if (!machine.nvlinks) return;
+    const bool has_multicast = machine.multicast_slots > 0 && machine.nvlinks > 0;
+    std::vector<NvLink> links;
+    for (int number = 0; number < std::min(*machine.nvlinks, most_gpus_on_node); ++number)
+        links.push_back({.number = number, .up = true, .to_switch = machine.nvswitches > 0 || has_multicast});
+    for (Gpu& gpu : facts.nvml->gpus) gpu.nvlinks = links;
+    if (!has_multicast) return;
+    for (Gpu& gpu : facts.nvml->gpus) gpu.compute_capability = Version{9, 0};
+}
+
 } // namespace
 
 ExpectedNode node_like_snapshot(Facts snapshot, Profile profile, NodeSize size) {
@@ -27,6 +39,7 @@ ExpectedNode node_like_snapshot(Facts snapshot, Profile profile, NodeSize size) 
     snapshot.job = {};
     snapshot.trials.reset();
     snapshot.logs = later;
+    snapshot.lookups = Unknown{"each node has its own name"};
     std::erase_if(snapshot.environment, [](const auto& variable) {
         return variable_named(variable.first).reader == Reader::launcher || variable.first == "CUDA_VISIBLE_DEVICES" ||
                variable.first.starts_with("SLURM");
@@ -55,6 +68,7 @@ ExpectedNode node_like_profile(Profile profile) {
     node.facts.foresight->node = Foresight::Node::profile;
     if (machine.gpu_count.value_or(0) == 0) return node;
     node.facts.nvml = with_plain_gpus(*machine.gpu_count, machine.gpu_model);
+    add_nvlinks(node.facts, machine);
     node.size.gpus = node.size.all_gpus = static_cast<int>(node.facts.nvml->gpus.size());
     return node;
 }

@@ -65,6 +65,17 @@ bool uses_cumem_host(const Facts& facts, const Plan& plan) {
            driver_api(facts) >= Version{12, 2};
 }
 
+void assume_sound_multicast(Plan& plan) {
+    plan.local.cumem = is_chosen(plan, "NCCL_CUMEM_ENABLE", [&] { return plan.behaviour.cumem_by_default; });
+    plan.nvls = plan_nvls_for_any_node(plan);
+}
+
+/// A profile's GPUs have no driver to ask.
+bool has_multicast_by_profile(const Facts& facts, const Plan& plan) {
+    return facts.foresight && facts.foresight->node == Foresight::Node::profile && plan.gpus.known() &&
+           any(plan.gpus->used, [](const JobGpu& gpu) { return gpu.compute_capability.known(); });
+}
+
 } // namespace
 
 const NcclLibrary* Plan::nccl() const { return (*libraries)->nccl ? &*(*libraries)->nccl : nullptr; }
@@ -175,14 +186,13 @@ Plan make_plan(const Facts& facts) {
         require_conf_files(plan);
         return plan_nvls(plan);
     });
+    if (has_multicast_by_profile(facts, plan)) assume_sound_multicast(plan);
     return plan;
 }
 
 Plan make_plan_for_any_node(const Facts& facts, bool has_multicast) {
     Plan plan = make_plan(facts);
-    if (!has_multicast) return plan;
-    plan.local.cumem = is_chosen(plan, "NCCL_CUMEM_ENABLE", [&] { return plan.behaviour.cumem_by_default; });
-    plan.nvls = plan_nvls_for_any_node(plan);
+    if (has_multicast) assume_sound_multicast(plan);
     return plan;
 }
 
