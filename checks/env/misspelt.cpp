@@ -38,7 +38,8 @@ Outcome run(const Input& in) {
 const Registration registration({
     .id = "env.misspelt",
     .summary = "A variable's name is a slip for one that NCCL or CUDA reads",
-    .explanation = "NCCL ignores it without a word. The valid names come from the loaded library and its plugins. Where the job brings its own, they are those of the releases that the tool knows.",
+    .explanation = "NCCL ignores it without a word. The valid names come from the loaded library and its plugins. "
+                   "Where the job brings its own, they are those of the releases that the tool knows.",
     .needs = need::variables,
     .run = run,
 });

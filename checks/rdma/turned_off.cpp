@@ -22,7 +22,8 @@ const Setting* cause_on_profile(const Input& in) {
     if (network == "socket") return in.setting("NCCL_NET");
     const bool may_have_plugin =
         machine.link_layer == AdapterKind::efa || !network.empty() || in.setting("NCCL_NET_PLUGIN") != nullptr;
-    return in.plan.settings.number("NCCL_IB_DISABLE", 0) != 0 && !may_have_plugin ? in.setting("NCCL_IB_DISABLE") : nullptr;
+    return in.plan.settings.number("NCCL_IB_DISABLE", 0) != 0 && !may_have_plugin ? in.setting("NCCL_IB_DISABLE")
+                                                                                  : nullptr;
 }
 
 Outcome run(const Input& in) {

@@ -130,6 +130,8 @@ void drop_defaults_meant_for_checks(const OptionReader& reader, Options& options
     const Subcommand& subcommand = *options.subcommand;
     if (!reader.was_typed("format") && !subcommand.writes(options.format)) options.format = Format::text;
     if (!reader.was_typed("quiet") && !subcommand.judges) options.quiet = false;
+    if (!reader.was_typed("require") && subcommand.operands == Subcommand::Operands::files)
+        options.criteria.require.clear();
     if (reader.was_typed("output")) return;
     if (reader.source_of("output") == Source::site || !subcommand.judges) options.outputs.clear();
     std::erase_if(options.outputs, [&](const OutputFile& file) { return !subcommand.writes(file.format); });

@@ -63,8 +63,10 @@ Grant grant_for(const SlurmRequest& request, const LauncherOptions& options, con
 void object_to_request(Launch& launch, const SlurmRequest& request, const Grant& grant,
                        const LauncherOptions& options) {
     const NodeSize node = launch.node_size();
-    const auto object = [&](std::string_view names, Objection::Harm harm, const std::string& text, const std::string& fix) {
-        launch.object({.kind = Objection::Kind::slurm, .harm = harm, .place = options.place_of(names), .text = text, .fix = fix});
+    const auto object = [&](std::string_view names, Objection::Harm harm, const std::string& text,
+                            const std::string& fix) {
+        launch.object(
+            {.kind = Objection::Kind::slurm, .harm = harm, .place = options.place_of(names), .text = text, .fix = fix});
     };
     const std::int64_t cpus = std::int64_t{request.cpus_per_task.value_or(1)} * grant.tasks_on_node.value_or(0);
     if (node.all_gpus && grant.gpus_on_node > node.all_gpus)
@@ -78,12 +80,14 @@ void object_to_request(Launch& launch, const SlurmRequest& request, const Grant&
                               cpus, *node.all_cpus),
                       "lower --cpus-per-task, or the tasks on each node");
     if (request.nodes && request.tasks_per_node && request.tasks > *request.nodes * *request.tasks_per_node)
-        return object("ntasks", Objection::Harm::fatal,
+        return object(
+            "ntasks", Objection::Harm::fatal,
             sformat("--ntasks={} do not fit --nodes={} with --ntasks-per-node={}, so Slurm will refuse the job.",
                     *request.tasks, *request.nodes, *request.tasks_per_node),
             "leave out --ntasks");
     if (request.gpus && request.gpus < grant.nodes)
-        return object("gpus", Objection::Harm::fatal,
+        return object(
+            "gpus", Objection::Harm::fatal,
             sformat("--gpus={} counts the whole job's GPUs, and is less than its {} nodes, so Slurm will refuse it.",
                     *request.gpus, *grant.nodes),
             "ask for --gpus-per-node");

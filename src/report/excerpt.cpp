@@ -21,8 +21,10 @@ std::size_t indent_of(const std::string& line) { return std::min(line.find_first
 
 /// YAML gives a variable's name and value apart, so a value is shown only if the finding tells it anyway.
 std::string without_untold_values(std::string line, const std::string& told) {
-    static const RE2 entry(R"((?:\bvalue|\b[A-Z][A-Z0-9_]*)["']?:(?: +|\B)("[^"]*"?|'[^']*'?|[^\s"'/$-][^}]*))",
-                           RE2::Latin1);
+    const std::string lead = R"((?:\bvalue|\b[A-Z][A-Z0-9_]*)(?:["']: *|: +)("(?:[^"\\]|\\.)*"?|'[^']*'?|)";
+    static const RE2 in_block(lead + ".+)", RE2::Latin1);
+    static const RE2 in_braces(lead + "[^,}]+)", RE2::Latin1);
+    const RE2& entry = line.find('{') < line.rfind(':') ? in_braces : in_block;
     re2::StringPiece found[2];
     for (std::size_t at = 0; entry.Match(line, at, line.size(), RE2::UNANCHORED, found, 2);) {
         const auto start = static_cast<std::size_t>(found[1].data() - line.data());

@@ -22,6 +22,7 @@ PURE_FOLDERS = [
     "src/plan",
     "src/engine",
     "src/site",
+    "src/lint",
     "src/compare",
 ]
 
@@ -86,4 +87,4 @@ def test_the_links_in_the_docs_lead_somewhere():
 
 def test_the_first_run_shows_a_report():
     done = run(ROOT / "scripts/run")
-    assert (done.returncode, "bootstrap" in done.stdout) == (0, True), done.stderr
+    assert done.returncode == 0 and re.search(r"(?m)^(NO-GO|UNSURE|GO) .*passed", done.stdout), done.stderr

@@ -1,4 +1,5 @@
 add_suite(slurm AS_ROOT ${pytest} tests/launchers/test_slurm.py)
+add_suite(cli-filter AS_ROOT ${pytest} tests/launchers/test_cli_filter.py)
 add_suite(containers AS_ROOT ${pytest} tests/launchers/test_containers.py)
 add_suite(schemas AS_ROOT ${pytest} tests/launchers/test_schemas.py)
 add_suite(shell-help ${pytest} tests/launchers/test_shell_help.py)
