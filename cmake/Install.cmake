@@ -7,7 +7,8 @@ if(SKBUILD) # pip is building a wheel
 endif()
 
 install(TARGETS ncclpreflight DESTINATION ${bin})
-install(DIRECTORY packaging/slurm packaging/kubernetes DESTINATION ${share}/ncclpreflight USE_SOURCE_PERMISSIONS)
+install(DIRECTORY packaging/slurm packaging/kubernetes packaging/monitoring DESTINATION ${share}/ncclpreflight
+        USE_SOURCE_PERMISSIONS)
 install(FILES packaging/completion/ncclpreflight.bash DESTINATION ${share}/bash-completion/completions
         RENAME ncclpreflight)
 install(FILES packaging/completion/_ncclpreflight DESTINATION ${share}/zsh/site-functions)

@@ -1,11 +1,12 @@
 """Each node's metrics carry its own name."""
 
 import re
+import time
 
 import pytest
 
 from support import preflight
-from support.fleets import BAD_MEMORY, EARLIER_RELEASE, NOON, OLD_DRIVER, lines, snapshot_of
+from support.fleets import BAD_MEMORY, DEAD_PORT, EARLIER_RELEASE, NOON, OLD_DRIVER, lines, snapshot_of
 
 NODES = [
     snapshot_of("node1", EARLIER_RELEASE),
@@ -56,3 +57,19 @@ def test_a_default_format_holds_only_if_fleet_has_it():
         return preflight("fleet", "-", input=lines(NODES), env={"NCCLPREFLIGHT_FORMAT": form}).stdout
 
     assert printed("prometheus").startswith("# HELP") and printed("brief").startswith("FAIL  3 nodes")
+
+
+@pytest.mark.parametrize("command", ["fleet", "--from"])
+def test_a_finding_names_its_gpu_or_port_and_its_action(command):
+    metrics = metrics_of(command, [*NODES, snapshot_of("node4", DEAD_PORT)])
+    assert by_host(metrics, "device_findings", 'id="gpu.remap-failed".*gpu="2"') == {"node3": 1}
+    assert by_host(metrics, "device_findings", 'id="rdma.port-down".*port="mlx5_3:1"') == {"node4": 1}
+    assert by_host(metrics, "action", "service")["node3"] == 1
+
+
+def test_a_check_that_cannot_start_says_so_in_its_metrics(tmp_path):
+    file = tmp_path / "node.prom"
+    done = preflight("--context=prolog", "--profile=h2000", "--output", f"prometheus={file}")
+    assert (done.returncode, "h2000" in done.stderr) == (0, True)
+    ran, judged = re.findall(r"(?m)^ncclpreflight_(?:last_run_timestamp_seconds|judged){.*} (\d+)$", file.read_text())
+    assert abs(int(ran) - time.time()) < 3600 and judged == "0"

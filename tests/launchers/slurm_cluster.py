@@ -26,7 +26,7 @@ CONFIGURATION = """
 ClusterName=lab
 SlurmctldHost=head
 SlurmUser=root
-AuthInfo=socket={lab}/munge
+AuthInfo=socket={lab}/munge,cred_expire={credential_seconds}
 StateSaveLocation=/run
 SlurmdSpoolDir=/run/slurmd
 SlurmctldLogFile={lab}/log/slurmctld
@@ -45,14 +45,14 @@ PartitionName=gpu Nodes=ALL Default=YES State=UP
 
 
 class Cluster(contextlib.ExitStack):
-    def __init__(self, n1="", n2="", confined=False, health_interval=0):
-        """`n1` and `n2` are lines for those nodes' case files."""
+    def __init__(self, n1="", n2="", confined=False, health_interval=0, hooks=True, requeue_seconds=120):
+        """`n1` and `n2` are lines for those nodes' case files. A requeued job waits for `requeue_seconds`."""
         super().__init__()
         self.lab = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self.out = self.lab / "out"
         self.env = PLAIN_ENV | {"HOME": str(self.out)}
         try:
-            self._configure(confined, health_interval)
+            self._configure(confined, health_interval, hooks, requeue_seconds)
             cases = {"head": 'base = "cpu"', "n1": f'base = "h200"\n{n1}', "n2": f'base = "h200"\n{n2}'}
             self.hosts = {name: self._boot(name, case, confined) for name, case in cases.items()}
             self._connect()
@@ -64,7 +64,7 @@ class Cluster(contextlib.ExitStack):
             self.close()
             raise
 
-    def _configure(self, confined, health_interval):
+    def _configure(self, confined, health_interval, has_hooks, requeue_seconds):
         self.lab.chmod(0o755)
         (self.lab / "log").mkdir()
         self.out.mkdir()
@@ -73,7 +73,8 @@ class Cluster(contextlib.ExitStack):
         hooks = (HOOKS / "hooks.conf").read_text().replace("Interval=300", f"Interval={health_interval}")
         if not health_interval:  # slurmd would run it once as it starts, and so drain before any Prolog does
             hooks = hooks.replace("\nHealthCheck", "\n#HealthCheck")
-        (self.lab / "slurm.conf").write_text(CONFIGURATION.format(lab=self.lab, **plugins) + hooks)
+        configuration = CONFIGURATION.format(lab=self.lab, credential_seconds=requeue_seconds, **plugins)
+        (self.lab / "slurm.conf").write_text(configuration + hooks * has_hooks)
         (self.lab / "gres.conf").write_text("Name=gpu File=/dev/nvidia[0-7]\n")
         (self.lab / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\nConstrainDevices=yes\n")
         if confined:

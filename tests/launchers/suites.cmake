@@ -1,9 +1,10 @@
 add_suite(slurm AS_ROOT ${pytest} tests/launchers/test_slurm.py)
 add_suite(cli-filter AS_ROOT ${pytest} tests/launchers/test_cli_filter.py)
+add_suite(requeue AS_ROOT FULL ${pytest} tests/launchers/test_requeue.py)
 add_suite(containers AS_ROOT ${pytest} tests/launchers/test_containers.py)
 add_suite(schemas AS_ROOT ${pytest} tests/launchers/test_schemas.py)
 add_suite(shell-help ${pytest} tests/launchers/test_shell_help.py)
-add_suite(promtool FULL ${pytest} tests/launchers/test_metrics.py)
+add_suite(promtool AS_ROOT FULL ${pytest} tests/launchers/test_metrics.py)
 add_suite(kubernetes AS_ROOT FULL tests/launchers/kube-apiserver.sh ${pytest} tests/launchers/test_control_plane.py)
 
 add_suite(build-images AS_ROOT FULL env PYTHONPATH=tests ${PROJECT_BINARY_DIR}/venv/bin/python -m launchers.images)

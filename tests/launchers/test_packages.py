@@ -20,6 +20,7 @@ INSTALLS = {
 CONTENTS = (
     "test -x slurm/prolog.sh -a -x slurm/task-prolog.sh -a -s slurm/train.sbatch -a -s kubernetes/indexed-job.yaml",
     "ls ../man/man1/ncclpreflight.1* ../bash-completion/completions/ncclpreflight ../zsh/*/_ncclpreflight",
+    "ls slurm/requeue.sbatch monitoring/{alerts.yml,ncclpreflight.service,ncclpreflight.timer}",
     "ls ../doc/ncclpreflight/{LICENSE,THIRD-PARTY-NOTICES,slurm.md,report.schema.json}",
 )
 
