@@ -14,13 +14,15 @@ bad=$(srun --nodes="$SLURM_JOB_NUM_NODES" --ntasks="$SLURM_JOB_NUM_NODES" --ntas
     'ncclpreflight --context prolog --quiet --fail-exit node=10 >&2; [ $? != 10 ] || echo "bad $SLURMD_NODENAME"' |
     sed -n 's/^bad //p' | paste -sd,)
 if [ -n "$bad" ]; then
-    [ "${SLURM_RESTART_COUNT:-0}" -lt 3 ] || { echo "giving up: $bad is broken too"; exit 1; }
     job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
-    earlier=$(squeue --noheader --jobs="$job" --format=%x)
+    excluded=$(squeue --noheader --jobs="$job" --format=%x)
+    # The job's comment keeps the count, since Slurm's own also counts restarts for other reasons.
+    comment=$(squeue --noheader --jobs="$job" --format=%k | sed 's/^(null)$//')
+    [[ $comment != *'[broken '*'[broken '*'[broken '* ]] || { echo "giving up: $bad is broken too"; exit 1; }
     echo "requeueing without $bad"
     trap '' TERM # the requeue ends this script, and only a job that is pending can be changed
     scontrol requeue "$job"
-    scontrol update jobid="$job" excnodelist="${earlier:+$earlier,}$bad"
+    scontrol update jobid="$job" excnodelist="${excluded:+$excluded,}$bad" comment="${comment}[broken $bad]"
     exit 1
 fi
 

@@ -118,7 +118,7 @@ std::vector<Subcommand> make_subcommands() {
          .summary = "write a profile of sound nodes",
          .details = "It learns from this node, or from what more than half of the snapshots in the FILEs agree on.",
          .operands = Operands::snapshots,
-         .options = "context from allow-faults",
+         .options = "context from hosts allow-faults",
          .run = run_profile_learn},
         {.name = "install",
          .usage = "DIR",

@@ -241,7 +241,7 @@ std::vector<Option> options_without_defaults() {
          .takes = Takes::many_values,
          .store = [](Options& o, const Strings& files) { o.snapshots = files; }},
         repeated_option("hosts", "LIST", read_host_names,
-                        "with fleet or site: the nodes that there should be, as in node[01-16]"),
+                        "with fleet, site or profile learn: the nodes, as in node[01-16]"),
         switch_option(
             "running", [](Options& o) -> bool& { return o.running; },
             "with triage: ask a job that is stuck now, at [HOST:PORT]"),

@@ -5,25 +5,47 @@
 #include "cli/setup.h"
 #include "cli/snapshot_input.h"
 #include "compare/cluster_facts.h"
+#include "compare/host_roll.h"
 #include "compare/learn.h"
 #include "site/rulebook.h"
 
 namespace preflight {
 namespace {
 
-/// Names each snapshot that has no say.
-std::vector<NodeFigures> figures_of_snapshots(const Options& options, TimeBudget& budget) {
+struct Ballot {
+    std::optional<std::uint64_t> taken_at;
+    Fact<NodeFigures> figures;
+};
+
+/// A folder may hold a host's whole past, of which only the newest has a say.
+std::map<std::string, std::vector<Ballot>> newest_by_host(const Options& options, TimeBudget& budget) {
     const Rulebook catalogue;
-    std::vector<NodeFigures> nodes;
-    std::map<std::string, Strings> hosts_by_obstacle;
+    const HostRoll chosen(options.hosts);
+    std::map<std::string, std::vector<Ballot>> by_host;
     each_snapshot(options, budget, [&](const Facts& facts) {
         for (const UnreadInput& input : facts.unread_inputs) complain(sformat("{}: {}", input.path, input.reason));
-        const Fact<NodeFigures> figures = attempt([&] { return figures_of(facts, catalogue); });
-        if (figures.known())
-            nodes.push_back(*figures);
-        else
-            hosts_by_obstacle[figures.reason()].push_back(facts.host);
+        if (!options.hosts.empty() && chosen.find(facts.host) == nullptr) return;
+        const auto taken_at = facts.taken_at.known() ? std::optional(*facts.taken_at) : std::nullopt;
+        std::vector<Ballot>& own = by_host[facts.host];
+        if (!own.empty() && taken_at < own.front().taken_at) return;
+        if (!own.empty() && taken_at > own.front().taken_at) own.clear();
+        own.push_back({taken_at, attempt([&] { return figures_of(facts, catalogue); })});
     });
+    if (by_host.empty() && !options.hosts.empty()) throw InputError("none of these snapshots is of one of --hosts");
+    return by_host;
+}
+
+/// Names each snapshot that has no say.
+std::vector<NodeFigures> figures_of_snapshots(const Options& options, TimeBudget& budget) {
+    std::vector<NodeFigures> nodes;
+    std::map<std::string, Strings> hosts_by_obstacle;
+    for (const auto& [host, ballots] : newest_by_host(options, budget))
+        for (const Ballot& ballot : ballots) {
+            if (ballot.figures.known())
+                nodes.push_back(*ballot.figures);
+            else
+                hosts_by_obstacle[ballot.figures.reason()].push_back(host);
+        }
     for (const auto& [obstacle, hosts] : hosts_by_obstacle)
         complain(sformat("nothing can be learned from {}: {}", host_list(hosts), obstacle));
     if (nodes.empty()) throw InputError("no profile can be learned from these snapshots");

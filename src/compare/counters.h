@@ -28,6 +28,8 @@ struct CounterReading {
     Subject device;
     std::size_t serial = 0; ///< a hash of a GPU's UUID, since its number may pass to another
     std::uint64_t value = 0;
+
+    bool operator==(const CounterReading&) const = default;
 };
 
 /// All that a snapshot knows of them.
@@ -35,6 +37,8 @@ struct CounterReadings {
     std::optional<std::uint64_t> taken_at;
     std::string boot;
     std::vector<CounterReading> values;
+
+    bool operator==(const CounterReadings&) const = default;
 };
 
 CounterReadings read_counters(const Facts& facts);

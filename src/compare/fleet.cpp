@@ -5,6 +5,7 @@
 
 #include "compare/fleet_growth.h"
 #include "compare/fleet_kinds.h"
+#include "compare/host_roll.h"
 
 namespace preflight {
 namespace {
@@ -133,28 +134,42 @@ void put_worst_first(Fleet& fleet) {
     for (std::size_t i = 0; i < fleet.nodes.size(); ++i) fleet.kinds[fleet.nodes[i].kind].nodes.push_back(i);
 }
 
-/// One side may give a host's whole name, and the other its part before the first dot.
-Strings hosts_not_among(const std::vector<FleetNode>& nodes, const Strings& expected) {
-    if (expected.empty()) return {};
-    const auto first_part = [](const std::string& name) { return name.substr(0, name.find('.')); };
-    std::set<std::string> whole_names;
-    std::set<std::string> short_names;
-    for (const FleetNode& node : nodes) {
-        whole_names.insert(lower(node.host()));
-        short_names.insert(first_part(lower(node.host())));
-    }
-    std::set<std::string> absent;
-    for (const std::string& host : expected) {
-        const std::string name = lower(host);
-        if (!whole_names.contains(name) && !short_names.contains(name) && !whole_names.contains(first_part(name)))
-            absent.insert(host);
-    }
-    return {absent.begin(), absent.end()};
+/// In a folder, a node that has stopped sending leaves its last snapshot behind. The latest round is the time that a
+/// quarter of the nodes have reached, so that one wrong clock or one retaken snapshot does not age all the others.
+Strings stale_hosts(const std::vector<FleetNode>& nodes) {
+    std::vector<std::uint64_t> times;
+    for (const FleetNode& node : nodes)
+        if (node.record.totals.taken_at) times.push_back(*node.record.totals.taken_at);
+    if (times.empty()) return {};
+    std::ranges::sort(times, std::greater());
+    const std::uint64_t latest_round = times[times.size() / 4];
+    Strings stale;
+    for (const FleetNode& node : nodes)
+        if (node.record.totals.taken_at.value_or(latest_round) + stale_after_hours * 3600 < latest_round)
+            stale.push_back(node.host());
+    return stale;
 }
 
-/// Of the snapshots that do not count, the newest is the one to measure growth from.
-void keep_as_earlier(FleetNode& node, CounterReadings readings) {
-    if (!node.earlier || readings.taken_at >= node.earlier->taken_at) node.earlier = std::move(readings);
+/// An expected host whose snapshot is stale is absent too, and is not judged by how it once was.
+void call_roll(Fleet& fleet, const Strings& expected_hosts) {
+    if (expected_hosts.empty()) return;
+    const HostRoll expected(expected_hosts);
+    const std::set<std::string> stale(fleet.stale.begin(), fleet.stale.end());
+    for (FleetNode& node : fleet.nodes)
+        if (const std::string* name = expected.find(node.host())) node.listed_as = *name;
+    std::erase_if(fleet.nodes,
+                  [&](const FleetNode& node) { return !node.listed_as.empty() && stale.contains(node.host()); });
+    const HostRoll present(mapped(fleet.nodes, &FleetNode::host));
+    std::set<std::string> absent;
+    for (const std::string& host : expected_hosts)
+        if (present.find(host) == nullptr) absent.insert(host);
+    fleet.absent.assign(absent.begin(), absent.end());
+}
+
+/// Growth is measured from the newest of the other snapshots, unless that is only a copy of the one that counts.
+void keep_as_earlier(FleetNode& node, CounterReadings readings, const CounterReadings& counting) {
+    if (readings != counting && (!node.earlier || readings.taken_at >= node.earlier->taken_at))
+        node.earlier = std::move(readings);
 }
 
 bool is_go(Standing standing, const Criteria& criteria) {
@@ -182,10 +197,9 @@ Action FleetNode::action() const {
 }
 
 Strings Fleet::hosts_to_exclude() const {
-    if (count(Standing::fail) == nodes.size()) return {};
     Strings hosts = absent;
     for (const FleetNode& node : nodes)
-        if (node.standing() == Standing::fail) hosts.push_back(node.host());
+        if (node.standing() == Standing::fail) hosts.push_back(node.listed_as.empty() ? node.host() : node.listed_as);
     return hosts;
 }
 
@@ -219,8 +233,9 @@ void FleetGatherer::add(NodeRecord record) {
     const auto [entry, is_new] = nodes_.try_emplace(record.totals.host);
     FleetNode& node = entry->second;
     if (!is_new) ++node.snapshots;
-    if (!is_new && !replaces(record, node.record)) return keep_as_earlier(node, std::move(record.counters));
-    if (!is_new) keep_as_earlier(node, std::move(node.record.counters));
+    if (!is_new && !replaces(record, node.record))
+        return keep_as_earlier(node, std::move(record.counters), node.record.counters);
+    if (!is_new) keep_as_earlier(node, std::move(node.record.counters), record.counters);
     node.findings.clear();
     for (Finding& finding : std::exchange(record.findings, {})) node.findings.push_back(shared(std::move(finding)));
     node.record = std::move(record);
@@ -230,8 +245,9 @@ Fleet FleetGatherer::conclude(const Criteria& criteria, const Strings& expected_
     Fleet fleet{.context = criteria.context, .unread = std::move(unread_)};
     fleet.nodes.reserve(nodes_.size());
     for (auto& [host, node] : nodes_) fleet.nodes.push_back(std::move(node));
+    fleet.stale = stale_hosts(fleet.nodes);
+    call_roll(fleet, expected_hosts);
     for (FleetNode& node : fleet.nodes) judge_growth(node, criteria);
-    fleet.absent = hosts_not_among(fleet.nodes, expected_hosts);
     fleet.kinds = sort_into_kinds(fleet.nodes);
     for (FleetKind& kind : fleet.kinds) compare_with_peers(kind, fleet.nodes, criteria);
     put_worst_first(fleet);

@@ -25,6 +25,7 @@ struct FleetNode {
     std::vector<PeerDifference> differences;
     std::optional<CounterReadings> earlier; ///< of the snapshot before the one that counts
     std::vector<Growth> growth;             ///< since then; the alarming part is among the findings too
+    std::string listed_as;                  ///< among the expected hosts, and so for the scheduler
     std::size_t kind = 0;
     std::size_t snapshots = 1;
 
@@ -50,15 +51,19 @@ struct FleetKind {
     std::map<const Trait*, Census> traits;
 };
 
+/// Less than a day, so that one missed round of daily snapshots shows.
+constexpr std::uint64_t stale_after_hours = 20;
+
 struct Fleet {
     Context context = Context::job;
     std::vector<FleetNode> nodes; ///< the worst first, and then by name
     std::vector<FleetKind> kinds; ///< the largest first
     Strings unread;               ///< each starts with a file's name
-    Strings absent;               ///< hosts that were expected, and have no snapshot
+    Strings absent;               ///< hosts that were expected, and have no snapshot or a stale one
+    Strings stale;                ///< hosts whose last snapshot is much older than the others'
     bool go = true;
 
-    /// Those on which a job would fail, and the absent. None if that leaves no node.
+    /// Those on which a job would fail, and the absent.
     Strings hosts_to_exclude() const;
     Standing standing() const;
     std::size_t count(Standing standing) const;

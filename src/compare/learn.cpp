@@ -68,8 +68,9 @@ void refuse_mix_of_kinds(const std::vector<NodeFigures>& nodes) {
         NodesByValue by_value = tally(nodes, mark);
         by_value.erase("");
         if (by_value.size() > 1)
-            throw InputError(sformat("these nodes are of different kinds, by their {}: {}. Learn one profile for each.",
-                                     mark.title, tally_text(by_value)));
+            throw InputError(sformat(
+                "these nodes are of different kinds, by their {}: {}. Learn one profile for each, with --hosts.",
+                mark.title, tally_text(by_value)));
     }
 }
 

@@ -80,13 +80,9 @@ void note_times(const Fleet& fleet, std::size_t longest_list, std::vector<FleetN
     if (time_text(newest) != text) text += " to " + time_text(newest);
     if (times.size() < fleet.nodes.size()) text += sformat("; {} without a time", fleet.nodes.size() - times.size());
     notes.push_back({"taken", text});
-    // In a folder, a node that has stopped sending leaves its last snapshot behind.
-    constexpr std::uint64_t day = 86400;
-    Strings stale;
-    for (const FleetNode& node : fleet.nodes)
-        if (newest - node.record.totals.taken_at.value_or(newest) > day) stale.push_back(node.host());
-    if (!stale.empty())
-        notes.push_back({"stale", short_list(stale, longest_list) + ": over a day older than the newest snapshot"});
+    if (!fleet.stale.empty())
+        notes.push_back({"stale", sformat("{}: the last snapshot is over {} hours older than the others'",
+                                          short_list(fleet.stale, longest_list), stale_after_hours)});
 }
 
 } // namespace
@@ -165,7 +161,7 @@ std::string fleet_totals(const Fleet& fleet) {
 
 std::string exclude_line(const Fleet& fleet) {
     const std::string option = exclude_option(fleet.hosts_to_exclude());
-    if (option.empty()) return "";
+    if (option.empty() || fleet.count(Standing::fail) == fleet.nodes.size()) return "";
     return sformat("To leave out the nodes that fail{}: {}", fleet.absent.empty() ? "" : " or are absent", option);
 }
 

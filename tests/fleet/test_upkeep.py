@@ -39,9 +39,23 @@ def test_hosts_that_cannot_be_listed_are_refused(hosts, why):
     assert (done.returncode, why in done.stderr) == (2, True), done.stderr
 
 
-def test_a_node_that_has_stopped_sending_is_named():
-    old = snapshot_of("n3", {"taken_at": NOON - 3 * 86400})
-    assert "stale     n3: " in fleet([snapshot_of("n1"), snapshot_of("n2", HOUR_LATER), old]).stdout
+def test_a_node_that_missed_the_last_round_is_absent():
+    yesterday = [snapshot_of(host, {"taken_at": NOON - 86400}) for host in ("n1", "n2", "n3", "n4")]
+    today = [snapshot_of("n1"), snapshot_of("n2", HOUR_LATER), snapshot_of("n4")]
+    report = judged(yesterday + today, "--hosts=n[1-4]")
+    assert (report["go"], report["absent"], report["exclude"], report["nodes_checked"]) == (False, ["n3"], "n3", 3)
+    done = fleet(yesterday + today)
+    assert (done.returncode, "stale     n3: " in done.stdout) == (0, True)
+
+
+def test_one_wrong_clock_makes_no_other_node_absent():
+    snapshots = [snapshot_of(f"n{i}") for i in range(4)] + [snapshot_of("n4", {"taken_at": 2 * NOON})]
+    assert judged(snapshots, "--hosts=n[0-4]")["absent"] == []
+
+
+def test_the_exclude_list_uses_the_schedulers_names_and_may_hold_all():
+    snapshots = [snapshot_of("n1.lab", BAD_MEMORY), snapshot_of("n2.lab", BAD_MEMORY)]
+    assert judged(snapshots, "--hosts=n[1-3]")["exclude"] == "n[1-3]" and "--exclude" not in fleet(snapshots).stdout
 
 
 FATAL = {
@@ -109,6 +123,7 @@ def test_growth_is_measured_from_the_snapshot_before_the_newest():
     counts = {0: 0, 2: 9, 1: 9}
     days = [snapshot_of("n1", {f"{PORT}/link_downed": n, "taken_at": NOON + day * 86400}) for day, n in counts.items()]
     assert (judged(days)["verdict"], judged(days[:2])["verdict"]) == ("pass", "warn")
+    assert judged([*days[:2], days[1]])["verdict"] == "warn"  # a copy, such as latest.json
 
 
 @pytest.mark.parametrize(

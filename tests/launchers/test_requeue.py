@@ -95,11 +95,11 @@ def test_srun_is_told_why(hooked):
 
 
 def test_a_batch_script_leaves_the_node_out_by_itself(unhooked):
-    job = submit(unhooked, f"-N1 {EXAMPLE} train.py")
+    job = submit(unhooked, f"-N1 --export=ALL,SLURM_RESTART_COUNT=7 {EXAMPLE} train.py")  # as after preemptions
     wait_for(unhooked, job, "COMPLETED", restarts=1)
     output = (unhooked.out / f"slurm-{job}.out").read_text()
     assert "GPU 3 is lost" in output and "requeueing without n1\n" in output and output.endswith("torchrun on n2\n")
-    assert field(unhooked, job, "ExcNodeList") == "n1"
+    assert [field(unhooked, job, name) for name in ("ExcNodeList", "Comment")] == ["n1", "[broken n1]"]
 
 
 def test_a_batch_script_keeps_its_own_exclusions(unhooked):
@@ -109,7 +109,7 @@ def test_a_batch_script_keeps_its_own_exclusions(unhooked):
 
 
 def test_a_batch_script_gives_up_after_three_requeues(unhooked):
-    job = submit(unhooked, f"-N2 --export=ALL,SLURM_RESTART_COUNT=3 {EXAMPLE} train.py")
+    job = submit(unhooked, f"-N2 --comment='mine[broken a][broken b,c][broken d]' {EXAMPLE} train.py")
     wait_for(unhooked, job, "FAILED", restarts=0)
     assert (unhooked.out / f"slurm-{job}.out").read_text().endswith("giving up: n1 is broken too\n")
 

@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 from support import alarms, finding, preflight, report_of
+from support.fleets import NOON, OLD_DRIVER, OTHER_PRODUCT, lines, snapshot_of
 
 AGED = "hcas.counters = { link_downed = 2, symbol_error = 40 }\ngpu.1.remapped_rows = 2\ngpu.4.pcie_replays = 17"
 FAULTS = {
@@ -29,15 +30,15 @@ def learnt(*snapshots):
 def profile(snapshot, tmp_path_factory):
     """Learnt from a fleet that already has every fault, each on one node."""
     path = tmp_path_factory.mktemp("profile") / "hgx.toml"
-    faulty = [snapshot(f"bad{i}", lines) for i, (lines, _, _) in enumerate(FAULTS.values())]
+    faulty = [snapshot(f"bad{i}", case) for i, (case, _, _) in enumerate(FAULTS.values())]
     path.write_text(learnt(snapshot("n1"), snapshot("n2", AGED), *faulty).stdout)
     return path
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_prolog_warns_of_each_fault_and_drains_nothing(snapshot, profile, fault):
-    lines, check, words = FAULTS[fault]
-    done = preflight("--context=prolog", "--format=json", "--profile", profile, "--from", snapshot("n9", lines))
+    case, check, words = FAULTS[fault]
+    done = preflight("--context=prolog", "--format=json", "--profile", profile, "--from", snapshot("n9", case))
     report = report_of(done)
     assert (alarms(report), done.returncode) == ({check: "warn"}, 0)
     assert words in finding(report, check)["message"] and finding(report, check)["action"] == "service"
@@ -78,6 +79,14 @@ def test_a_fleet_in_the_middle_of_an_upgrade_pins_no_driver(snapshot):
     assert "gpu.driver is left out" in done.stderr and "driver" not in tomllib.loads(done.stdout)["gpu"]
 
 
+def test_learning_takes_the_newest_snapshot_of_each_chosen_host(tmp_path):
+    past = [snapshot_of("n1", OLD_DRIVER, {"taken_at": NOON - day * 86400}) for day in (1, 2, 3)]
+    (tmp_path / "all.json").write_text(lines([past[0], snapshot_of("n1"), *past[1:], snapshot_of("x1", OTHER_PRODUCT)]))
+    assert "Learn one profile for each, with --hosts" in preflight("profile", "learn", tmp_path).stderr
+    assert tomllib.loads(learnt(tmp_path, "--hosts=n[1-9]").stdout)["gpu"]["driver"] == ["580.65.06"]
+    assert "none of these snapshots" in preflight("profile", "learn", tmp_path, "--hosts=y1").stderr
+
+
 def test_a_pin_can_be_widened_and_taken_back(snapshot, profile):
     def alarms_with(line):
         own = profile.with_name("own.toml")
@@ -90,7 +99,7 @@ def test_a_pin_can_be_widened_and_taken_back(snapshot, profile):
 
 
 @pytest.mark.parametrize(
-    ("base", "lines", "expected"),
+    ("base", "case", "expected"),
     [
         ("h200", "gpu.7.present = false", {"gpu.missing": "warn"}),
         ("b200", "gpu.7.present = false", {"gpu.missing": "warn"}),
@@ -99,6 +108,6 @@ def test_a_pin_can_be_widened_and_taken_back(snapshot, profile):
         ("h200", "gpu.7.present = false\nvirtual_machine = true\npci.nvswitches = 0", {}),
     ],
 )
-def test_auto_knows_a_board_that_has_lost_a_gpu(snapshot, base, lines, expected):
-    report = report_of(preflight("--format=json", "--only=gpu.missing", "--from", snapshot("n1", lines, base)))
+def test_auto_knows_a_board_that_has_lost_a_gpu(snapshot, base, case, expected):
+    report = report_of(preflight("--format=json", "--only=gpu.missing", "--from", snapshot("n1", case, base)))
     assert alarms(report) == expected
