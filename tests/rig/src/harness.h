@@ -16,7 +16,7 @@ enum program { NO_PROGRAM, BARRIER, TRAINING }; /* runs once every communicator 
 struct job { /* in memory that all ranks share */
     const char* library;
     int hosts, ranks_per_host;
-    size_t all_reduce_bytes; /* 0 for none */
+    size_t all_reduce_bytes, estimate_bytes; /* 0 for none */
     enum program program;
     int split_count;
     struct split splits[MAX_SPLITS];

@@ -20,7 +20,7 @@ enum { MAX_RANKS = 256 };
 static _Noreturn void usage(void) {
     errx(BAD_USAGE, "usage: real-nccl [--lib PATH] [--ranks PER_HOST] [--hosts N]\n"
                     "[--communicators N [--split SIZE]] [--mesh AxB[:N]] [--all-reduce[=BYTES]]\n"
-                    "[--then barrier|training]");
+                    "[--then barrier|training] [--estimate[=BYTES]]");
 }
 
 static long positive(const char* text, long most) {
@@ -62,6 +62,7 @@ static void parse(struct job* job, int argc, char** argv) {
         {"mesh", required_argument, NULL, 'm'},
         {"all-reduce", optional_argument, NULL, 'a'},
         {"then", required_argument, NULL, 't'},
+        {"estimate", optional_argument, NULL, 'e'},
         {0},
     };
     int communicators = 1, split = 0;
@@ -76,9 +77,11 @@ static void parse(struct job* job, int argc, char** argv) {
         case 'm': mesh = optarg; break;
         case 'a': job->all_reduce_bytes = optarg ? positive(optarg, 1L << 36) : 64 << 20; break;
         case 't': job->program = program_named(optarg); break;
+        case 'e': job->estimate_bytes = optarg ? positive(optarg, 1L << 36) : 8L << 30; break;
         default: usage();
         }
     if (optind < argc) usage();
+    if (job->estimate_bytes && job->hosts * job->ranks_per_host == 1) errx(BAD_USAGE, "--estimate needs two ranks");
     while (--communicators > 0) add_split(job, split ?: job->hosts * job->ranks_per_host, 1);
     if (mesh) add_meshes(job, mesh);
 }

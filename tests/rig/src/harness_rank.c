@@ -65,6 +65,25 @@ static void run_program(void) {
         }
 }
 
+/* NCCL plans and connects the world's all-reduce, and says how long it would take. */
+static void estimate(size_t bytes) {
+    if (!NCCL(ncclGroupSimulateEnd)) errx(HARNESS_FAILED, "--estimate needs NCCL 2.22 or later");
+    void *data;
+    if (cudaMalloc(&data, SMALL) != cudaSuccess) errx(HARNESS_FAILED, "no GPU memory");
+    snprintf(step, sizeof step, "estimate");
+
+    size_t count = (bytes + sizeof(float) - 1) / sizeof(float);
+    ncclSimInfo_t answer = NCCL_SIM_INFO_INITIALIZER;
+    check(NCCL(ncclGroupStart)());
+    check(NCCL(ncclAllReduce)(data, data, count, ncclFloat, ncclSum, communicators[0], NULL));
+    check(NCCL(ncclGroupSimulateEnd)(&answer));
+    double world = job->hosts * job->ranks_per_host, microseconds = answer.estimatedTime;
+    if (rank == 0)
+        printf("real-nccl: estimate for %zu bytes: microseconds=%.1f busbw=%.1f\n", bytes,
+               microseconds, bytes / microseconds / 1e3 * 2 * (world - 1) / world);
+    pthread_barrier_wait(&job->barrier);
+}
+
 void run_rank(struct job* shared, int number) {
     job = shared;
     rank = number;
@@ -88,5 +107,6 @@ void run_rank(struct job* shared, int number) {
         finish_communicator(i + 1);
     }
     run_program();
+    if (job->estimate_bytes) estimate(job->estimate_bytes);
     _exit(0);
 }

@@ -36,9 +36,10 @@ class Bench:
             raise HarnessError(f"the rig failed: {done.stderr.strip()[-300:]}")
         return done
 
-    def nccl(self, s: Situation, name: str, program: Literal["barrier", "training"]) -> tuple[int, str]:
+    def nccl(self, s: Situation, name: str, program: Literal["barrier", "training", "estimate"]) -> tuple[int, str]:
         """The exit status and the log."""
-        command = ["real-nccl", *s.harness_options(), f"--then={program}"]
+        last = "--estimate" if program == "estimate" else f"--then={program}"
+        command = ["real-nccl", *s.harness_options(), last]
         done = self._run(s, name, [f"--setenv={SUBSYSTEMS}"], command)
         log = done.stdout + done.stderr
         (self.folder / f"{name}.{program}.log").write_text(log)
