@@ -1,4 +1,5 @@
 #include "cluster/job_trial.h"
+#include "plan/speed_model.h"
 
 namespace preflight::cluster_nccl_bandwidth {
 
@@ -46,9 +47,10 @@ Outcome run(const Input& in) {
         finding.background = true;
         return finding;
     }
-    finding.message += sformat(" Its rails should give more than {:.1f} GB/s.", trial.floor);
+    if (trial.expected > 0) finding.message += sformat(" About {} GB/s is modelled.", speed_text(trial.expected));
+    finding.message += sformat(" Below {} GB/s is slow.", speed_text(trial.floor));
     if (any(trial.pairs, is_fast)) { // over very many ranks, latency alone can do this
-        finding.message += " Pairs of nodes reach that, and no node stands out.";
+        finding.message += " Pairs of nodes are not slow, and no node stands out.";
         finding.fix = "if the job is slow too, check the switches between the nodes";
         return finding;
     }
@@ -70,9 +72,9 @@ const Registration registration({
     .id = "cluster.nccl-bandwidth",
     .summary = "How fast a real all-reduce over the whole job is, and which node slows it",
     .explanation = "busbw is as in nccl-tests. Below 70% of the rails' rate, or where that is unknown, pairs of nodes "
-                   "are timed. A node is named if each of its pairs is below 60% of the better pairs. With GPUDirect, "
-                   "a job below a quarter of the rails' rate and below the profile's busbw_floor is slow as a whole. "
-                   "These shares are estimates.",
+                   "are timed. A node is named if each of its pairs is below 60% of the better pairs. A job below 70% "
+                   "of its modelled speed is slow as a whole; less is asked with a message under 1 GiB, and never "
+                   "more than a profile's busbw_floor. These shares are estimates.",
     .may_read = ProbeSet::all(),
     .applies = {job_was_tried()},
     .caused_by = {"live.nccl-bandwidth", "cluster.different-adapters"},

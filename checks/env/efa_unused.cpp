@@ -43,6 +43,7 @@ const Registration registration({
     .needs = need::variables + need::devices,
     .may_read = need::gpus,
     .applies = {may_use_network(), libfabric_loaded()},
+    .slows = Slows::unmodelled,
     .run = run,
 });
 

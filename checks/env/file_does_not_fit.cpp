@@ -78,6 +78,7 @@ const Registration registration({
                    "does one that gives a bridge the speed of a hypervisor's imitation.",
     .needs = need::variables,
     .may_read = need::gpus,
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

@@ -47,6 +47,7 @@ const Registration registration({
     .needs = need::variables,
     .may_read = need::rails,
     .applies = {is_set("NCCL_PROTO")},
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

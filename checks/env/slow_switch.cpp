@@ -47,6 +47,7 @@ const Registration registration({
                    "and is only a note.",
     .needs = need::variables,
     .may_read = need::rails,
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

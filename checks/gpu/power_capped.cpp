@@ -33,6 +33,7 @@ const Registration registration({
     .needs = need::gpus,
     .caused_by = {"gpu.wrong-model"},
     .traits = {Aspect::power_limit},
+    .slows = Slows::unmodelled,
     .run = run,
 });
 

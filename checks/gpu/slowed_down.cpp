@@ -28,6 +28,7 @@ const Registration registration({
                    "normal, and raises nothing.",
     .scope = Scope::node,
     .needs = need::gpus,
+    .slows = Slows::unmodelled,
     .run = run,
 });
 

@@ -2,6 +2,10 @@
 
 namespace preflight::nvls_unsupported {
 
+void offer_multicast(Facts& facts) {
+    for (CudaDevice& device : facts.cuda->devices) device.multicast = true;
+}
+
 Outcome run(const Input& in) {
     const std::vector<JobGpu>& gpus = in.plan.gpus->used;
     if (gpus.size() < 2 || *gpus.front().compute_capability < Version{9} || !any(gpus, behind_nvswitch))
@@ -13,8 +17,8 @@ Outcome run(const Input& in) {
                        .subjects = {Subject::of(Aspect::multicast)},
                        .message = sformat("NVLS will not be used, because {}. Large all-reduces will be slower.",
                                           describe(*obstacle, in.plan)),
-                       .fix =
-                           "use a build for CUDA 12.1 or later, on a driver and Fabric Manager that offer multicast"};
+                       .fix = "use a build for CUDA 12.1 or later, on a driver and Fabric Manager that offer multicast",
+                       .repair = obstacle == NvlsObstacle::no_multicast ? offer_multicast : nullptr};
     const Setting* forced = in.setting("NCCL_NVLS_ENABLE");
     if (obstacle || forced == nullptr || all(gpus, [](const JobGpu& gpu) { return *gpu.cuda().multicast; }))
         return passed();
@@ -34,6 +38,7 @@ const Registration registration({
                    "the driver, and makes the missing support fatal.",
     .needs = need::variables + need::gpus,
     .caused_by = {"topology.fabric-not-ready"},
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

@@ -18,6 +18,32 @@ std::vector<Adapter> adapters_that_count(const Input& in) {
     });
 }
 
+/// None where half of the GPUs or more have no adapter behind their switch, which is a design.
+std::vector<JobGpu> gpus_that_lost_adapter(const Plan& plan) {
+    const auto lacks_adapter = [&](const JobGpu& gpu) {
+        return !any(plan.network->ports, [&](const Port& port) { return shares_switch(plan, gpu, port); });
+    };
+    const GpuPlan& gpus = *plan.gpus;
+    if (2 * count_of(gpus.granted, lacks_adapter) >= gpus.granted.size()) return {};
+    return filtered(gpus.used, lacks_adapter);
+}
+
+/// Puts a twin of a sound rail beside each of those GPUs.
+void restore_adapters(Facts& facts) {
+    const Facts before = facts;
+    const Plan plan = make_plan(before);
+    if (!plan.rails.known() || plan.rails->active.empty() || plan.rails->active.front().device == nullptr) return;
+    const Port& sound = plan.rails->active.front();
+    for (const JobGpu& gpu : attempt([&] { return gpus_that_lost_adapter(plan); }).value_or({})) {
+        if (gpu.pci == nullptr) continue;
+        Adapter& twin = facts.devices->adapters.emplace_back(*sound.adapter);
+        twin.name += sformat("_{}", gpu.index);
+        twin.pci = *gpu.pci;
+        twin.pci->address.replace(0, 2, "ff"); // a domain that no device has
+        facts.verbs->devices.emplace_back(*sound.device).name = twin.name;
+    }
+}
+
 Outcome run(const Input& in) {
     const char* fix =
         "look for the adapter with lspci and in the kernel log; power-cycle the node, or have it reseated";
@@ -35,15 +61,12 @@ Outcome run(const Input& in) {
                            in.profile.name, *in.profile.adapters),
                        .evidence = present.empty() ? Strings()
                                                    : Strings{"present: " + prose_list(mapped(present, &Adapter::name))},
-                       .fix = fix};
+                       .fix = fix,
+                       .repair = restore_adapters};
     if (const auto why = why_ports_do_not_matter(in)) return not_applicable(*why);
 
-    const auto lacks_adapter = [&](const JobGpu& gpu) {
-        return !any(in.plan.network->ports, [&](const Port& port) { return shares_switch(in.plan, gpu, port); });
-    };
-    const GpuPlan& gpus = *in.plan.gpus;
-    const auto without = filtered(gpus.used, lacks_adapter);
-    if (without.empty() || 2 * count_of(gpus.granted, lacks_adapter) >= gpus.granted.size()) return passed();
+    const std::vector<JobGpu> without = gpus_that_lost_adapter(in.plan);
+    if (without.empty()) return passed();
     return Finding{.severity = in.if_networked(Severity::warn),
                    .owner = Owner::node,
                    .subjects = subjects_of(without),
@@ -53,7 +76,8 @@ Outcome run(const Input& in) {
                                "traffic will take a slower path, and every collective will wait for it.",
                                prose_list(mapped(without, &JobGpu::label))),
                    .evidence = {"present: " + prose_list(mapped(present, &Adapter::name))},
-                   .fix = fix};
+                   .fix = fix,
+                   .repair = restore_adapters};
 }
 
 const Registration registration({
@@ -67,6 +91,7 @@ const Registration registration({
     .traits = {Aspect::rails},
     .lessens_hardware = true,
     .action = Action::reboot,
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

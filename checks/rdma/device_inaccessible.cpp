@@ -31,7 +31,8 @@ Outcome run(const Input& in) {
         .fix = worded_for_platform(
             in, {"request the cluster's RDMA resource in resources.limits, and put ibverbs-providers in the image",
                  "start the container with --device /dev/infiniband, and put ibverbs-providers in the image", "",
-                 "check /dev/infiniband/uverbs* and its permissions, and install ibverbs-providers"})};
+                 "check /dev/infiniband/uverbs* and its permissions, and install ibverbs-providers"}),
+        .repair = repair_of(closed, in)};
 }
 
 const Registration registration({
@@ -44,6 +45,7 @@ const Registration registration({
     .applies = {ports_matter()},
     .caused_by = {"rdma.not-granted"},
     .traits = {Aspect::rails},
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

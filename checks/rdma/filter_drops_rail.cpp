@@ -45,6 +45,7 @@ const Registration registration({
     .needs = need::rails,
     .applies = {ports_matter(), is_set("NCCL_IB_HCA")},
     .traits = {Aspect::rails},
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

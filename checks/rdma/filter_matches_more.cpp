@@ -42,6 +42,7 @@ const Registration registration({
                    "and mlx5_11, which are often slower storage adapters.",
     .needs = need::network,
     .applies = {ports_matter()},
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

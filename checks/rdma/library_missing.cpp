@@ -18,7 +18,8 @@ Outcome run(const Input& in) {
                                           : "fall back to TCP sockets, and run many times slower"),
                    .evidence = {in.facts.verbs->library.load_error},
                    .fix = sformat("install libibverbs1 and ibverbs-providers (rdma-core){}",
-                                  in_container(in) ? " in the image" : "")};
+                                  in_container(in) ? " in the image" : ""),
+                   .repair = repair_of(active, in)};
 }
 
 const Registration registration({
@@ -29,6 +30,7 @@ const Registration registration({
     .needs = need::network,
     .applies = {ports_matter()},
     .rests_on = RestsOn::library_search,
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

@@ -81,6 +81,9 @@ Outcome run(const Input& in) {
                     .subjects = {Subject::of(Aspect::pcie)},
                     .message = sformat("Neither nvidia_peermem nor DMA-BUF is available, {}.", harm),
                     .fix = "load nvidia_peermem, or use NVIDIA's open kernel modules, which have DMA-BUF"};
+    finding.repair = [module = in.plan.behaviour.peer_memory.front()](Facts& facts) {
+        facts.devices->peer_memory.push_back(module);
+    };
     if (contains(in.facts.devices->peer_memory, "/sys/module/nvidia_peermem")) {
         finding.owner = Owner::job;
         finding.message = sformat("nvidia_peermem is loaded, but NCCL {} does not look where it shows, {}.",
@@ -107,6 +110,7 @@ const Registration registration({
     .needs = need::rails,
     .applies = {ports_matter()},
     .caused_by = {"rdma", "env.file-does-not-fit", "env.file-unreadable"},
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

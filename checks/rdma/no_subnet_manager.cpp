@@ -13,7 +13,8 @@ Outcome run(const Input& in) {
                    .affects = spoiled_by_loss_of(waiting, in),
                    .message = sformat("{} {} linked but not active: no subnet manager has configured the port. {}",
                                       port_list(waiting), is_or_are(waiting), harm_of_lost_ports(in)),
-                   .fix = "start a subnet manager (opensm, UFM or the switch's own), or have it admit this node"};
+                   .fix = "start a subnet manager (opensm, UFM or the switch's own), or have it admit this node",
+                   .repair = repair_of(waiting, in)};
 }
 
 const Registration registration({
@@ -25,6 +26,7 @@ const Registration registration({
     .applies = {ports_matter()},
     .traits = {Aspect::rails},
     .lessens_hardware = true,
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

@@ -79,6 +79,7 @@ const Registration registration({
     .needs = need::network,
     .applies = {may_use_network()},
     .rests_on = RestsOn::library_search,
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

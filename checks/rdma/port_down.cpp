@@ -14,7 +14,8 @@ Outcome run(const Input& in) {
                    .affects = spoiled_by_loss_of(down, in),
                    .message = sformat("{} {} down. {}", port_list(down), is_or_are(down), harm_of_lost_ports(in)),
                    .evidence = evidence,
-                   .fix = "check the cable, the transceiver and the switch port, and that the interface is up"};
+                   .fix = "check the cable, the transceiver and the switch port, and that the interface is up",
+                   .repair = repair_of(down, in)};
 }
 
 const Registration registration({
@@ -28,6 +29,7 @@ const Registration registration({
     .applies = {ports_matter()},
     .traits = {Aspect::rails},
     .lessens_hardware = true,
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

@@ -58,6 +58,28 @@ inline Subjects spoiled_by_loss_of(const std::vector<Port>& lost, const Input& i
     return spoiled;
 }
 
+/// Makes the ports active and open to the job, at the rate of the fastest rail. Empty if nothing says what that is.
+inline std::function<void(Facts&)> repair_of(const std::vector<Port>& ports, const Input& in) {
+    auto rate = static_cast<int>(in.profile.adapter_rate.value_or(0));
+    for (const Port& rail : active_rails(in)) rate = std::max(rate, rail.link.rate);
+    if (rate == 0) return {};
+    const Strings names = mapped(ports, [](const Port& port) { return port.adapter->name; });
+    return [names, rate](Facts& facts) {
+        std::vector<VerbsDevice>& devices = facts.verbs->devices;
+        for (Adapter& adapter : facts.devices->adapters) {
+            if (!contains(names, adapter.name)) continue;
+            const auto listed = std::ranges::find(devices, adapter.name, &VerbsDevice::name);
+            VerbsDevice& device = listed != devices.end() ? *listed : devices.emplace_back();
+            device = {.name = adapter.name, .dma_buf = device.dma_buf.value_or(true)};
+            for (AdapterPort& port : adapter.ports) {
+                port.state = PortState::active;
+                port.rate = rate;
+                device.ports.push_back({.number = port.number, .active = true});
+            }
+        }
+    };
+}
+
 /// For ports that were not meant to be used.
 inline Subjects spoiled_by_use_of(const std::vector<Port>& ports) {
     Subjects spoiled = subjects_of(ports);

@@ -32,7 +32,8 @@ Outcome run(const Input& in) {
             prose_list(mapped(
                 slow, [](const Port& port) { return sformat("{} runs at {} Gb/s", port.label(), port.link.rate); })),
             in.profile.adapter_rate == wanted ? "the profile expects" : "other rails run at", wanted),
-        .fix = "reseat or replace the cable, and check the speed set on the switch port"};
+        .fix = "reseat or replace the cable, and check the speed set on the switch port",
+        .repair = repair_of(slow, in)};
 }
 
 const Registration registration({
@@ -47,6 +48,7 @@ const Registration registration({
     .caused_by = {"rdma.filter-matches-more", "rdma.mixed-link-layers"},
     .traits = {Aspect::rails},
     .lessens_hardware = true,
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

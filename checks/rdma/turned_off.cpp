@@ -45,6 +45,7 @@ const Registration registration({
     .needs = need::network,
     .applies = {may_use_network()},
     .traits = {Aspect::rails},
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

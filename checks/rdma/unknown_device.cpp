@@ -56,6 +56,7 @@ const Registration registration({
                    "not those of IP interfaces. A name that matches none is fatal, even on one node.",
     .needs = need::variables,
     .may_read = need::network,
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

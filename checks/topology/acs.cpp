@@ -40,6 +40,7 @@ const Registration registration({
     .scope = Scope::node,
     .needs = need::rails,
     .applies = {translation_is_needless()},
+    .slows = Slows::unmodelled,
     .run = run,
 });
 

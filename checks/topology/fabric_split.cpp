@@ -41,6 +41,7 @@ const Registration registration({
     .scope = Scope::node,
     .needs = need::gpus,
     .caused_by = {"topology.fabric-not-ready"},
+    .slows = Slows::unmodelled,
     .run = run,
 });
 

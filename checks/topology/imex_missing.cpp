@@ -21,7 +21,8 @@ Outcome run(const Input& in) {
                                          "start the container with -e NVIDIA_IMEX_CHANNELS=0",
                                          "set SwitchType=switch/nvidia_imex in slurm.conf",
                                          "create /dev/nvidia-caps-imex-channels/channel0, and let the user open it"}),
-            .cures = in.plan.behaviour.mnnvl_needs_imex ? std::vector{over_network} : std::vector<Cure>()};
+            .cures = in.plan.behaviour.mnnvl_needs_imex ? std::vector{over_network} : std::vector<Cure>(),
+            .repair = [](Facts& facts) { facts.devices->imex_channels = 1; }};
     if (in_container(in) || contains(*in.facts.daemons, "nvidia-imex")) return passed();
     return Finding{
         .severity = Severity::warn,
@@ -40,6 +41,7 @@ const Registration registration({
     .scope = Scope::pod,
     .needs = need::variables + need::gpus + need::system,
     .may_read = need::daemons,
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

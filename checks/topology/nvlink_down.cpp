@@ -4,6 +4,13 @@
 
 namespace preflight::topology_nvlink_down {
 
+/// Only links to NVSwitches are priced.
+void bring_links_up(Facts& facts) {
+    for (Gpu& gpu : facts.nvml->gpus)
+        if (gpu.nvlinks.known())
+            for (NvLink& link : *gpu.nvlinks) link.up = link.to_switch = true;
+}
+
 Outcome run(const Input& in) {
     const GpuPlan& gpus = *in.plan.gpus;
     if (in.profile.nvlinks == 0) return not_applicable("the profile expects no NVLink");
@@ -43,7 +50,8 @@ Outcome run(const Input& in) {
                    .message =
                        sformat("NVLinks are down on {}, which should have {}. {}.", affected.list(), wanted, harm),
                    .evidence = affected.evidence,
-                   .fix = "reset the GPUs or power-cycle the node; if the links stay down, have the board looked at"};
+                   .fix = "reset the GPUs or power-cycle the node; if the links stay down, have the board looked at",
+                   .repair = bring_links_up};
 }
 
 const Registration registration({
@@ -58,6 +66,7 @@ const Registration registration({
     .caused_by = {"gpu.lost", "gpu.not-started", "gpu.mig-enabled", "topology.fabric-not-ready"},
     .lessens_hardware = true,
     .action = Action::reset_gpu,
+    .slows = Slows::as_modelled,
     .run = run,
 });
 

@@ -26,6 +26,7 @@ const Registration registration({
     .caused_by = {"gpu.missing", "gpu.wrong-model"},
     .lessens_hardware = true,
     .action = Action::reboot,
+    .slows = Slows::unmodelled,
     .run = run,
 });
 

@@ -80,6 +80,7 @@ const Registration registration({
     .caused_by = {"gpu.lost"},
     .lessens_hardware = true,
     .action = Action::reboot,
+    .slows = Slows::unmodelled,
     .run = run,
 });
 

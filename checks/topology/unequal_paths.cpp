@@ -91,6 +91,7 @@ const Registration registration({
     .needs = need::gpus,
     .may_read = need::variables,
     .caused_by = {"topology.nvlink-down", "gpu.mig-enabled", "gpu.lost"},
+    .slows = Slows::unmodelled,
     .run = run,
 });
 

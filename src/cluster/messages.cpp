@@ -12,7 +12,8 @@ VALUES(Order::Kind, "apply", "paths", "other_paths", "rdma", "verdict", "offer",
 VALUES(TeamResult, "works", "untried", "hung", "failed", "wrong_values")
 FIELDS(Cure, set, unset, raise, cost)
 FIELDS(Subject, kind, name)
-FIELDS(Finding, id, severity, owner, subjects, affects, message, evidence, fix, action, place, background,
+FIELDS(Price, megabytes_now, megabytes_cured)
+FIELDS(Finding, id, price, severity, owner, subjects, affects, message, evidence, fix, action, place, background,
        is_blind_spot)
 FIELDS(WaivedFinding, finding, reason, until)
 FIELDS(Change, cure, finding)
@@ -24,9 +25,9 @@ FIELDS(RankRun, first, step, count)
 FIELDS(Order, kind, changes, own_changes_too, ring, digest_key, interfaces, status, reaches_all, teams, bytes,
        milliseconds)
 FIELDS(Bench, gpus, ranks)
-FIELDS(TeamOffer, gpus, busy_gpus, local_ranks, bytes, rails, rail_rate, nvlink_floor, nvls, start_seconds)
+FIELDS(TeamOffer, gpus, busy_gpus, local_ranks, bytes, rails, rail_rate, busbw, floor, nvls, start_seconds)
 FIELDS(OfferAnswer, offer, milliseconds_left)
-FIELDS(SeatAnswer, result, declined, trouble, nanoseconds, planned, chosen)
+FIELDS(SeatAnswer, result, declined, trouble, nanoseconds, nccl_estimate, planned, chosen)
 FIELDS(ClusterDecision, status, applied, published)
 FIELDS(PathTrial, from, to, via, address, result, detail)
 FIELDS(NameTrial, from, name, resolves)

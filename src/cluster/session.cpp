@@ -197,7 +197,9 @@ private:
         const Measurement measured{.nodes = static_cast<int>(whole.hosts.size()),
                                    .ranks = whole.gpus,
                                    .bytes = whole.bytes,
-                                   .bandwidth = whole.bandwidth()};
+                                   .bandwidth = whole.bandwidth(),
+                                   .expected = (*trial)->expected,
+                                   .nccl_estimate = busbw_of(whole.bytes, whole.nccl_estimate, whole.gpus)};
         // If it did not work, the first node's own figure would pass for the job's.
         const bool was_timed = whole.result == TeamResult::works && whole.gpus > 1;
         set_measurement(report.plan, was_timed ? std::optional(measured) : std::nullopt);

@@ -33,6 +33,7 @@ struct SeatAnswer {
     bool declined = false; ///< it could not even try, so the others' troubles prove nothing
     std::string trouble;
     std::uint64_t nanoseconds = 0;
+    std::uint64_t nccl_estimate = 0; ///< of the same; 0 if it gave none
     NcclChoices planned;
     Fact<NcclChoices> chosen;
 };

@@ -51,6 +51,7 @@ SeatAnswer answer_from(const ChildTrial<AllReduceTrial>& child) {
     const AllReduceTrial& trial = *child.trial;
     SeatAnswer answer{.result = TeamResult::works,
                       .nanoseconds = trial.nanoseconds,
+                      .nccl_estimate = trial.nccl_estimate.value_or(0),
                       .planned = trial.planned.value_or({}),
                       .chosen = trial.chosen};
     if (trial.wrong_values > 0) {

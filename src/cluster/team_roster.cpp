@@ -3,6 +3,8 @@
 #include <numeric>
 #include <set>
 
+#include "plan/speed_model.h"
+
 namespace preflight {
 
 void Roster::add(int rank, const std::string& host, const Fact<TeamOffer>& offer) {
@@ -37,14 +39,28 @@ double Roster::line_rate() const {
     return least.value_or(0);
 }
 
+double Roster::expected() const {
+    if (!absent_.empty()) return 0;
+    std::optional<int> least;
+    for (const auto& [host, node] : nodes_)
+        for (const Process& process : node.processes) {
+            if (process.offer.local_ranks != std::ssize(node.gpus)) return 0;
+            least = std::min(least.value_or(INT32_MAX), process.offer.busbw);
+        }
+    return least.value_or(0) / 1000.0;
+}
+
 double Roster::floor() const {
-    constexpr double share_of_line_rate = 0.25;
     if (hosts_.size() < 2) return 0;
-    double floor = share_of_line_rate * line_rate();
+    std::optional<int> of_profile;
     for (const auto& [host, node] : nodes_)
         for (const Process& process : node.processes)
-            floor = std::min(floor, static_cast<double>(process.offer.nvlink_floor));
-    return floor;
+            if (process.offer.floor) of_profile = std::min(of_profile.value_or(INT32_MAX), *process.offer.floor);
+    const double of_model = least_sound_share(static_cast<int>(hosts_.size()), bytes_) * expected();
+    if (!of_profile) return of_model;
+    // A profile's floor is for one node, so it holds between nodes only as far as the rails can reach it.
+    constexpr double share_of_line_rate = 0.25;
+    return std::min<double>(*of_profile, of_model > 0 ? of_model : share_of_line_rate * line_rate());
 }
 
 Team Roster::team_of(const Strings& hosts) const {
@@ -75,6 +91,7 @@ TeamTrial Roster::outcome(const Strings& hosts, const std::map<int, SeatAnswer>&
             const std::string words = sformat("rank {} on {}{} {}", process.rank, host, colon, answer.trouble);
             trial.gpus += process.gpus();
             times.push_back(answer.nanoseconds);
+            trial.nccl_estimate = std::max(trial.nccl_estimate, answer.nccl_estimate);
             if (answer.declined && declined.empty()) declined = words;
             if (answer.result >= TeamResult::failed) add_once(trial.troubled_hosts, host);
             if (answer.result <= trial.result) continue;

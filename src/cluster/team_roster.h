@@ -20,6 +20,8 @@ public:
     std::string left_out() const;
     /// GB/s over the rails of the node that has least; 0 if that is not known.
     double line_rate() const;
+    /// The modelled busbw of the slowest node; 0 if one has none, or a part of the job is left out.
+    double expected() const;
     /// The busbw below which these nodes are surely slow; 0 if nothing says.
     double floor() const;
 

@@ -11,7 +11,7 @@ public:
 
     JobTrial run() {
         const Strings& hosts = roster_->hosts();
-        JobTrial trial{.floor = roster_->floor(), .left_out = roster_->left_out()};
+        JobTrial trial{.expected = roster_->expected(), .floor = roster_->floor(), .left_out = roster_->left_out()};
         setting_->announce("an all-reduce over " + counted(hosts.size(), "node"));
         const std::vector<TeamTrial> whole = play({hosts}, share_of_whole(hosts.size()));
         if (whole.empty()) throw Unknown{"too little of --cluster-timeout was left, or a rank was lost"};
@@ -22,7 +22,7 @@ public:
         const bool is_broken = trial.whole.result != TeamResult::works && setting_->seeks_broken_node &&
                                !any(answers_, [](const auto& answer) { return answer.second.declined; });
         if (hosts.size() == 2 && (is_broken || is_below_floor(trial))) try_each_alone(trial);
-        if (hosts.size() > 2 && (is_broken || may_be_slow(trial.whole))) try_pairs(trial);
+        if (hosts.size() > 2 && (is_broken || is_below_floor(trial) || may_be_slow(trial.whole))) try_pairs(trial);
         return trial;
     }
 

@@ -15,7 +15,8 @@ struct TeamTrial {
     Strings hosts;
     int gpus = 0;
     std::uint64_t bytes = 0;
-    std::uint64_t nanoseconds = 0; ///< for one all-reduce, as the mean of the processes; 0 unless it works
+    std::uint64_t nanoseconds = 0;   ///< for one all-reduce, as the mean of the processes; 0 unless it works
+    std::uint64_t nccl_estimate = 0; ///< of the same; 0 if it gave none
     TeamResult result = TeamResult::works;
     std::string trouble;    ///< in the words of the rank that knows most
     Strings troubled_hosts; ///< those that met an error or a wrong value, and did not just wait
@@ -26,7 +27,8 @@ struct TeamTrial {
 
 struct JobTrial {
     TeamTrial whole;
-    double floor = 0;             ///< of busbw, in GB/s; 0 if nothing says what these nodes should reach
+    double expected = 0;          ///< the modelled busbw, in GB/s; 0 if there is none
+    double floor = 0;             ///< below which the job is slow
     std::string left_out;         ///< which of the job's GPUs took no part, and why
     std::vector<TeamTrial> pairs; ///< of all rounds
     std::vector<TeamTrial> alone; ///< each node by itself, in a job of two

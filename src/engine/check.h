@@ -121,6 +121,13 @@ enum class TrialKind {
     rdma_paths
 };
 
+/// Whether what a check finds costs speed.
+enum class Slows {
+    no,
+    as_modelled, ///< so each finding is priced, by its first cure or its repair
+    unmodelled   ///< so the expected speed is too high
+};
+
 struct Check {
     std::string id; ///< family.name
     std::string summary;
@@ -136,6 +143,7 @@ struct Check {
     std::vector<Aspect> traits;      ///< those in which a node with this finding differs from its peers
     bool lessens_hardware = false;   ///< even as a warning it makes the node unfit to learn a profile from
     Action action = Action::service; ///< for its warnings and failures of the node
+    Slows slows = Slows::no;
     std::function<Outcome(const Input&)> run;
 
     /// Whether one of the names is its id or one of its families.

@@ -1,5 +1,6 @@
 #include "engine/consequences.h"
 
+#include <limits>
 #include <numeric>
 
 namespace preflight {
@@ -38,6 +39,16 @@ const Finding* cause_of(const Finding& finding, const std::vector<Finding>& find
     return first_cause;
 }
 
+/// The worst first, and then the dearest. A failure that has no price stops the job, so it leads.
+bool comes_before(const Finding& one, const Finding& other) {
+    if (one.severity != other.severity) return one.severity > other.severity;
+    const auto weight = [](const Finding& finding) {
+        if (finding.price) return finding.price->gain();
+        return finding.severity == Severity::fail ? std::numeric_limits<double>::max() : 0;
+    };
+    return weight(one) > weight(other);
+}
+
 } // namespace
 
 std::vector<std::size_t> root_causes(const std::vector<Finding>& findings, const Catalogue& catalogue,
@@ -69,9 +80,8 @@ void merge_consequences(Survey& result, const Catalogue& catalogue, bool (*may_g
         explain_found(result, findings[i].id, "reported as " + cause.id);
     }
     std::vector<Finding> causes;
-    for (const Severity severity : {Severity::fail, Severity::warn, Severity::info})
-        for (std::size_t i = 0; i < findings.size(); ++i)
-            if (shown_as[i] == i && findings[i].severity == severity) causes.push_back(findings[i]);
+    for (std::size_t i = 0; i < findings.size(); ++i)
+        if (shown_as[i] == i) causes.insert(std::ranges::upper_bound(causes, findings[i], comes_before), findings[i]);
     findings = std::move(causes);
 }
 

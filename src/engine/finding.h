@@ -1,11 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 
 #include "engine/subject.h"
 #include "facts/job.h"
 
 namespace preflight {
+
+struct Facts;
 
 enum class Severity { info, warn, fail };
 VALUES(Severity, "info", "warn", "fail")
@@ -36,6 +39,19 @@ struct Cure {
     }
 };
 
+/// The modelled speed of the job's all-reduce, with a finding and once it is cured.
+struct Price {
+    std::uint64_t megabytes_now = 0; ///< each second, in whole numbers so that they can be sent
+    std::uint64_t megabytes_cured = 0;
+
+    static Price of(double now, double cured) {
+        return {static_cast<std::uint64_t>(now * 1000), static_cast<std::uint64_t>(cured * 1000)};
+    }
+    double now() const { return static_cast<double>(megabytes_now) / 1000; }
+    double cured() const { return static_cast<double>(megabytes_cured) / 1000; }
+    double gain() const { return cured() / std::max(now(), 0.001); }
+};
+
 struct Finding {
     Severity severity = Severity::warn;
     Owner owner = Owner::job;
@@ -44,14 +60,16 @@ struct Finding {
     std::string message; ///< what will happen, the value seen and the value needed
     Strings evidence;
     std::string fix;
-    std::optional<Action> action; ///< where it is not its check's; the engine fills in the rest
-    std::string place;            ///< FILE:LINE; if a check gives none, the engine looks for one
-    std::vector<Cure> cures;      ///< the best first
-    bool background = false;      ///< as a note it asks for no action, so text shows it only with --verbose
-    bool is_caveat = false;       ///< it says only what is untried, so it is no reason to refuse a cure
-    bool is_blind_spot = false;   ///< an UNSURE report says the same at its top
-    Strings nodes;                ///< in a report on several
-    std::string id;               ///< the engine fills it in
+    std::optional<Action> action;       ///< where it is not its check's; the engine fills in the rest
+    std::string place;                  ///< FILE:LINE; if a check gives none, the engine looks for one
+    std::vector<Cure> cures;            ///< the best first
+    std::function<void(Facts&)> repair; ///< what its fix does to the node, where no variable cures it
+    std::optional<Price> price;         ///< the engine fills it in
+    bool background = false;            ///< as a note it asks for no action, so text shows it only with --verbose
+    bool is_caveat = false;             ///< it says only what is untried, so it is no reason to refuse a cure
+    bool is_blind_spot = false;         ///< an UNSURE report says the same at its top
+    Strings nodes;                      ///< in a report on several
+    std::string id;                     ///< the engine fills it in
 
     bool is_about(Subject::Kind kind) const {
         return std::ranges::find(subjects, kind, &Subject::kind) != subjects.end();

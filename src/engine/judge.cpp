@@ -2,6 +2,7 @@
 
 #include "engine/automatic.h"
 #include "engine/consequences.h"
+#include "engine/prices.h"
 #include "engine/waiving.h"
 
 namespace preflight {
@@ -41,7 +42,11 @@ Judgement judge_node(const Facts& all_facts, const Criteria& criteria) {
     const Survey unmerged = survey(node->facts, node->plan, criteria);
     Survey result = unmerged;
     std::vector<WaivedFinding> waived = take_waived(result, criteria, node->facts, node->plan);
+    if (criteria.policy().judges(Scope::job))
+        price_alarms(result.findings, node->facts, node->plan, *criteria.catalogue);
     merge_consequences(result, *criteria.catalogue);
+    Advice advice = advise(node->facts, node->plan, unmerged, result.findings, criteria);
+    price_advice(advice, node->facts, node->plan);
     return {.node = node,
             .host = node->facts.host,
             .profile = criteria.profile.name,
@@ -50,7 +55,7 @@ Judgement judge_node(const Facts& all_facts, const Criteria& criteria) {
             .waived = std::move(waived),
             .checks = std::move(result.checks),
             .blind_spots = blind_spots_of(node->facts, node->plan, criteria),
-            .advice = advise(node->facts, node->plan, unmerged, result.findings, criteria),
+            .advice = std::move(advice),
             .decision = decide(result.findings, criteria)};
 }
 

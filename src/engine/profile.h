@@ -24,8 +24,8 @@ struct Profile {
     Number usual_nvlinks; ///< of the recognised model, which a node need not have
     Number nvswitches;
     Number multicast_slots;
-    Number busbw_floor; ///< GB/s, for an all-reduce over all of the node's GPUs
-    Number all_reduce_mib = 1024;
+    Number busbw_floor;    ///< GB/s, for an all-reduce over all of the node's GPUs
+    Number all_reduce_mib; ///< in place of the size that --live would choose
 
     Number adapters;
     Number adapter_rate; ///< Gb/s

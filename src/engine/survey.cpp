@@ -2,6 +2,7 @@
 
 #include "engine/doubts.h"
 #include "engine/location.h"
+#include "engine/prices.h"
 
 namespace preflight {
 namespace {
@@ -56,7 +57,11 @@ Outcome run_check(const Check& check, const Input& in, const Criteria& criteria)
     if (outcome.status == Status::found && outcome.findings.empty())
         return not_applicable(in.facts.foresight ? "what it found is that one node's own"
                                                  : "what it found depends on the job");
-    for (Finding& finding : outcome.findings) complete(finding, check, in);
+    for (Finding& finding : outcome.findings) {
+        complete(finding, check, in);
+        if (check.slows == Slows::as_modelled && !finding.is_alarm() && criteria.policy().judges(Scope::job))
+            price_note(finding, in);
+    }
     return allowing_for_doubts(std::move(outcome), check, in);
 }
 

@@ -105,7 +105,7 @@ FIELDS(Job, nnodes, nproc_per_node, node_rank, communicators, meshes, parallel, 
 
 FIELDS(MulticastTrial, gpus, wanted, bound, error, failure)
 FIELDS(NcclChoices, interface, network, adapters, gpudirect, nvls)
-FIELDS(AllReduceTrial, gpus, bytes, nanoseconds, wrong_values, error, failure, planned, chosen)
+FIELDS(AllReduceTrial, gpus, bytes, nanoseconds, wrong_values, error, failure, planned, chosen, modelled, nccl_estimate)
 FIELDS(PortTrial, port, error, wrote, gpu_memory, rising_counters)
 FIELDS(RdmaTrial, ports, failure)
 FIELDS(PeerCopy, from, to, wrong_bytes, error, failure)

@@ -35,6 +35,16 @@ inline Bandwidth bandwidth_of(std::uint64_t bytes, std::uint64_t nanoseconds, in
     return {.algorithm = algorithm, .bus = algorithm * 2 * (ranks - 1.0) / std::max(ranks, 1)};
 }
 
+/// 0 for a time that is 0, as one that was not given is.
+inline double busbw_of(std::uint64_t bytes, std::uint64_t nanoseconds, int ranks) {
+    return nanoseconds == 0 ? 0 : bandwidth_of(bytes, nanoseconds, ranks).bus;
+}
+
+inline std::uint64_t nanoseconds_at(double busbw, std::uint64_t bytes, std::int64_t ranks) {
+    const auto count = static_cast<double>(ranks);
+    return static_cast<std::uint64_t>(static_cast<double>(bytes) / busbw * 2 * (count - 1) / count);
+}
+
 struct AllReduceTrial {
     int gpus = 0;
     std::uint64_t bytes = 0;
@@ -45,6 +55,8 @@ struct AllReduceTrial {
     /// Recorded, because advice or another command line changes the plan and not what NCCL did in this trial.
     Fact<NcclChoices> planned;
     Fact<NcclChoices> chosen;
+    Fact<std::uint64_t> modelled;      ///< nanoseconds for one, recorded likewise
+    Fact<std::uint64_t> nccl_estimate; ///< the same, by ncclGroupSimulateEnd
 
     Bandwidth bandwidth() const { return bandwidth_of(bytes, nanoseconds, gpus); }
     bool worked() const { return failure.empty() && !error && wrong_values == 0; }

@@ -16,6 +16,7 @@ namespace {
 #define NCCL_TRY(name, ...) check(#name, VENDOR_FUNCTION(nccl_, name)(__VA_ARGS__))
 
 constexpr std::size_t chunk_bytes = 1 << 20;
+constexpr std::size_t most_bytes_compared = 1 << 30; ///< of each GPU's; comparing takes far longer than the all-reduce
 static_assert(sizeof(ncclUniqueId) == communicator_id_bytes);
 
 /// One process drives all of its GPUs, each on its default stream, in place.
@@ -56,11 +57,12 @@ public:
 
     std::uint64_t count_wrong_values() {
         const CudaLibrary& cuda = gpus_.cuda;
+        const std::size_t compared = std::min(bytes_, most_bytes_compared);
         const Pattern pattern(ranks_, chunk_bytes / sizeof(float));
         for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
             gpus_.select(gpu);
             const std::vector<float> own = pattern.of_rank(rank_of(gpu));
-            for (std::size_t at = 0; at < bytes_; at += chunk_bytes)
+            for (std::size_t at = 0; at < compared; at += chunk_bytes)
                 CUDA_TRY(cuMemcpyHtoD, buffers_[gpu] + at, own.data(), chunk_bytes);
         }
         run(1);
@@ -69,7 +71,7 @@ public:
         std::uint64_t wrong = 0;
         for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
             gpus_.select(gpu);
-            for (std::size_t at = 0; at < bytes_; at += chunk_bytes) {
+            for (std::size_t at = 0; at < compared; at += chunk_bytes) {
                 CUDA_TRY(cuMemcpyDtoH, seen.data(), buffers_[gpu] + at, chunk_bytes);
                 for (std::size_t i = 0; i < seen.size(); ++i) wrong += seen[i] != expected[i] ? 1 : 0;
             }
@@ -84,6 +86,24 @@ public:
         run(timed);
         const std::chrono::nanoseconds taken = std::chrono::steady_clock::now() - start;
         return static_cast<std::uint64_t>(std::max<std::int64_t>(1, taken.count() / timed));
+    }
+
+    /// What NCCL's own model gives for one. Nothing is launched.
+    Fact<std::uint64_t> nanoseconds_by_nccl() {
+        try {
+            const auto simulate = VENDOR_FUNCTION(nccl_, ncclGroupSimulateEnd);
+            ncclSimInfo_t answer = NCCL_SIM_INFO_INITIALIZER;
+            start_group();
+            check("ncclGroupSimulateEnd", simulate(&answer));
+            constexpr float most_microseconds = 1e9;
+            if (answer.estimatedTime > 0 && answer.estimatedTime < most_microseconds)
+                return static_cast<std::uint64_t>(answer.estimatedTime * 1000);
+            return Unknown{"NCCL gave no estimate"};
+        } catch (const VendorError& error) {
+            return Unknown{error.describe()};
+        } catch (const Unknown& unknown) { // before 2.22
+            return unknown;
+        }
     }
 
     void distrust_peers() { trusts_peers_ = false; }
@@ -107,16 +127,20 @@ private:
             VENDOR_FUNCTION(nccl_, ncclCommAbort)(communicator);
     }
 
+    void start_group() {
+        NCCL_TRY(ncclGroupStart);
+        for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
+            gpus_.select(gpu);
+            void* data = reinterpret_cast<void*>(buffers_[gpu]); // NOLINT(performance-no-int-to-ptr): CUDA's way
+            NCCL_TRY(ncclAllReduce, data, data, bytes_ / sizeof(float), ncclFloat, ncclSum, communicators_[gpu],
+                     nullptr);
+        }
+    }
+
     void run(int times) {
         const CudaLibrary& cuda = gpus_.cuda;
         for (int i = 0; i < times; ++i) {
-            NCCL_TRY(ncclGroupStart);
-            for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
-                gpus_.select(gpu);
-                void* data = reinterpret_cast<void*>(buffers_[gpu]); // NOLINT(performance-no-int-to-ptr): CUDA's way
-                NCCL_TRY(ncclAllReduce, data, data, bytes_ / sizeof(float), ncclFloat, ncclSum, communicators_[gpu],
-                         nullptr);
-            }
+            start_group();
             NCCL_TRY(ncclGroupEnd);
         }
         for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
@@ -163,8 +187,10 @@ AllReduceTrial run_all_reduce(const AllReduceRequest& request, NcclLog& log, Ste
     unsetenv("NCCL_COMM_ID"); // it is the address of the job's own communicator
     log.capture();
     lead_to_plugin(request);
-    AllReduceTrial trial{
-        .gpus = static_cast<int>(request.gpus.size()), .bytes = request.bytes, .planned = request.planned};
+    AllReduceTrial trial{.gpus = static_cast<int>(request.gpus.size()),
+                         .bytes = request.bytes,
+                         .planned = request.planned,
+                         .modelled = request.modelled};
     AllReduce all_reduce(request);
     // Destroying a broken communicator can hang, so the result is sent first. The exit of the process frees the rest.
     const auto give_up = [&](const Fact<AllReduceTrial>& answer) {
@@ -194,10 +220,12 @@ AllReduceTrial try_all_reduce(const AllReduceRequest& request, NcclLog& log) {
     return run_all_reduce(request, log, [&](AllReduce& all_reduce, AllReduceTrial& trial) {
         all_reduce.connect_alone();
         trial.wrong_values = all_reduce.count_wrong_values();
-        if (trial.wrong_values > 0) return;
-        trial.nanoseconds = all_reduce.nanoseconds_for_one(timed);
-        if (trial.bandwidth().bus < static_cast<double>(request.floor))
-            trial.nanoseconds = std::min(trial.nanoseconds, all_reduce.nanoseconds_for_one(timed));
+        if (trial.wrong_values == 0) {
+            trial.nanoseconds = all_reduce.nanoseconds_for_one(timed);
+            if (trial.bandwidth().bus < request.floor)
+                trial.nanoseconds = std::min(trial.nanoseconds, all_reduce.nanoseconds_for_one(timed));
+        }
+        if (trial.gpus > 1) trial.nccl_estimate = all_reduce.nanoseconds_by_nccl();
     });
 }
 
@@ -215,6 +243,7 @@ AllReduceTrial try_all_reduce(const AllReduceRequest& request, NcclLog& log, con
         trial.wrong_values = all_reduce.count_wrong_values();
         const std::uint64_t first_attempt = all_reduce.nanoseconds_for_one(timed);
         trial.nanoseconds = std::min(first_attempt, all_reduce.nanoseconds_for_one(timed));
+        if (seat.ranks > 1) trial.nccl_estimate = all_reduce.nanoseconds_by_nccl();
     });
 }
 

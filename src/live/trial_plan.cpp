@@ -4,6 +4,7 @@
 #include "compare/choices.h"
 #include "live/slow_start.h"
 #include "plan/rails.h"
+#include "plan/speed.h"
 #include "site/profiles.h"
 
 namespace preflight {
@@ -19,16 +20,32 @@ Strings free_among(const std::vector<JobGpu>& gpus, const Plan& plan) {
     return mapped(filtered(gpus, is_free), &JobGpu::uuid);
 }
 
-AllReduceRequest request_on(const std::vector<JobGpu>& gpus, const Plan& plan, const Profile& profile) {
+/// The bandwidth levels off with the size, so it is as large as it may be: the trial must still end in time if it is
+/// a hundred times too slow, and NCCL needs memory too.
+std::uint64_t message_size(const Strings& gpus, const Plan& plan, const Profile& profile) {
+    constexpr std::uint64_t mebibyte = 1 << 20;
+    constexpr std::uint64_t most_nanoseconds = 10'000'000;
+    if (profile.all_reduce_mib)
+        return static_cast<std::uint64_t>(std::max<std::int64_t>(1, *profile.all_reduce_mib)) * mebibyte;
+    std::uint64_t bytes = 1024 * mebibyte;
+    if (const Fact<double> busbw = busbw_for_trial(plan, large_message); busbw.known())
+        while (bytes < large_message && nanoseconds_at(*busbw, 2 * bytes, plan.total_ranks()) <= most_nanoseconds)
+            bytes *= 2;
+    for (const JobGpu& gpu : plan.gpus->used) {
+        if (!contains(gpus, gpu.uuid) || gpu.nvml_facts == nullptr) continue;
+        const GpuMemory memory = gpu.nvml().memory.value_or({});
+        while (memory.total > memory.used && bytes > mebibyte && bytes > (memory.total - memory.used) / 4) bytes /= 2;
+    }
+    return bytes;
+}
+
+AllReduceRequest request_on(const std::vector<JobGpu>& gpus, const Plan& plan) {
     const NcclLibrary* nccl = plan.nccl();
     if (nccl == nullptr) throw Unknown{"no libnccl was found"};
     if (nccl->route == Route::linked_in) throw Unknown{"NCCL is linked into the program, and cannot be run alone"};
     const Strings uuids = free_among(gpus, plan);
     if (uuids.empty()) throw Unknown{gpus.empty() ? "the job has no GPU here" : "the job's GPUs are busy"};
-    AllReduceRequest request{.gpus = uuids,
-                             .library = nccl->path,
-                             .bytes = static_cast<std::uint64_t>(std::max<std::int64_t>(1, *profile.all_reduce_mib))
-                                      << 20};
+    AllReduceRequest request{.gpus = uuids, .library = nccl->path};
     if (plan.network.known() && plan.network->plugin != nullptr) {
         request.plugin = plan.network->plugin->path;
         request.takes_plugin_path = contains(plugin_file_names("net", request.plugin, plan.behaviour), request.plugin);
@@ -36,12 +53,12 @@ AllReduceRequest request_on(const std::vector<JobGpu>& gpus, const Plan& plan, c
     return request;
 }
 
-/// For a job that is only these GPUs of this node, as the trial is.
-NcclChoices choices_on_one_node(Facts facts, const Strings& gpus) {
+/// A job that is only these GPUs of this node, as the trial is.
+Facts on_one_node(Facts facts, const Strings& gpus) {
     facts.job.nnodes = 1;
     facts.job.nproc_per_node = static_cast<int>(gpus.size());
     facts.job.command_variables["CUDA_VISIBLE_DEVICES"] = join(gpus, ",");
-    return planned_choices(make_plan(facts));
+    return facts;
 }
 
 /// The GPUs that this process tries: all of the job's if COMMAND has a launcher, and otherwise this task's share.
@@ -63,7 +80,7 @@ std::uint64_t most_bytes_between_nodes(const Plan& plan) {
     constexpr std::uint64_t over_sockets = 16 << 20;
     constexpr std::uint64_t over_plugin = 256 << 20;
     if (!plan.network.known()) return over_sockets;
-    if (plan.network->transport == Transport::ib) return UINT64_MAX;
+    if (plan.network->transport == Transport::ib || busbw_for_trial(plan, large_message).known()) return UINT64_MAX;
     return plan.network->transport == Transport::plugin ? over_plugin : over_sockets;
 }
 
@@ -97,9 +114,16 @@ MulticastRequest plan_multicast_trial(const Facts& facts, const Plan& plan) {
 }
 
 AllReduceRequest plan_all_reduce_trial(const Facts& facts, const Plan& plan, const Profile& profile) {
-    AllReduceRequest request = request_on(plan.gpus->used, plan, profile);
-    request.floor = bandwidth_floor(plan, profile, static_cast<int>(request.gpus.size()));
-    request.planned = choices_on_one_node(facts, request.gpus);
+    AllReduceRequest request = request_on(plan.gpus->used, plan);
+    const Facts alone = on_one_node(facts, request.gpus);
+    const Plan plan_alone = make_plan(alone);
+    const auto gpus = static_cast<int>(request.gpus.size());
+    request.planned = planned_choices(plan_alone);
+    request.bytes = message_size(request.gpus, plan_alone, profile);
+    const Fact<double> busbw = busbw_for_trial(plan_alone, request.bytes);
+    request.modelled = attempt([&] { return nanoseconds_at(*busbw, request.bytes, gpus); });
+    request.floor =
+        bandwidth_floor(plan, profile, gpus).value_or(least_sound_share(1, request.bytes) * busbw.value_or(0));
     return request;
 }
 
@@ -113,7 +137,8 @@ TeamPart plan_team_part(const Facts& facts, const Plan& plan, const Profile& pro
         throw Unknown{id->describe() + " would lead the trial to the job's own port"};
 
     const std::vector<JobGpu> own = own_gpus(facts, plan);
-    AllReduceRequest request = request_on(own, plan, profile);
+    AllReduceRequest request = request_on(own, plan);
+    request.bytes = message_size(request.gpus, plan, profile);
     // NCCL's way to a neighbour's GPU depends on whether the process sees it.
     request.visible = mapped(plan.gpus->visible, &JobGpu::uuid);
     std::erase(request.visible, "");
@@ -130,8 +155,9 @@ TeamPart plan_team_part(const Facts& facts, const Plan& plan, const Profile& pro
                     .start_seconds = slow_start_of(facts, plan).seconds()};
     if (!rails.empty())
         offer.rail_rate = std::ranges::min(mapped(rails, [](const Port& port) { return port.link.rate; }));
-    if (request.planned.gpudirect.value_or(false))
-        offer.nvlink_floor = static_cast<int>(std::min<std::int64_t>(profile.busbw_floor.value_or(0), INT32_MAX));
+    if (plan.shape.nodes) offer.busbw = static_cast<int>(1000 * busbw_for_trial(plan, request.bytes).value_or(0));
+    if (profile.busbw_floor && (offer.busbw > 0 || request.planned.gpudirect.value_or(false)))
+        offer.floor = static_cast<int>(std::min<std::int64_t>(*profile.busbw_floor, INT32_MAX));
     return {.request = request, .offer = offer};
 }
 

@@ -17,7 +17,8 @@ struct AllReduceRequest {
     Strings gpus;
     std::string library;
     std::uint64_t bytes = 0;
-    std::int64_t floor = 0;         ///< GB/s; below it the trial is repeated
+    double floor = 0;               ///< GB/s; below it the trial is repeated
+    Fact<std::uint64_t> modelled;   ///< nanoseconds for one
     Strings visible;                ///< the GPUs that the process sees, if those are more than it uses
     std::string plugin;             ///< the path of the network plugin that the job will use
     bool takes_plugin_path = false; ///< this release accepts a path in NCCL_NET_PLUGIN
@@ -31,8 +32,9 @@ struct TeamOffer {
     int local_ranks = 0;     ///< the number that its plan assumed
     std::uint64_t bytes = 0; ///< the most that its network moves in good time
     Strings rails;
-    int rail_rate = 0;    ///< Gb/s of the slowest
-    int nvlink_floor = 0; ///< the profile's, in GB/s; 0 where the rails cannot be expected to run at their rate
+    int rail_rate = 0;        ///< Gb/s of the slowest
+    int busbw = 0;            ///< MB/s, as modelled for the whole job at `bytes`; 0 if it is not
+    std::optional<int> floor; ///< the profile's, in GB/s
     std::optional<bool> nvls;
     int start_seconds = 0; ///< how long a slow start with a known cause may take
 };

@@ -59,6 +59,13 @@ ReleaseBehaviour behaviour_of(Version release) {
     if (from(31, 2)) { r.deals_adapters_by_remainder = false; r.shm_between_islands = false;
                        r.nvls_needs_every_gpu_linked = true; }
 
+    // The model of costs, likewise.
+    if (from(28, 3)) { r.rates_nvls_by_heads = true; r.blackwell_tree = {70, 42.8, 24};
+                       r.blackwell_tree_ll128 = {55.6, 31.67, 20}; }
+    if (from(28, 7)) { r.blackwell_ring_ll128 = {73.4, 34.6, 73.4}; }
+    if (from(29, 2)) { r.blackwell_ring_ll128 = {40, 40, 40}; }
+    if (from(30, 3)) { r.blackwell_nvls_tree = {0, 96, 80}; }
+
     // The tuner's and the profiler's interfaces, likewise.
     if (from(19, 1)) { r.newest_tuner_api = 1; }
     if (from(21, 5)) { r.newest_tuner_api = 2; r.oldest_tuner_api = 2; }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "base/text.h"
 #include "base/version.h"
 
@@ -84,6 +86,13 @@ struct ReleaseBehaviour {
     bool nvls_needs_every_gpu_linked = false; ///< otherwise NCCL goes on without it
     bool rings_have_nvls_channels = true;
     bool needs_limited_stack = true;
+
+    // The model of costs. Blackwell's ceilings are GB/s for one channel: on one node, on two and on more.
+    bool rates_nvls_by_heads = false;
+    std::array<double, 3> blackwell_ring_ll128 = {73.4, 73.4, 73.4};
+    std::array<double, 3> blackwell_tree_ll128 = {73.4, 73.4, 58};
+    std::array<double, 3> blackwell_tree = {77.4, 82.8, 72};
+    std::array<double, 3> blackwell_nvls_tree = {0, 96, 43.8};
 
     // Enumerated values
     Strings algorithms = {"Tree", "Ring", "CollNetDirect", "CollNetChain", "NVLS", "NVLSTree"};

@@ -1,6 +1,8 @@
 // The keys are a promise to scripts: add, never rename or remove.
 #include "report/finding_json.h"
 
+#include <cmath>
+
 #include "engine/catalogue.h"
 #include "engine/location.h"
 
@@ -17,11 +19,14 @@ Json location_json(const std::string& place) {
     return {{"file", location->file}, {"line", location->line}};
 }
 
+Json speed_json(double busbw) { return busbw > 0 ? Json(std::round(busbw * 10) / 10) : Json(); }
+
 Json finding_json(const Finding& finding) {
     Json json = {
         {"id", finding.id},           {"severity", name_of(finding.severity)}, {"owner", name_of(finding.owner)},
         {"message", finding.message}, {"evidence", finding.evidence},          {"fix", finding.fix}};
     json["action"] = name_of(finding.action.value_or(Action::none));
+    if (finding.price) json["busbw_if_cured"] = speed_json(finding.price->cured());
     json["subjects"] = mapped(finding.subjects, subject_json);
     json["location"] = location_json(finding.place);
     if (!finding.nodes.empty() || is_cluster_check(finding.id)) json["nodes"] = finding.nodes;

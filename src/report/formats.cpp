@@ -1,6 +1,7 @@
 #include "report/formats.h"
 
 #include "base/layout.h"
+#include "engine/prices.h"
 #include <array>
 #include <ctime>
 
@@ -95,8 +96,9 @@ std::string on_nodes(const Finding& finding, std::size_t longest) {
 }
 
 std::string finding_line(const Finding& finding) {
-    return sformat("{} {} ({}){}: {} Fix: {}", upper(name_of(finding.severity)), finding.id, name_of(finding.owner),
-                   on_nodes(finding), finding.message, finding.fix);
+    const std::string price = finding.price ? sformat(" Speed: {}.", price_text(*finding.price)) : "";
+    return sformat("{} {} ({}){}: {}{} Fix: {}", upper(name_of(finding.severity)), finding.id, name_of(finding.owner),
+                   on_nodes(finding), finding.message, price, finding.fix);
 }
 
 std::string reference_line(const Finding& finding) {

@@ -64,6 +64,7 @@ Json plan_json(const PlanSummary& plan) {
         json["variables"][variable.name] = {{"value", variable.value}, {"origin", variable.origin}};
     json["per_rank"] = ranks_json(plan.map);
     json["algorithms"] = or_null(plan.algorithms);
+    json["busbw"] = speed_json(plan.busbw.value_or(0));
     json["shm_bytes"] = bounds_json(plan.shm_bytes);
     json["multicast_slots"] = bounds_json(plan.multicast_slots);
     return json;
@@ -74,7 +75,9 @@ Json all_reduce_json(const Measurement& measured) {
             {"ranks", measured.ranks},
             {"bytes", measured.bytes},
             {"algbw", measured.bandwidth.algorithm},
-            {"busbw", measured.bandwidth.bus}};
+            {"busbw", measured.bandwidth.bus},
+            {"expected_busbw", speed_json(measured.expected)},
+            {"nccl_estimate", speed_json(measured.nccl_estimate)}};
 }
 
 Json blind_spot_json(const BlindSpot& spot) {
@@ -95,6 +98,14 @@ Json limits_json(const std::map<Resource, std::uint64_t>& limits) {
     Json json = Json::object();
     for (const auto& [resource, value] : limits)
         json[name_of(resource)] = value == unlimited ? Json("unlimited") : Json(value);
+    return json;
+}
+
+Json costs_json(const Changes& changes) {
+    Json json = Json::object();
+    for (const Change& change : changes)
+        if (const std::string cost = cost_of(change.cure); !cost.empty())
+            for (const std::string& name : change.cure.variables()) json[name] = cost;
     return json;
 }
 
@@ -128,7 +139,8 @@ std::string render_json(const Report& report) {
                   {{"set", advice.set},
                    {"unset", advice.unset},
                    {"job_wide", filtered(advice.variables(), is_job_wide)},
-                   {"withheld", combined(report.advice.withheld()).variables()}}},
+                   {"withheld", combined(report.advice.withheld()).variables()},
+                   {"costs", costs_json(report.advice.recommended)}}},
                  {"limits", limits_json(advice.raise)}};
     if (report.plan.all_reduce) json["all_reduce"] = all_reduce_json(*report.plan.all_reduce);
     if (!report.not_applied.empty()) json["not_applied"] = report.not_applied;

@@ -41,6 +41,7 @@ std::string finding_html(const Finding& finding, const std::string& anchor, cons
                                upper(name_of(finding.severity)), finding_title(finding), escaped(finding.message));
     std::string evidence;
     for (const std::string& line : finding.evidence) evidence += "<li>" + escaped(line) + "</li>";
+    if (finding.price) evidence += "<li>speed: " + price_text(*finding.price) + "</li>";
     if (!evidence.empty()) html += "<ul>" + evidence + "</ul>\n";
     return html + sformat("<p><span class=\"dim\">Fix:</span> {}</p>\n</article>\n", escaped(finding.fix));
 }

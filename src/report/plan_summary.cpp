@@ -3,6 +3,7 @@
 #include "plan/overview.h"
 #include "plan/rails.h"
 #include "plan/shared_memory.h"
+#include "plan/speed.h"
 
 #include "base/lists.h"
 #include "engine/blind_spots.h"
@@ -166,6 +167,18 @@ void add_communicators(const Job& job, const Plan& plan, std::optional<std::int6
     summary.lines.emplace_back("multicast", summary.slots_taken);
 }
 
+void add_speed(const Facts& facts, const Plan& plan, const Strings& unmodelled, PlanSummary& summary) {
+    if (!sees_jobs_libraries(facts)) return;
+    const Fact<Speed> speed = expected_speed(plan);
+    if (!speed.known()) return;
+    summary.busbw = speed->busbw;
+    std::string line =
+        sformat("{}about {} GB/s for a large all-reduce{} (modelled)", speed->is_ceiling ? "at most " : "",
+                speed_text(speed->busbw), plan.shape.nodes ? "" : " on this node");
+    if (!unmodelled.empty()) line += sformat(", less the cost of {}", prose_list(unmodelled));
+    summary.lines.emplace_back("speed", line);
+}
+
 } // namespace
 
 void set_measurement(PlanSummary& summary, const std::optional<Measurement>& measured) {
@@ -173,12 +186,15 @@ void set_measurement(PlanSummary& summary, const std::optional<Measurement>& mea
     std::erase_if(summary.lines, [&](const auto& line) { return line.first == heading; });
     summary.all_reduce = measured;
     if (!measured) return;
-    summary.lines.emplace_back(heading,
-                               sformat("{}  ({} over {} on {})", measured->bandwidth.text(), size_text(measured->bytes),
-                                       counted(measured->ranks, "GPU"), counted(measured->nodes, "node")));
+    std::string line = sformat("{}  ({} over {} on {})", measured->bandwidth.text(), size_text(measured->bytes),
+                               counted(measured->ranks, "GPU"), counted(measured->nodes, "node"));
+    if (measured->expected > 0) line += sformat("; about {} is modelled", speed_text(measured->expected));
+    if (measured->nccl_estimate > 0) line += sformat("; NCCL estimates {}", speed_text(measured->nccl_estimate));
+    summary.lines.emplace_back(heading, line);
 }
 
-PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job, std::optional<std::int64_t> switch_slots) {
+PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job, std::optional<std::int64_t> switch_slots,
+                      const Strings& unmodelled) {
     PlanSummary summary{.has_tried_hardware = facts.trials.has_value()};
     describe_launch(facts, plan, summary);
     if (plan.shape.nodes && sees_job) summary.nodes = plan.shape.nodes->value;
@@ -200,10 +216,16 @@ PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job, std::
     summary.map = map_node(facts, plan);
     if (sees_job) add_bounds(facts, plan, summary);
     if (sees_job) add_communicators(facts.job, plan, switch_slots, summary);
+    if (sees_job) add_speed(facts, plan, unmodelled, summary);
     const AllReduceTrial* trial = facts.trials ? facts.trials->all_reduce.if_known() : nullptr;
     if (trial != nullptr && trial->nanoseconds > 0 && trial->gpus > 1)
-        set_measurement(summary,
-                        Measurement{.ranks = trial->gpus, .bytes = trial->bytes, .bandwidth = trial->bandwidth()});
+        set_measurement(
+            summary,
+            Measurement{.ranks = trial->gpus,
+                        .bytes = trial->bytes,
+                        .bandwidth = trial->bandwidth(),
+                        .expected = busbw_of(trial->bytes, trial->modelled.value_or(0), trial->gpus),
+                        .nccl_estimate = busbw_of(trial->bytes, trial->nccl_estimate.value_or(0), trial->gpus)});
     return summary;
 }
 

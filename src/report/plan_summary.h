@@ -22,6 +22,8 @@ struct Measurement {
     int ranks = 0;
     std::uint64_t bytes = 0;
     Bandwidth bandwidth;
+    double expected = 0;      ///< the modelled busbw at this size; 0 if there is none
+    double nccl_estimate = 0; ///< likewise, by NCCL itself
 };
 
 /// The plan as a report shows it. An empty text is something that is unknown, or that there is none of.
@@ -56,13 +58,16 @@ struct PlanSummary {
     std::optional<Algorithms> algorithms; ///< of the whole job's communicator
     std::optional<Bounds> shm_bytes;
     std::optional<Bounds> multicast_slots;
+    std::optional<double> busbw; ///< modelled, for a large all-reduce
     std::optional<Measurement> all_reduce;
 
     /// For people: a heading and a line each.
     std::vector<std::pair<std::string, std::string>> lines;
 };
 
-PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job, std::optional<std::int64_t> switch_slots);
+/// `unmodelled` are the ids of findings that slow the job by an unknown share.
+PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job, std::optional<std::int64_t> switch_slots,
+                      const Strings& unmodelled = {});
 
 /// In place of any earlier one.
 void set_measurement(PlanSummary& summary, const std::optional<Measurement>& measured);

@@ -14,6 +14,15 @@ Strings nodes_to_exclude(const std::vector<Finding>& findings, std::size_t node_
     return {hosts.begin(), hosts.end()};
 }
 
+Strings unmodelled_losses(const std::vector<Finding>& findings, const Catalogue& catalogue) {
+    Strings ids;
+    for (const Finding& finding : findings) {
+        const Check* check = finding.is_alarm() ? catalogue.find(finding.id) : nullptr;
+        if (check != nullptr && check->slows == Slows::unmodelled) add_once(ids, finding.id);
+    }
+    return ids;
+}
+
 } // namespace
 
 std::string Report::where() const { return nodes_checked > 1 ? sformat("{} nodes", nodes_checked) : host; }
@@ -25,7 +34,8 @@ Report report_of(Judgement judgement, const Criteria& criteria) {
     report.foresight = facts.foresight;
     if (facts.foresight && facts.foresight->node != Foresight::Node::snapshot) report.nodes_checked = 0;
     report.hints = report.not_applied;
-    report.plan = summarise(facts, plan, criteria.policy().judges(Scope::job), criteria.profile.multicast_slots);
+    report.plan = summarise(facts, plan, criteria.policy().judges(Scope::job), criteria.profile.multicast_slots,
+                            unmodelled_losses(report.findings, *criteria.catalogue));
     if (!report.go() && plan.shape.spans_nodes() && facts.environment.contains("SLURM_STEP_ID"))
         report.hints.emplace_back("The other nodes will wait for this one. With `srun -K`, one no-go ends the whole "
                                   "job; with --cluster, all nodes decide together.");

@@ -1,6 +1,7 @@
 // The one-screen report.
 #include "base/layout.h"
 #include "compare/cluster_facts.h"
+#include "engine/prices.h"
 #include "report/colour.h"
 #include "report/excerpt.h"
 
@@ -46,6 +47,7 @@ std::string finding_text(const Finding& finding, const std::string& label, const
         text += wrapped("  - ", finding.evidence[i], style.width);
     if (finding.evidence.size() > shown)
         text += sformat("  - and {} more (--verbose)\n", finding.evidence.size() - shown);
+    if (finding.price) text += wrapped("  speed: ", price_text(*finding.price), style.width);
     return text;
 }
 

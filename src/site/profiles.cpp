@@ -223,7 +223,6 @@ void add_figures_of_model(Profile& profile) {
         if (profile.gpu_device_ids.empty() || !contains(generic.gpu_device_ids, profile.gpu_device_ids.front()))
             continue;
         profile.multicast_slots = generic.multicast_slots;
-        if (profile.gpu_count == generic.gpu_count) profile.busbw_floor = generic.busbw_floor;
     }
 }
 
@@ -234,19 +233,20 @@ Profile adapt_to_node(Profile profile, const Facts& facts) {
     for (const Profile& generic : generic_profiles()) {
         if (!contains(generic.gpu_device_ids, facts.devices->gpus.front().device_id)) continue;
         if (!profile.multicast_slots) profile.multicast_slots = generic.multicast_slots;
-        if (!profile.busbw_floor && std::ssize(facts.devices->gpus) == generic.gpu_count)
-            profile.busbw_floor = generic.busbw_floor;
         profile.usual_nvlinks = generic.nvlinks;
         profile.recognised_as = generic.name;
     }
     return profile;
 }
 
-std::int64_t bandwidth_floor(const Plan& plan, const Profile& profile, int gpus) {
+std::optional<double> bandwidth_floor(const Plan& plan, const Profile& profile, int gpus) {
     const std::vector<JobGpu>& used = plan.gpus->used;
     const bool whole_node = gpus > 1 && gpus == profile.gpu_count.value_or(profile.recognised_as.empty() ? gpus : 8);
     const bool has_nvls = !used.empty() && *used.front().compute_capability >= Version{9} && any(used, behind_nvswitch);
-    return whole_node && (!has_nvls || plan.nvls->is_on()) ? profile.busbw_floor.value_or(0) : 0;
+    if (!profile.busbw_floor) return std::nullopt;
+    if (*profile.busbw_floor == 0 || (whole_node && (!has_nvls || plan.nvls->is_on())))
+        return static_cast<double>(*profile.busbw_floor);
+    return std::nullopt;
 }
 
 } // namespace preflight

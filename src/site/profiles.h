@@ -34,7 +34,7 @@ void add_figures_of_model(Profile& profile);
 /// Where the profile names no GPU model, as `auto` does, adds what is known of the GPUs found, but no count.
 Profile adapt_to_node(Profile profile, const Facts& facts);
 
-/// 0 if the profile's floor was not measured on such a set of GPUs.
-std::int64_t bandwidth_floor(const Plan& plan, const Profile& profile, int gpus);
+/// Nothing if the profile has no floor, or it was not measured on such a set of GPUs. One of 0 holds for all.
+std::optional<double> bandwidth_floor(const Plan& plan, const Profile& profile, int gpus);
 
 } // namespace preflight

@@ -1,4 +1,4 @@
-add_layer(triage FOR_SPEED USES nccl os)
+add_layer(triage FOR_SPEED USES plan os)
 
 require_header(ARCHIVE_INCLUDE_DIR archive.h libarchive-dev)
 # In the order of linking. Only the readers that input/unpack.cpp turns on are taken from libarchive.

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "base/enums.h"
 #include "triage/signatures.h"
 
 namespace preflight::triage {
@@ -71,6 +72,25 @@ struct Setup {
     std::map<std::string, std::size_t> communicators;
 };
 
+enum class Pace {
+    unknown,
+    normal,
+    slow,
+    low,     ///< for the usual rails, and the logs do not say what these are
+    hindered ///< nothing was measured that can be judged, but the logs show a cause of slowness
+};
+VALUES(Pace, "unknown", "normal", "slow", "low", "hindered")
+
+/// Speeds are bus bandwidths in GB/s, and 0 where there is none.
+struct SpeedVerdict {
+    Pace pace = Pace::unknown;
+    double busbw = 0; ///< of the largest all-reduce
+    std::uint64_t bytes = 0;
+    double expected = 0;
+    Strings causes;
+    std::string text;
+};
+
 /// What a running job did between two looks.
 enum class Motion { moving, slow, in_step, stuck };
 
@@ -85,6 +105,7 @@ struct JobState {
     std::vector<RankState> ranks;
     std::vector<Lead> leads;
     Setup setup;
+    std::optional<SpeedVerdict> speed;
     std::optional<Watch> watch;
     Strings notes;
     std::size_t dumps = 0;

@@ -1,5 +1,6 @@
 #include "triage/render.h"
 
+#include <cmath>
 #include <set>
 
 #include "base/json.h"
@@ -108,6 +109,8 @@ std::string facts_text(const Diagnosis& diagnosis, std::size_t width) {
     if (setup.gpudirect) network.emplace_back(*setup.gpudirect ? "GPUDirect RDMA" : "no GPUDirect RDMA");
     row("network", join(network));
     row("communicators", communicators_text(diagnosis.job));
+    if (const std::optional<SpeedVerdict>& speed = diagnosis.job.speed)
+        row("speed", sformat("{}: {}", name_of(speed->pace), speed->text));
     return text.empty() ? "" : "\n" + text;
 }
 
@@ -135,6 +138,17 @@ Json cause_json(const Lead& cause) {
             {"evidence", evidence},
             {"pid", number_or_null(cause.pid)},
             {"program", program}};
+}
+
+Json speed_verdict_json(const std::optional<SpeedVerdict>& speed) {
+    if (!speed) return {};
+    const auto figure = [](double busbw) { return busbw > 0 ? Json(std::round(busbw * 100) / 100) : Json(); };
+    return {{"verdict", name_of(speed->pace)},
+            {"busbw", figure(speed->busbw)},
+            {"bytes", speed->bytes > 0 ? Json(speed->bytes) : Json()},
+            {"expected_busbw", figure(speed->expected)},
+            {"causes", mapped(speed->causes, printable)},
+            {"message", printable(speed->text)}};
 }
 
 Json running_json(const JobState& job) {
@@ -178,6 +192,7 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
                          {"gpudirect", or_null(setup.gpudirect)},
                          {"communicators", busiest == nullptr ? Json() : Json(busiest->second)},
                          {"bus_bandwidth", or_null(setup.bus_bandwidth)},
+                         {"speed", speed_verdict_json(diagnosis.job.speed)},
                          {"running", running_json(diagnosis.job)},
                          {"next_run", next_run},
                          {"read", diagnosis.read},

@@ -89,6 +89,13 @@ def the_graph():
     show("The graph with 128 RDMA devices, against 16", f"{many / few:.2f} ({many * 1000:.2f} ms)", "goal 8")
 
 
+def pricing():
+    """Both runs have a finding, and advice to prove. Only the first finding is one of speed."""
+    slow, other = (["env", variable, *CHECK] for variable in ("NCCL_IB_HCA==mlx5_0", "NCCL_DEBUG_SUBSY=NET"))
+    (priced, unpriced), _ = on_node(H200, [slow, other], 201)
+    show("A finding with a price, against one without", ratio(priced, unpriced), "goal 1.1")
+
+
 def growth(what, few, many, case_for):
     (small,), _ = on_node(case_for(few), [CHECK], 7)
     (large,), _ = on_node(case_for(many), [CHECK], 7)
@@ -110,5 +117,6 @@ against_the_slowest_probe()
 against_a_small_library()
 reading_a_job()
 the_graph()
+pricing()
 growth("interfaces", 100, 1000, with_interfaces)
 growth("RDMA devices", 16, 128, with_adapters)

@@ -1,6 +1,7 @@
 """The trials through NVIDIA's own libnccl on simulated hosts. It starts and connects, but its kernels are skipped, so
 every value is wrong."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,13 @@ def test_on_one_node_nccl_chooses_as_planned(node, tmp_path, release, situation)
     options += ["--profile", small_profile(tmp_path), "--only", LOCAL]
     report = node(case_for(release, lines, base)).report(*options)
     assert (alarms(report), status(report, LOCAL)) == ({}, "passed"), tried(report)
+
+
+def test_nccls_own_estimate_is_recorded_beside_the_model(node, tmp_path, release):
+    (tmp_path / "p.toml").write_text('extends = "h200"\n[gpu]\nall_reduce_mib = 64\n')
+    options = ["--live", "--timeout", "200", "--nproc-per-node", "2", "--profile", tmp_path / "p.toml"]
+    trial = json.loads(node(case_for(release)).preflight("snapshot", *options).stdout)["trials"]["all_reduce"]
+    assert trial["nccl_estimate"] == pytest.approx(trial["modelled"], rel=0.15)
 
 
 def test_one_rank_needs_no_kernel_and_passes(node, tmp_path, release):

@@ -194,6 +194,20 @@ int ncclGroupEnd(void) {
     return 0;
 }
 
+/* The start of ncclSimInfo_t. Each all-reduce is said to take a millisecond. */
+struct estimate {
+    size_t size;
+    unsigned magic, version;
+    float microseconds;
+};
+
+int ncclGroupSimulateEnd(struct estimate* answer) {
+    if (enter(__func__)) return SYSTEM_ERROR;
+    if (joined == 0 || answer->size != sizeof *answer) return INVALID_ARGUMENT;
+    answer->microseconds = 1000;
+    return 0;
+}
+
 const char* ncclGetErrorString(int result) {
     return result == SYSTEM_ERROR ? "unhandled system error" : "invalid argument";
 }

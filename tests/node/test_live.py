@@ -63,6 +63,14 @@ def test_busbw_is_algbw_scaled_as_in_nccl_tests(live):
     assert busbw == pytest.approx(algbw * 2 * 7 / 8, abs=0.2)
 
 
+def test_a_trial_is_reported_beside_the_model_and_nccls_own_estimate(live):
+    measured = live("", *ONE_NODE)[0]["all_reduce"]
+    assert measured["nccl_estimate"] == pytest.approx((2 << 20) / 1e6 * 2 * 7 / 8, abs=0.1)  # it says a millisecond
+    assert 50 < measured["expected_busbw"] < 200  # latency rules at this size
+    report, _ = live("", *ONE_NODE, fault="ncclGroupSimulateEnd error")
+    assert (alarms(report), report["all_reduce"]["nccl_estimate"]) == ({}, None)
+
+
 def test_a_failed_bind_leaks_nothing(live):
     report, calls = live("multicast.free_slots = 3", *ONE_NODE, "--communicators", "10")
     assert alarms(report) == {"live.nvls-slots": "fail"}

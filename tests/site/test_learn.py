@@ -17,7 +17,7 @@ def test_the_majority_is_followed_and_the_rest_are_named(snapshot):
     odd = [snapshot("n1", PORT_DOWN), snapshot("n2", "gpu.7.present = false")]
     done = learn(*odd, "--from", *(snapshot(f"n{i}") for i in (3, 4, 5)))
     profile = tomllib.loads(done.stdout)
-    assert (profile["network"]["adapters"], profile["gpu"]["count"], profile["gpu"]["busbw_floor"]) == (8, 8, 431)
+    assert (profile["network"]["adapters"], profile["gpu"]["count"]) == (8, 8)
     assert "gpu.count is 8 on 4 of 5 nodes; outvoted: 7 on n2\n" in done.stderr
     assert "rdma.port-down on n1: mlx5_3 is down" in done.stderr
 

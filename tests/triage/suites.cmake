@@ -1,5 +1,5 @@
 add_suite(triage-cases tests/triage/score $<TARGET_FILE:ncclpreflight> tests/triage/cases)
-add_suite(triage ${pytest} tests/triage/test_input.py tests/triage/test_secrets.py tests/triage/test_dumps.py tests/triage/test_real_nccl.py)
+add_suite(triage ${pytest} tests/triage/test_input.py tests/triage/test_secrets.py tests/triage/test_speed.py tests/triage/test_dumps.py tests/triage/test_real_nccl.py)
 add_suite(triage-oracle ${pytest} tests/triage/test_oracle.py tests/triage/test_nccl_formats.py -k "not anew")
 add_suite(triage-oracle-anew AS_ROOT FULL ${pytest} tests/triage/test_oracle.py -k anew)
 add_suite(triage-running AS_ROOT ${pytest} tests/triage/test_running.py)

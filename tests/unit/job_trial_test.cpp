@@ -65,11 +65,9 @@ TEST_CASE("job trial: a fault that all nodes have is no node's") {
 TEST_CASE("job trial: a job near its rails' rate makes no pairs") {
     Roster roster;
     for (int rank = 0; rank < 4; ++rank)
-        roster.add(
-            rank, host_number(rank),
-            TeamOffer{.gpus = {"a"}, .bytes = 1 << 20, .rails = {"x", "y"}, .rail_rate = 400, .nvlink_floor = 300});
-    CHECK(roster.line_rate() == 50); // one GPU drives one rail
-    CHECK(roster.floor() == 12.5);
+        roster.add(rank, host_number(rank),
+                   TeamOffer{.gpus = {"a"}, .bytes = 1 << 20, .rails = {"x", "y"}, .rail_rate = 400});
+    CHECK(roster.line_rate() == 50);                             // one GPU drives one rail
     for (const std::uint64_t nanoseconds : {40'000U, 50'000U}) { // busbw 39 and 31 GB/s
         const auto ask = [&](const Order& /*order*/) {
             const SeatAnswer answer{.result = TeamResult::works, .nanoseconds = nanoseconds};
@@ -78,6 +76,22 @@ TEST_CASE("job trial: a job near its rails' rate makes no pairs") {
         const RoundsSetting setting{.end = deadline_in(1000), .ask = ask, .announce = [](const std::string&) {}};
         CHECK(try_job_communicator(roster, setting).rounds == (nanoseconds == 40'000 ? 0 : 2));
     }
+}
+
+TEST_CASE("job trial: the floor follows the model, and a profile's holds as far as the rails reach") {
+    const auto floor_with = [](int modelled, std::optional<int> of_profile) {
+        TeamOffer offer{.gpus = {"a"}, .local_ranks = 1, .bytes = 1 << 30, .rails = {"x"}, .rail_rate = 400};
+        offer.busbw = 1000 * modelled;
+        offer.floor = of_profile;
+        Roster roster;
+        for (int rank = 0; rank < 2; ++rank) roster.add(rank, host_number(rank), offer);
+        return roster.floor();
+    };
+    CHECK(floor_with(40, {}) == doctest::Approx(28));
+    CHECK(floor_with(40, 300) == doctest::Approx(28));
+    CHECK(floor_with(40, 10) == 10);
+    CHECK(floor_with(0, {}) == 0);
+    CHECK(floor_with(0, 300) == 12.5);
 }
 
 TEST_CASE("job trial: the sum of the pattern is exact as a float, however many ranks add to it") {

@@ -9,6 +9,27 @@ namespace {
 
 using std::literals::operator""sv; // measured: it spares the INFO lines a strlen for each comparison
 
+/// From "NCCL_ALGO set by environment to Ring", or "NCCL_IB_HCA set to mlx5_0".
+void note_variable(Choices& choices, std::string_view message) {
+    constexpr std::size_t longest_value = 200;
+    const std::string_view name = message.substr(0, message.find(" set "sv));
+    if (!is_one_of(name, {"NCCL_ALGO", "NCCL_PROTO", "NCCL_NVLS_ENABLE", "NCCL_P2P_DISABLE", "NCCL_IB_HCA"})) return;
+    const std::size_t mark = message.find(" to "sv);
+    if (mark == nowhere) return;
+    std::string_view value = message.substr(mark + 4, longest_value);
+    value = value.substr(0, value.find(' '));
+    if (value.ends_with('.')) value.remove_suffix(1);
+    choices.variables.emplace(name, value);
+}
+
+/// From "NET/IB: [0] mlx5_0:uverbs0:1/IB provider=Mlx5 speed=400000". A fused device has the sum of its ports.
+void note_rail_rate(Choices& choices, std::string_view message) {
+    constexpr int fastest_rate = 3200;
+    if (message.find("ndevs="sv) != nowhere && message.find("ndevs=1"sv) == nowhere) return;
+    const int rate = leading_number(word_after(message, " speed="sv)) / 1000;
+    if (rate <= fastest_rate) choices.rail_rate = std::max(choices.rail_rate, rate);
+}
+
 } // namespace
 
 bool note_choice(Record& record, const Piece& piece, std::string_view message) {
@@ -46,6 +67,8 @@ bool note_choice(Record& record, const Piece& piece, std::string_view message) {
             note(choices.offered_networks, network, ' ');
             return true;
         }
+        if (message.starts_with("NET/IB"sv)) note_rail_rate(choices, message);
+        if (message.starts_with("NCCL_"sv)) note_variable(choices, message);
         if (message.starts_with("NCCL_MAX_NCHANNELS set"sv) || message.starts_with("NCCL_MAX_CTAS set"sv))
             choices.channel_cap = message.substr(0, message.find(' '));
         if (!message.starts_with("NCCL version 2."sv)) return false;
@@ -98,6 +121,9 @@ void note_communicator(Record& record, int index, std::uint64_t line, std::strin
     Process& process = record.processes[index];
     const bool describes = message.back() != 'E' && message.back() != 'T';
     const int size = leading_number(word_after(message, describes ? " nRanks "sv : " nranks "sv));
+    if (describes)
+        record.choices.local_ranks =
+            std::max(record.choices.local_ranks, leading_number(word_after(message, " localRanks "sv)));
     if (size > process.communicator_size && size <= most_ranks) {
         process.communicator_size = size;
         process.communicator_rank = plausible(leading_number(word_after(message, " rank "sv)));

@@ -141,18 +141,31 @@ struct Stack {
     std::uint64_t line = 0;
 };
 
+/// A row of nccl-tests' results, and the GPUs that its table listed.
+struct TestedAllReduce {
+    std::string gpu;
+    int ranks = 0;
+    int nodes = 0;
+    std::uint64_t bytes = 0;
+    double busbw = 0;
+};
+
 /// What NCCL said that it chose, and what nccl-tests measured. Each name comes with the first line that shows it.
 struct Choices {
     using Seen = std::map<std::string, Quote, std::less<>>;
 
     Seen releases;
     Seen interfaces;
-    Seen networks;                         ///< "Using network"
-    Seen offered_networks;                 ///< "NET/IB : Using", which comes before the choice
-    Seen channel_networks;                 ///< "via NET/IB"
-    std::map<std::string_view, int> rails; ///< RDMA ports in use, by host
-    int channels = 0;                      ///< of the communicator with the most
-    std::string channel_cap;               ///< the variable that limits them
+    Seen networks;                                ///< "Using network"
+    Seen offered_networks;                        ///< "NET/IB : Using", which comes before the choice
+    Seen channel_networks;                        ///< "via NET/IB"
+    std::map<std::string_view, int> rails;        ///< RDMA ports in use, by host
+    int rail_rate = 0;                            ///< Gb/s of the fastest
+    int local_ranks = 0;                          ///< the most of one communicator on a node
+    std::map<std::string, std::string> variables; ///< of those that bear on speed
+    TestedAllReduce all_reduce;                   ///< the largest
+    int channels = 0;                             ///< of the communicator with the most
+    std::string channel_cap;                      ///< the variable that limits them
     std::optional<double> peak_bandwidth;
     std::uint64_t peak_bytes = 0;
     std::optional<double> average_bandwidth;

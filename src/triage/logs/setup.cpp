@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/lists.h"
+#include "triage/logs/speed.h"
 
 namespace preflight::triage {
 namespace {
@@ -79,6 +80,7 @@ void add_setup(const Record& record, JobState& job) {
         if (!process.doubtful && record.is_judged(process.stream)) nodes.insert(process.host);
     const bool several_nodes = nodes.size() > 1 || !choices.channel_networks.empty();
 
+    job.speed = judge_speed(choices, setup, several_nodes);
     Strings& notes = job.notes;
     if (setup.transport == "socket" && several_nodes)
         notes.emplace_back("NCCL used TCP sockets between nodes, which is much slower than RDMA. If the nodes have "

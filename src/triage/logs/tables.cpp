@@ -1,5 +1,6 @@
 #include "triage/logs/tables.h"
 
+#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -57,12 +58,37 @@ bool Tables::take_device(int stream, std::string_view body) {
     int pid = no_number;
     std::string host;
     if (!RE2::PartialMatch(re2::StringPiece(body.data(), body.size()), row, &rank, &pid, &host)) return false;
+    note_device(rank, host, body);
     const int process = writers_.process_named(host, pid, stream);
     if (process == no_number) return true;
     record_.streams[stream].process.add(process);
     // With -g one process has several ranks, and its first stands for it.
     if (int& known = record_.processes[process].rank; known == no_number) known = plausible(rank);
     return true;
+}
+
+void Tables::note_device(int rank, const std::string& host, std::string_view body) {
+    constexpr std::size_t longest_name = 60;
+    if (rank == 0) {
+        listed_ = {.gpu = trim(body.substr(body.rfind(']') + 1, longest_name))};
+        listed_hosts_.clear();
+    }
+    if (rank != listed_.ranks || rank >= most_ranks) return;
+    listed_hosts_.insert(host);
+    ++listed_.ranks;
+    listed_.nodes = static_cast<int>(listed_hosts_.size());
+}
+
+/// The output need not name its collective. The ratio of the two bandwidths does, and shows that no GPU went unlisted.
+void Tables::note_all_reduce(std::uint64_t bytes, double algbw, double busbw) {
+    constexpr double rounding = 0.02;
+    if (listed_.ranks < 2) return;
+    if (std::abs(algbw * 2 * (listed_.ranks - 1) / listed_.ranks - busbw) > rounding + busbw / 1000) return;
+    TestedAllReduce& largest = record_.choices.all_reduce;
+    if (std::pair(bytes, busbw) <= std::pair(largest.bytes, largest.busbw)) return;
+    largest = listed_;
+    largest.bytes = bytes;
+    largest.busbw = busbw;
 }
 
 bool Tables::take_world(int stream, std::string_view body) {
@@ -78,7 +104,7 @@ bool Tables::take_result(std::string_view body) {
     if (!in_results_) return false;
     static const RE2 average(R"(# Avg bus bandwidth +: (\d+(?:\.\d+)?))", RE2::Latin1);
     // After the size: count, type, operation and root; then time, two bandwidths and errors, out of place and in place.
-    static const RE2 row(R"((?:^| )(\d+) +\d+ +[a-z]\w+ .* ([\d.]+) +\S+ +[\d.e+]+ +[\d.]+ +([\d.]+) +\S+ *$)",
+    static const RE2 row(R"((?:^| )(\d+) +\d+ +[a-z]\w+ .* ([\d.]+) +\S+ +[\d.e+]+ +([\d.]+) +([\d.]+) +\S+ *$)",
                          RE2::Latin1);
     const std::string subject = std::exchange(held_row_, {}) + std::string(body);
     Choices& choices = record_.choices;
@@ -89,8 +115,10 @@ bool Tables::take_result(std::string_view body) {
     }
     std::uint64_t bytes = 0;
     double out_of_place = 0;
+    double algbw_in_place = 0;
     double in_place = 0;
-    if (!RE2::PartialMatch(subject, row, &bytes, &out_of_place, &in_place)) return false;
+    if (!RE2::PartialMatch(subject, row, &bytes, &out_of_place, &algbw_in_place, &in_place)) return false;
+    if (has_text(subject, " sum ")) note_all_reduce(bytes, algbw_in_place, in_place);
     if (const double best = std::max(out_of_place, in_place); best > choices.peak_bandwidth.value_or(0)) {
         choices.peak_bandwidth = best;
         choices.peak_bytes = bytes;

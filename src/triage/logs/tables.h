@@ -1,6 +1,8 @@
 // The tables that torchrun, DeepSpeed and nccl-tests print.
 #pragma once
 
+#include <set>
+
 #include "triage/logs/writers.h"
 
 namespace preflight::triage {
@@ -22,10 +24,14 @@ private:
     bool take_device(int stream, std::string_view body);
     bool take_world(int stream, std::string_view body);
     bool take_result(std::string_view body);
+    void note_device(int rank, const std::string& host, std::string_view body);
+    void note_all_reduce(std::uint64_t bytes, double algbw, double busbw);
 
     Record& record_;
     Writers& writers_;
     std::map<int, Worker> unfinished_workers_;
+    TestedAllReduce listed_; ///< the GPUs of the latest table
+    std::set<std::string> listed_hosts_;
     std::string held_row_;
     bool in_results_ = false;
 };

@@ -54,16 +54,11 @@ static void add_meshes(struct job* job, const char* text) {
 
 static void parse(struct job* job, int argc, char** argv) {
     static const struct option options[] = {
-        {"lib", required_argument, NULL, 'l'},
-        {"ranks", required_argument, NULL, 'r'},
-        {"hosts", required_argument, NULL, 'h'},
-        {"communicators", required_argument, NULL, 'c'},
-        {"split", required_argument, NULL, 's'},
-        {"mesh", required_argument, NULL, 'm'},
-        {"all-reduce", optional_argument, NULL, 'a'},
-        {"then", required_argument, NULL, 't'},
-        {"estimate", optional_argument, NULL, 'e'},
-        {0},
+        {"lib", required_argument, NULL, 'l'},        {"ranks", required_argument, NULL, 'r'},
+        {"hosts", required_argument, NULL, 'h'},      {"communicators", required_argument, NULL, 'c'},
+        {"split", required_argument, NULL, 's'},      {"mesh", required_argument, NULL, 'm'},
+        {"all-reduce", optional_argument, NULL, 'a'}, {"then", required_argument, NULL, 't'},
+        {"estimate", optional_argument, NULL, 'e'},   {0},
     };
     int communicators = 1, split = 0;
     const char* mesh = NULL;

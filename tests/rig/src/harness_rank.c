@@ -68,7 +68,7 @@ static void run_program(void) {
 /* NCCL plans and connects the world's all-reduce, and says how long it would take. */
 static void estimate(size_t bytes) {
     if (!NCCL(ncclGroupSimulateEnd)) errx(HARNESS_FAILED, "--estimate needs NCCL 2.22 or later");
-    void *data;
+    void* data;
     if (cudaMalloc(&data, SMALL) != cudaSuccess) errx(HARNESS_FAILED, "no GPU memory");
     snprintf(step, sizeof step, "estimate");
 
@@ -79,8 +79,8 @@ static void estimate(size_t bytes) {
     check(NCCL(ncclGroupSimulateEnd)(&answer));
     double world = job->hosts * job->ranks_per_host, microseconds = answer.estimatedTime;
     if (rank == 0)
-        printf("real-nccl: estimate for %zu bytes: microseconds=%.1f busbw=%.1f\n", bytes,
-               microseconds, bytes / microseconds / 1e3 * 2 * (world - 1) / world);
+        printf("real-nccl: estimate for %zu bytes: microseconds=%.1f busbw=%.1f\n", bytes, microseconds,
+               bytes / microseconds / 1e3 * 2 * (world - 1) / world);
     pthread_barrier_wait(&job->barrier);
 }
 

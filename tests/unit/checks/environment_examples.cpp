@@ -133,6 +133,8 @@ const Examples environment_examples = {
          s.set("NCCL_PROTO", "Simple,LL128");
          if (fault) s.remove_nvlinks();
      }},
+    {"env.forced-algorithm", Severity::info,
+     [](Scene& s, bool fault) { s.set("NCCL_ALGO", fault ? "Ring" : "Ring,NVLSTree"); }},
     {"env.debugging-left-on", Severity::warn,
      [](Scene& s, bool fault) {
          s.set("NCCL_DEBUG", "INFO");
