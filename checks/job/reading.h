@@ -43,6 +43,8 @@ inline std::vector<Finding> objections_of_kind(const Input& in, Objection::Kind 
             reading.lost && kind == Objection::Kind::file && objection.ends_reading.value_or(true);
         if (objection.harm == Objection::Harm::fatal || ended_reading)
             finding.affects = {Subject::of(Aspect::job_shape), Subject::of(Aspect::rendezvous)};
+        // A file that is missing is mended where it is named.
+        if (ended_reading && has_text(objection.fix, reading.lost->place)) finding.place = reading.lost->place;
         findings.push_back(finding);
     }
     return findings;

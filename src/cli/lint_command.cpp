@@ -26,6 +26,11 @@ namespace {
 
 constexpr std::size_t largest_manifest = 16 << 20;
 
+/// Such as the shell gives for <(...). It can be read only once.
+bool is_descriptor(const std::string& path) {
+    return starts_with_any(path, {"/dev/stdin", "/dev/fd/", "/proc/self/fd/"});
+}
+
 class Linter {
 public:
     Linter(const Options& options, TimeBudget& budget)
@@ -60,10 +65,14 @@ public:
     LintReport lint_command() && {
         callers_ = process_environment();
         std::erase_if(callers_, [](const auto& variable) { return variable.first.starts_with("SLURM"); });
-        const ScriptReading script = read_script({.command = options_->command});
+        const ScriptReading script = read_script({.command = options_->command, .is_queued = true});
         const std::string path = script.line.batch.script;
         TimeBudget budget{Seconds(options_->timeout)};
-        const std::string text = path.empty() ? "" : text_if_readable(path, budget);
+        const auto read = [&] {
+            const bool is_pipe = path_exists(path) && !is_regular_file(path); // its bytes are for sbatch
+            return is_pipe ? "" : read_input(path, largest_job_file);
+        };
+        const std::string text = path.empty() || is_descriptor(path) ? "" : within_budget(budget, path, read);
         if (is_gpu_job(script.line, text + "\n" + join(options_->command, " ")))
             add_job({.name = path.empty() ? base_name(options_->command.front()) : path, .place = path}, *script.node,
                     {script.line});
@@ -79,6 +88,7 @@ private:
     std::string absolute_name(const std::string& name) const {
         const std::string in_folder = (folder_ == "/" ? "" : folder_) + "/";
         if (name == "-") return in_folder + "<stdin>";
+        if (is_descriptor(name)) return sformat("{}<{}>", in_folder, base_name(name));
         const Strings parts = words(name.starts_with('/') ? name : in_folder + name, "/");
         return "/" + join(filtered(parts, [](const std::string& part) { return part != "."; }), "/");
     }

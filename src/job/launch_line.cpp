@@ -1,6 +1,7 @@
 #include "job/launch_line.h"
 
 #include "job/agreement.h"
+#include "job/first_node.h"
 #include "job/launcher.h"
 #include "job/site_software.h"
 #include "job/unknown_programs.h"
@@ -112,6 +113,7 @@ LaunchLine read_launch_line(const Strings& command, const Environment& environme
     Launch launch = start_launch(command, environment, surroundings);
     follow(launch);
     judge_agreement(launch);
+    mark_meeting_on_first_node(launch);
     return finish_launch(std::move(launch));
 }
 

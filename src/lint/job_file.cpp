@@ -63,8 +63,8 @@ void refuse_script_template(const Strings& lines) {
 }
 
 bool launches_ranks(const std::string& line) {
-    const Strings parts = words(line, " \t\r\"'=(");
-    for (std::size_t i = 0; i < parts.size(); ++i) {
+    const Strings parts = words(split(line, " #").front(), " \t\r\"'=(");
+    for (std::size_t i = 0; i < parts.size() && !is_one_of(parts[i], {"install", "uninstall", "which"}); ++i) {
         const LauncherEntry::Hooks* launcher = LauncherEntry::named(base_name(parts[i]));
         if (launcher != nullptr && launcher->starts_ranks && is_launch_at(parts, i)) return true;
     }
@@ -105,7 +105,8 @@ bool is_gpu_job(const LaunchLine& line, const std::string& text) {
         return each.starts_with(batch_directive) || !is_blank_or_comment(each);
     });
     if (any(lines, launches_ranks)) return true;
-    if (main.kind == MainCommand::Kind::chore && !reading.lost && reading.objections.empty()) return false;
+    const bool runs_nothing = main.kind == MainCommand::Kind::chore || main.name == "sbatch" || is_chore(main.name);
+    if (runs_nothing && !reading.lost && reading.objections.empty()) return false;
     const auto speaks_of_gpus = [](const std::string& each) { return has_text(lower(each), "gpu"); };
     const bool starts_job = main.kind == MainCommand::Kind::job && !reading.lost;
     return any(lines, asks_for_gpus) || (starts_job && any(lines, speaks_of_gpus));

@@ -81,6 +81,15 @@ public:
     }
 };
 
+/// The job's node has disks of its own, and an earlier job may yet make a file.
+class SubmittingMachine : public ThisMachine {
+public:
+    FileKind kind_of(const std::string& path) const override {
+        const FileKind kind = ThisMachine::kind_of(path);
+        return kind == FileKind::missing ? FileKind::other : kind;
+    }
+};
+
 /// The job will run on another machine, so a file that is not here may well be there.
 class OnlyOwnFiles : public ThisMachine {
 public:
@@ -131,9 +140,9 @@ LaunchLine read_here(const JobQuestion& question) {
         OnlyOwnFiles files(*question.files);
         return read_among(files, question);
     }
-    ThisMachine machine;
-    machine.folder = real_path(".");
-    return read_among(machine, question);
+    const auto machine = question.is_queued ? std::make_unique<SubmittingMachine>() : std::make_unique<ThisMachine>();
+    machine->folder = real_path(".");
+    return read_among(*machine, question);
 }
 
 /// Advice is tried many times over, so each answer is kept.

@@ -20,6 +20,7 @@ struct JobQuestion {
     NodeSize size;
     std::optional<int> nodes;
     std::optional<OwnFiles> files;
+    bool is_queued = false; ///< it starts later and elsewhere, so a file that is missing here is unknown
 };
 
 NodeSize size_of_node(const Facts& facts);

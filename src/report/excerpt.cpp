@@ -120,7 +120,9 @@ std::string excerpt_text(const Finding& finding, const Report& report, const Sty
     const Strings* passage = lookup(report.passages, finding.place);
     if (!location || passage == nullptr) return "";
     std::string text = printable(sformat("  --> {}:{}", location->file, location->line)) + "\n";
-    if (passage->empty() || trim(passage->front()).empty()) return text;
+    // A whole List may stand on one line.
+    static const RE2 secret(R"(kind["']?: *["']?Secret\b)", RE2::Latin1);
+    if (passage->empty() || trim(passage->front()).empty() || RE2::PartialMatch(join(*passage), secret)) return text;
 
     const std::string told = sformat("{} {} {}", finding.message, join(finding.evidence, " "), finding.fix);
     const Strings lines = mapped(*passage, [&](const std::string& line) {

@@ -21,6 +21,8 @@ std::string launch_text(const PlanSummary& plan) {
     Strings parts = {launchers.empty() ? plan.instead_of_launcher : join(launchers, " > "), shape_text(plan)};
     if (!plan.meeting_point.empty())
         parts.push_back("meeting at " + plan.meeting_point);
+    else if (plan.meets_on_first_node)
+        parts.emplace_back("meeting on the first node");
     else if (!launchers.empty() && plan.nodes > 1)
         parts.emplace_back("meeting point not seen");
     std::erase(parts, "");

@@ -9,6 +9,7 @@
 #include "engine/blind_spots.h"
 #include "engine/doubts.h"
 #include "engine/inside.h"
+#include "job/first_node.h"
 #include "job/launcher_traits.h"
 
 namespace preflight {
@@ -123,7 +124,7 @@ std::string instead_of_launcher(const Facts& facts, const Plan& plan) {
     const MainCommand command = reading.main_command.value_or({});
     if (!reading.has_command && plan.shape.local_rank) return "this is a rank that has been started";
     if (!reading.has_command || command.kind == MainCommand::Kind::chore)
-        return "none given, so this is about the node";
+        return facts.foresight ? "none was found" : "none given, so this is about the node";
     const std::string& program = reading.framework.empty() ? command.name : reading.framework;
     return sformat("{}{}, with no launcher", program.empty() ? "a program" : program,
                    command.place.starts_with('/') ? " at " + command.place : "");
@@ -134,6 +135,8 @@ void describe_launch(const Facts& facts, const Plan& plan, PlanSummary& summary)
         return LauncherSeen{launcher_name(stage, facts.job), stage.place};
     });
     if (summary.launchers.empty()) summary.instead_of_launcher = instead_of_launcher(facts, plan);
+    summary.meets_on_first_node =
+        any(facts.job.launch, [](const LaunchStage& stage) { return stage.options.contains(first_node_mark); });
     if (!plan.rendezvous) return;
     const std::string& host = plan.rendezvous->host;
     summary.meeting_point = host;

@@ -31,6 +31,7 @@ struct PlanSummary {
     std::vector<LauncherSeen> launchers; ///< outermost first
     std::string instead_of_launcher;     ///< for people, if there is none
     std::string meeting_point;           ///< a host, and its port if that is fixed
+    bool meets_on_first_node = false;    ///< whose name is not known yet
     std::string program;
     std::string nccl_path;
     std::string nccl_version;

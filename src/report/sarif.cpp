@@ -24,11 +24,12 @@ Json sarif_locations(const std::string& place) {
     return locations;
 }
 
-/// In a message, brackets would make a link.
+/// In a message, brackets would make a link, and braces a placeholder.
 Json sarif_message(const std::string& text) {
     std::string escaped;
     for (const char letter : text) {
         if (letter == '[' || letter == ']') escaped += '\\';
+        if (letter == '{' || letter == '}') escaped += letter;
         escaped += letter;
     }
     return {{"text", escaped}};

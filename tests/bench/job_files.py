@@ -12,7 +12,7 @@ from bench.timing import show
 from support import BINARY, ROOT
 
 COUNT = 1000
-CASES = ROOT / "tests/lint/cases"
+CASES = ROOT / "tests/lint/inputs"
 SAMPLES = {
     "a batch script": ROOT / "examples/train.sbatch",
     "a PyTorchJob": CASES / "pytorchjob-bare-torchrun/pytorchjob.yaml",

@@ -3,12 +3,13 @@
 import pytest
 
 from launchers.slurm_cluster import HOOKS, SITE_FILE, Cluster
-from lint import batch_script
+from lint import HEAD, batch_script
 
 SCRIPTS = {
     "sound.sbatch": batch_script(),
     "slow.sbatch": batch_script("export NCCL_SOCKET_IFNAM=eth0\n"),
     "doomed.sbatch": batch_script(gpus=4),
+    "later.sbatch": HEAD.format(gpus=8) + "srun bash ./made-by-an-earlier-job.sh\n",
     "it's $HOME %s.sbatch": batch_script(gpus=4),
 }
 TOOL = "/usr/bin/ncclpreflight"
@@ -60,6 +61,11 @@ def test_a_certain_failure_is_refused(cluster, arguments):
 def test_a_warning_is_printed_and_never_refuses(cluster):
     accepted, said = submit(cluster, "slow.sbatch", {"NCCLPREFLIGHT_STRICT": "1", "NCCLPREFLIGHT_REQUIRE": "gpu"})
     assert accepted and "WARN env.misspelt" in said and "--> slow.sbatch:5" in said
+
+
+def test_a_file_that_is_not_on_the_login_node_refuses_nothing(cluster):
+    accepted, said = submit(cluster, "later.sbatch")
+    assert accepted and said.startswith("UNSURE")
 
 
 def test_the_user_can_insist(cluster):

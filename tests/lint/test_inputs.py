@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from lint import SNAPSHOT, batch_script, reports_in
-from support import ROOT, alarms, finding, preflight
+from lint import HEAD, SNAPSHOT, batch_script, reports_in
+from support import BINARY, ROOT, alarms, finding, preflight, run
 
 POD = """\
 apiVersion: v1
@@ -58,7 +58,7 @@ def test_a_file_with_no_gpu_job_says_so(folder, name, text):
         ("t.yaml", "kind: Job\nspec:\n  a: 1\n b: 2\n", "t.yaml:4: "),
         ("t.sh", b"\x7fELF\0\0", "t.sh: it is not text"),
         ("t.sh", "true\n" * 300_000, "t.sh: it is larger than 1 MiB"),
-        ("t.yaml", "# a\n" * 5_000_000, "t.yaml: it is larger than 16 MiB"),
+        ("t.yaml", "# a\n" * 5_000_000, "t.yaml: larger than the limit of 16 MiB"),
     ],
     ids=["script template", "chart", "malformed", "binary", "large script", "large manifest"],
 )
@@ -125,6 +125,41 @@ def test_behind_sbatch_its_line_and_the_variables_count(folder):
     assert alarms_of(RANKS="8") == {}
     assert alarms_of(RANKS="9") == alarms_of("--gpus-per-node=4", RANKS="8") == {"binding.too-many-ranks": "fail"}
     assert alarms_of(RANKS="8", NCCL_SOCKET_IFNAM="eth0") == {"env.misspelt": "warn"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "srun bash ./made-by-an-earlier-job.sh",
+        "srun accelerate launch --config_file /local/nvme/accelerate.yaml t.py",
+        "mpirun --hostfile /var/spool/hosts -np 16 python t.py",
+        "set -u; cd $LOCAL_SCRATCH; torchrun t.py",
+    ],
+)
+def test_behind_sbatch_what_only_the_jobs_node_may_have_is_no_failure(folder, line):
+    script = folder.write("job.sbatch", f"{HEAD.format(gpus=8)}{line}\n")
+    (report,) = reports_in(folder.lint("--format=json", "--", "sbatch", script))
+    assert report["verdict"] == "warn" and report["findings"][0]["location"] == {"file": script, "line": 5}
+
+
+def test_behind_sbatch_a_script_that_is_missing_is_status_2(folder):
+    done = folder.lint("--", "sbatch", "absent.sbatch")
+    assert done.returncode == 2 and "absent.sbatch: No such file" in done.stderr
+
+
+def test_a_shells_process_substitution_is_a_file(folder):
+    line = f"{BINARY} lint --format=json <(cat {folder.write('job.sbatch', batch_script())})"
+    (report,) = reports_in(run("bash", "-c", line, cwd=folder.path))
+    assert (report["sure"], report["plan"]["ranks"]) == (True, 16)
+
+
+@pytest.mark.parametrize(
+    "host, told",
+    [("$(scontrol show hostnames | head -n 1)", "meeting on the first node"), ("$(./ask)", "meeting point not seen")],
+)
+def test_the_first_node_is_a_meeting_point_before_it_has_a_name(folder, host, told):
+    script = folder.write("job.sbatch", batch_script().replace("$(hostname)", host))
+    assert told in folder.lint(script).stdout
 
 
 def test_the_readme_shows_what_the_example_gives():

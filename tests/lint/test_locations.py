@@ -36,6 +36,12 @@ def test_a_check_has_locations_too_and_a_snapshot_never_the_source(folder):
     assert f"{path}:1" in text and "wiki" not in snapshot + text
 
 
+def test_a_file_that_is_missing_is_found_where_it_is_named(folder):
+    path = folder.path / folder.write("job.sh", "true\naccelerate launch --config_file absent.yaml t.py\n")
+    report = report_of(preflight("--format=json", "--from", SNAPSHOT, "--dry-run", "--", "bash", path))
+    assert finding(report, "job.bad-file")["location"] == {"file": str(path), "line": 2}
+
+
 def test_a_nodes_fault_is_in_no_file():
     report = report_of(preflight("--format=json", "--profile=gb200", "--from", SNAPSHOT))
     assert finding(report, "gpu.wrong-model")["location"] is None
@@ -65,6 +71,14 @@ def test_the_source_is_shown_without_secrets(folder, name, text):
     under = next(i for i, line in enumerate(lines) if line.endswith("^" + "~" * 16))
     assert lines[under - 1][lines[under].index("^") :].startswith("NCCL_SOCKET_IFNAM")
     assert "hunter2" not in shown and "\x1b" not in shown and max(map(len, lines)) <= 100
+
+
+def test_a_line_that_also_holds_a_secret_object_is_not_shown(folder):
+    secret = {"apiVersion": "v1", "kind": "Secret", "stringData": {"a": "hunter2"}}
+    container = {"command": ["torchrun", "--nproc-per-node=2", "t.py"], "resources": {"limits": {"nvidia.com/gpu": 1}}}
+    pod = {"spec": {"containers": [container]}, "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}}
+    shown = folder.lint(folder.write("all.json", json.dumps({"kind": "List", "items": [secret, pod]}))).stdout
+    assert "--> all.json:1\n  fix: " in shown and "hunter2" not in shown
 
 
 def test_json_passes_the_reports_schema(folder):

@@ -53,7 +53,7 @@ def test_a_value_is_judged_with_no_node(folder, line, check, severity):
 @pytest.mark.parametrize(
     "text, options, check, line",
     [
-        (batch_script(gpus=16, ranks=16), [], "job.slurm-request", 4),
+        (batch_script(gpus=16), [], "job.slurm-request", 4),
         (batch_script("export NCCL_IB_DISABLE=1\n"), [], "rdma.turned-off", 5),
         (batch_script("export NCCL_P2P_DISABLE=1\n"), [], "env.slow-switch", 5),
         (batch_script(), ["--mesh=4x2:32"], "nvls.slots-exhausted", 5),

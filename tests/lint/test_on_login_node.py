@@ -29,7 +29,7 @@ snapshot = "absent.json"
 def login(node):
     def make(site=SITE, directive=""):
         files = {"/etc/ncclpreflight.toml": site, "/etc/ncclpreflight/h200.json": SNAPSHOT.read_text()}
-        files["/opt/job.sbatch"] = batch_script(f"{directive}\nexport NCCL_SOCKET_IFNAME=bond0\n")
+        files["/opt/job.sbatch"] = batch_script(f"{directive}\nexport NCCL_SOCKET_IFNAME=bond0\n", ranks=4)
         lines = [f"files.{json.dumps(path)} = {json.dumps(text)}" for path, text in files.items()]
         return node("\n".join(['base = "cpu"', *lines]))
 
