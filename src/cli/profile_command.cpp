@@ -47,7 +47,7 @@ std::vector<NodeFigures> figures_of_snapshots(const Options& options, TimeBudget
                 hosts_by_obstacle[ballot.figures.reason()].push_back(host);
         }
     for (const auto& [obstacle, hosts] : hosts_by_obstacle)
-        complain(sformat("nothing can be learned from {}: {}", host_list(hosts), obstacle));
+        complain(sformat("nothing can be learned from {}: {}", host_ranges(hosts), obstacle));
     if (nodes.empty()) throw InputError("no profile can be learned from these snapshots");
     return nodes;
 }

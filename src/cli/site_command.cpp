@@ -29,6 +29,9 @@ public:
         const std::string text = within_budget(*budget_, path_, [&] { return read_input(path_, largest_toml_file); });
         Options options;
         attempt_to("", [&] { options = options_in_site_file(text, path_); });
+        if (!remarks_.empty() && is_profile(text))
+            remarks_.back().text = path_ + " is a profile. The site's file names it, as in profile = \"/etc/FILE\"";
+        if (trim(text).empty()) remarks_.push_back({.text = path_ + " is empty"});
         if (path_ == site_file) attempt_to("a prolog will refuse it: ", [&] { read(path_); });
         try_checks(options);
         const SiteTables tables = read_site_tables(options.site, catalogue_.ids());
@@ -45,6 +48,16 @@ private:
             load();
         } catch (const InputError& error) {
             remarks_.push_back({Severity::fail, lead + error.what()});
+        }
+    }
+
+    bool is_profile(const std::string& text) const {
+        try {
+            load_profile("/given.toml",
+                         {.check_ids = catalogue_.ids(), .read_file = [&](const std::string&) { return text; }});
+            return true;
+        } catch (const InputError&) {
+            return false;
         }
     }
 

@@ -13,7 +13,9 @@ void UnknownOn::add(const std::string& host, const std::string& why) {
 
 Unknown UnknownOn::as_unknown() const { return {sformat("on {}: {}", host_list(hosts), reason)}; }
 
-std::string host_list(Strings hosts) {
+namespace {
+
+Strings folded_hosts(Strings hosts) {
     constexpr std::size_t most_digits = 9;
     std::map<std::pair<std::string, std::size_t>, std::set<std::int64_t>> numbered; // by prefix and padded width
     std::set<std::string> plain;
@@ -44,6 +46,23 @@ std::string host_list(Strings hosts) {
         parts.push_back(key.first + (numbers.size() == 1 ? ranges.front() : "[" + join(ranges, ",") + "]"));
     }
     parts.insert(parts.end(), plain.begin(), plain.end());
+    return parts;
+}
+
+} // namespace
+
+std::string host_list(Strings hosts) { return join(folded_hosts(std::move(hosts)), ","); }
+
+std::string host_ranges(const Strings& hosts) {
+    std::map<std::string, Strings> by_domain;
+    for (const std::string& host : hosts) {
+        const bool ends_in_number = host.find_last_not_of("0123456789") + 1 < host.size();
+        const std::size_t dot = ends_in_number ? host.size() : std::min(host.find('.'), host.size());
+        by_domain[host.substr(dot)].push_back(host.substr(0, dot));
+    }
+    Strings parts;
+    for (const auto& [domain, names] : by_domain)
+        for (const std::string& part : folded_hosts(names)) parts.push_back(part + domain);
     return join(parts, ",");
 }
 

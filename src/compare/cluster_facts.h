@@ -78,5 +78,7 @@ struct ClusterFacts {
 
 /// "node[01-03,07],login1", as Slurm's --exclude takes it.
 std::string host_list(Strings hosts);
+/// Also "node[01-03].lab", which is for people and for --hosts: Slurm 22.05 refuses it.
+std::string host_ranges(const Strings& hosts);
 
 } // namespace preflight

@@ -46,7 +46,7 @@ NodesByValue tally(const std::vector<NodeFigures>& nodes, const Trait& trait) {
 }
 
 std::string hosts_text(const Nodes& nodes) {
-    return host_list(mapped(nodes, [](const NodeFigures* figures) { return figures->host; }));
+    return host_ranges(mapped(nodes, [](const NodeFigures* figures) { return figures->host; }));
 }
 
 Nodes all_of_them(const std::vector<NodeFigures>& nodes) {

@@ -15,13 +15,17 @@ std::vector<PeerDifference> open_differences(const FleetNode& node) {
 
 Strings grouping_key(const FleetNode& node) {
     Strings key = {name_of(node.standing()), std::to_string(node.kind), node.record.why_unknown};
-    for (const SharedFinding& alarm : alarms_of(node)) key.push_back(alarm->id);
+    for (const SharedFinding& alarm : alarms_of(node)) {
+        // One check may find several faults. Their cures tell them apart, once the devices' numbers are left out.
+        key.push_back(alarm->id + alarm->fix);
+        std::erase_if(key.back(), [](char c) { return c >= '0' && c <= '9'; });
+    }
     for (const PeerDifference& difference : open_differences(node)) key.push_back(difference_text(difference));
     return key;
 }
 
 std::string short_list(const Strings& hosts, std::size_t longest) {
-    const std::string list = host_list(hosts);
+    const std::string list = host_ranges(hosts);
     return list.size() <= longest ? list : sformat("{} ({})", shortened(list, longest), counted(hosts.size(), "node"));
 }
 
@@ -118,7 +122,9 @@ Strings reasons_of(const OddGroup& group) {
     return reasons;
 }
 
-std::string hosts_of(const std::vector<const FleetNode*>& nodes) { return host_list(mapped(nodes, &FleetNode::host)); }
+std::string hosts_of(const std::vector<const FleetNode*>& nodes) {
+    return host_ranges(mapped(nodes, &FleetNode::host));
+}
 
 std::string difference_text(const PeerDifference& difference) {
     return sformat("{}: {}, where its peers have {}{}", std::string(difference.trait->title), difference.value,

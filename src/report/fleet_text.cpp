@@ -115,7 +115,7 @@ std::string render_fleet_text(const Fleet& fleet, const Style& style) {
                                fleet_totals(fleet));
     if (!fleet.absent.empty())
         text += "\n" + wrapped(sformat("{:<{}}", "ABSENT", standing_width),
-                               host_list(fleet.absent) + " sent no snapshot", style.width);
+                               host_ranges(fleet.absent) + " sent no snapshot", style.width);
     text += OddTable(fleet, style).text();
     for (const FleetKind& kind : fleet.kinds) text += kind_text(kind, fleet, style);
     const std::vector<FleetNote> notes = notes_on(fleet, style.verbose ? SIZE_MAX : usual_longest_list);

@@ -29,7 +29,7 @@ std::string render_site_text(const SiteReview& review, const Style& style) {
     text += "\n";
     for (const ProfileUse& use : review.uses)
         text += wrapped("",
-                        sformat("{} get{} profile {}  ({})", host_list(use.hosts), use.hosts.size() == 1 ? "s" : "",
+                        sformat("{} get{} profile {}  ({})", host_ranges(use.hosts), use.hosts.size() == 1 ? "s" : "",
                                 use.profile, use.why),
                         style.width);
     if (review.uses.empty() && review.kinds + review.waivers > 0)

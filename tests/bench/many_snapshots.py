@@ -55,6 +55,25 @@ def against_jq(what, example, change, alarm):
             show(f"{name} on 5,000 {what}, against jq", figure, "goal 1, 256 MiB")
 
 
+def folder_against_jq():
+    """As a site keeps them: a file for each host and day, judged by a learnt profile."""
+    original = json.loads((ROOT / "examples/healthy-h200.json").read_text())
+    hosts = COUNT // 2
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder) / f"{number}.json" for number in range(COUNT)]
+        for number, file in enumerate(files):
+            node = make_distinct(original, number % hosts) | {"taken_at": 1_900_000_000 + number // hosts * 86400}
+            file.write_text(json.dumps(node, separators=(",", ":")) + "\n")
+        profile = Path(folder) / "learnt.toml"
+        profile.write_text(preflight("profile", "learn", *files[:3], check=True).stdout)
+        command = [BINARY, "fleet", folder, "--profile", profile, f"--hosts=node[0000-{hosts - 1:04}]"]
+        assert report_of(preflight(*command[1:], "--format=json"))["counts"]["pass"] == hosts
+        fleet, jq = measure([command, ["jq", "-c", ".host", *files]], 3)
+        figure = f"{fleet / jq:.2f} ({fleet:.1f} s / {jq:.1f} s), {peak_mib(command):.0f} MiB"
+        show("fleet on a folder of 5,000 files with a learnt profile, against jq", figure, "goal 1, 256 MiB")
+
+
+folder_against_jq()
 against_jq("healthy nodes", "healthy-h200", leave, None)
 against_jq("nodes with a dead port each", "healthy-h200", break_a_port, "rdma.port-down")
 against_jq("nodes with several mistakes to cure", "misconfigured-container", leave, "limits.memlock")

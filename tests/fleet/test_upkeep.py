@@ -53,6 +53,12 @@ def test_one_wrong_clock_makes_no_other_node_absent():
     assert judged(snapshots, "--hosts=n[0-4]")["absent"] == []
 
 
+def test_names_with_a_domain_are_folded_except_for_slurm():
+    snapshots = [snapshot_of(f"n{i}.lab", BAD_MEMORY if i > 3 else {}) for i in range(1, 6)]
+    text = fleet(snapshots).stdout
+    assert " n[1-3].lab\n" in text and "FAIL     n[4-5].lab " in text and "--exclude=n4.lab,n5.lab\n" in text
+
+
 def test_the_exclude_list_uses_the_schedulers_names_and_may_hold_all():
     snapshots = [snapshot_of("n1.lab", BAD_MEMORY), snapshot_of("n2.lab", BAD_MEMORY)]
     assert judged(snapshots, "--hosts=n[1-3]")["exclude"] == "n[1-3]" and "--exclude" not in fleet(snapshots).stdout

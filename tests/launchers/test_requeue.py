@@ -69,6 +69,17 @@ def test_a_job_of_two_nodes_waits_for_the_repair_without_a_hold(hooked):
     assert field(hooked, job, "Priority") != "0" and list(hooked.drained()) == ["n1"]
 
 
+def test_two_broken_nodes_at_once_do_not_hold_the_job(hooked):
+    with hooked.replaced("n2", "/etc/site-profile.toml", 'extends = "b200"'):
+        job = submit(hooked, "-N2 --gpus-per-node=8 --wrap 'srun hostname'")
+        wait_until(lambda: len(hooked.drained()) == 2)
+        wait_for(hooked, job, "PENDING", restarts=1)
+    priority = field(hooked, job, "Priority")
+    hooked.admin("scancel", job)
+    hooked.admin("scontrol", "update", "nodename=n2", "state=resume")
+    assert priority != "0"
+
+
 def test_only_the_task_of_an_array_that_met_the_node_is_requeued(hooked):
     hooked.admin("scontrol", "update", "nodename=n1", "state=drain", "reason=later")
     job = submit(hooked, "--array=1-2 --exclusive --gpus-per-node=8 --wrap 'sleep 600'")

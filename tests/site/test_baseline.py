@@ -57,7 +57,8 @@ def test_fleet_names_each_faulty_node_once(snapshot, profile):
     nodes = report_of(preflight("fleet", "--format=json", "--profile", profile, *files))["nodes"]
     odd = {node["host"]: list(alarms(node)) for node in nodes if node["verdict"] != "pass"}
     assert odd == {host: [fault[1]] for host, fault in faulty.items()}
-    assert "where its peers have" not in preflight("fleet", "--profile", profile, *files).stdout
+    text = " ".join(preflight("fleet", "--profile", profile, *files).stdout.split())
+    assert "where its peers have" not in text and "remapped rows" in text and "PCIe replays" in text
 
 
 def test_a_sound_mixed_fleet_is_quiet_with_a_profile_for_each_kind(snapshot, site, tmp_path_factory):

@@ -62,6 +62,7 @@ def test_a_snapshot_settles_the_product(review):
         ('profile = "ncclpreflight.d/dell.toml"', "give its whole path"),
         ('skip = "rdma.port-dwon"', "did you mean 'rdma.port-down'"),
         ('checks-dir = "/absent"', "/absent: No such file"),
+        ('extends = "h200"\n[gpu]\ncount = 8', "new.toml is a profile"),
         ("timeout = -1", "new.toml:1: timeout"),
         (KINDS.replace("dell", "typo"), "typo.toml:2: unknown key 'cuont'"),
         (KINDS.replace("dell", "absent"), "new.toml:8: /etc/ncclpreflight.d/absent.toml"),
@@ -83,6 +84,7 @@ def test_a_mistake_fails_with_its_line(review, text, words):
         (waiver(hosts="dgx1"), "new.toml:2: the waiver for rdma.port-down matches no node"),
         (KINDS.replace("dgx[", "dxg["), "new.toml:5: this [[nodes]] matches no node"),
         (KINDS, "new.toml:8: this [[nodes]] is never used"),
+        ("\n", "new.toml is empty"),
     ],
 )
 def test_what_has_no_effect_is_a_warning(review, text, words):
