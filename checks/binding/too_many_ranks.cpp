@@ -35,6 +35,9 @@ Outcome run(const Input& in) {
     if (copies)
         evidence.push_back(sformat("the launcher is started {} times here: {}", copies->value, copies->origin.text));
     if (const Setting* list = in.setting("CUDA_VISIBLE_DEVICES")) evidence.push_back(list->describe());
+    if (const ContainerSpec* spec = container_of(in.facts.job); spec != nullptr && spec->gpus.count)
+        evidence.push_back(sformat("{} gets {}{}", spec->name, counted(*spec->gpus.count, "GPU"),
+                                   spec->gpus.place.empty() ? "" : " at " + spec->gpus.place));
     if (gpus.rejected_entry) evidence.push_back(sformat("CUDA stops reading that list at '{}'", *gpus.rejected_entry));
     return Finding{
         .severity = Severity::fail,

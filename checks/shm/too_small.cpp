@@ -13,6 +13,11 @@ std::string how_to_enlarge(const Input& in, std::uint64_t needed) {
                                     sformat("give the service `shm_size: {}g` or `ipc: host`", size)});
 }
 
+std::string place_of_size(const Input& in) {
+    const ContainerSpec* spec = container_of(in.facts.job);
+    return spec != nullptr ? spec->place_or_own(spec->shm.place) : "";
+}
+
 SharedMemoryNeed need_of(const Input& in) {
     if (!in.profile.shm_bytes) return estimate_shared_memory(in.facts, in.plan);
     const auto bytes = static_cast<std::uint64_t>(*in.profile.shm_bytes);
@@ -36,7 +41,8 @@ Finding shortage(const Input& in, Severity severity, const SharedMemoryNeed& nee
             .message = sformat("/dev/shm {} and NCCL needs {} stop with \"failed to extend /dev/shm/nccl-...\".", state,
                                amount),
             .evidence = need.parts,
-            .fix = fix};
+            .fix = fix,
+            .place = place_of_size(in)};
 }
 
 Outcome run(const Input& in) {
@@ -60,7 +66,8 @@ Outcome run(const Input& in) {
                    .subjects = {Subject::of(Aspect::shared_memory)},
                    .message = sformat("/dev/shm is {}. That does for NCCL in this job, but data loaders need more.",
                                       size_text(memory.size)),
-                   .fix = how_to_enlarge(in, 0)};
+                   .fix = how_to_enlarge(in, 0),
+                   .place = place_of_size(in)};
 }
 
 const Registration registration({

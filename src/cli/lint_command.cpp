@@ -56,6 +56,8 @@ public:
         for (const JobFile& file : files) {
             if (file.kind == JobFile::Kind::script || file.kind == JobFile::Kind::batch_script)
                 unless_unreadable(file.path, [&] { lint_script(file); });
+            else if (file.kind == JobFile::Kind::compose)
+                unless_unreadable(file.path, [&] { lint_compose(file, files); });
             for (const Workload& workload : manifests.jobs)
                 if (workload.file == file.path) unless_unreadable(file.path, [&] { lint_workload(workload); });
         }
@@ -152,6 +154,16 @@ private:
         const ExpectedNode& node = nodes_.for_machine_types(workload.machine_types);
         const std::vector<LaunchLine> roles = launches_of(workload, node.size);
         if (!roles.empty()) add_job({.name = workload.label(), .place = workload.place}, node, roles);
+    }
+
+    void lint_compose(const JobFile& file, const std::vector<JobFile>& files) {
+        const OwnFiles own{.folder = parent_path(file.path), .texts = {{file.path, file.text}}};
+        for (const Strings& command : commands_for_services(file, files)) {
+            const LaunchLine line = read_on(nodes_.usual(), {.command = command, .files = own});
+            if (is_gpu_service(line))
+                add_job({.name = "service " + command.back(), .place = container_of(line.job)->place}, nodes_.usual(),
+                        {line});
+        }
     }
 
     Facts facts_for(const Foresight& job, const ExpectedNode& node, const LaunchLine& role) const {

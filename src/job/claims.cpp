@@ -20,8 +20,10 @@ Origin origin_in_variable(const std::string& name, const std::string& value) {
 }
 
 MaybeCount count_from(const std::string& text, const Origin& origin) {
-    const auto number = parse_integer(trim(split(text, ":-").back()));
-    if (!number || *number > largest_count || text.starts_with('-')) return std::nullopt;
+    const Strings ends = split(text, "-"); // of Slurm's range, within which it chooses
+    if (ends.front() != ends.back()) return std::nullopt;
+    const auto number = parse_integer(trim(split(ends.back(), ":").back()));
+    if (!number || *number > largest_count) return std::nullopt;
     return Count{.value = static_cast<int>(*number), .origin = origin, .is_range = has_text(text, ":")};
 }
 

@@ -20,7 +20,7 @@ std::optional<std::uint64_t> docker_size(const std::string& text) {
 
 /// "all", or a list of numbers or UUIDs.
 GpuGrant gpus_named(const Strings& names) {
-    if (contains(names, "all")) return {};
+    if (contains(names, "all") || contains(names, "nvidia.com/gpu=all")) return {};
     const auto is_device = [](const std::string& name) {
         return is_known(name) && (as_count(name) || starts_with_any(name, {"GPU-", "MIG-"}));
     };
@@ -62,7 +62,9 @@ GpuGrant gpus_granted(const LauncherOptions& options) {
     if (const auto list = variable_given(options, "NVIDIA_VISIBLE_DEVICES")) return gpus_named(words(*list, ", "));
     // A file of variables may choose among them.
     if (options.text("runtime") == "nvidia") return {.given = options.has("env-file") ? Given::unknown : Given::yes};
-    const auto may_be_gpu = [](const std::string& device) { return !has_text(device, "/dev/infiniband"); };
+    const auto may_be_gpu = [](const std::string& device) {
+        return !is_known(device) || has_text(device, "gpu") || starts_with_any(device, {"/dev/nvidia", "/dev/kfd"});
+    };
     return {.given = any(devices, may_be_gpu) || options.has("runtime") ? Given::unknown : Given::no};
 }
 

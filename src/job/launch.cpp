@@ -32,7 +32,7 @@ void Launch::leave_to_launcher(std::string_view names) {
 }
 
 std::optional<std::string> Launch::read_needed(const std::string& path, std::string_view reader) {
-    if (const std::string* text = lookup(files.texts, absolute(path))) return *text;
+    if (const std::string* text = text_written_to(path)) return *text;
     const FileKind kind = kind_of(path);
     const std::string name =
         is_known(absolute(path)) ? without_credentials(absolute(path)) : "a file with a computed name";

@@ -16,6 +16,7 @@ struct Grammar {
     int operands = 0;               ///< words before the command, such as `timeout`'s duration
     bool abbreviates = false;       ///< a unique prefix names an option
     bool single_dash_words = false; ///< -np is one option, not -n with the value p
+    bool joins_letters = false;     ///< -dp 80 is -d -p 80
 };
 
 struct LauncherOption {

@@ -30,6 +30,10 @@ LauncherOption read_option(Launch& launch, const Grammar& grammar) {
     const std::string body = word.substr(word.starts_with("--") ? 2 : 1);
     const std::size_t end = is_long ? std::min(body.find('='), body.size()) : 1;
     const std::string name = long_name(body.substr(0, end), grammar);
+    if (grammar.joins_letters && !is_long && end < body.size() && body[end] != '=' && !takes_value(name, grammar)) {
+        launch.words[--launch.next] = "-" + body.substr(end);
+        return {name, "1"};
+    }
     if (end < body.size()) return {name, body.substr(is_long ? end + 1 : end)};
     if (is_listed(grammar.pairs, name)) {
         const std::string key = launch.take();

@@ -153,6 +153,10 @@ void set_gpus(Launch& launch, const SlurmRequest& request, const Grant& grant, c
     launch.job_gpus = {.asked_on_node = grant.gpus_on_node, .are_asked_for = request.asks_for_gpus()};
     launch.has_all_gpus = gpus && gpus == of_node;
     set_counts(launch, "SLURM_GPUS_ON_NODE", gpus);
+    // The request is in the script, so sbatch's line will not make it in other words.
+    for (const char* name : {"SLURM_GPUS", "SLURM_GPUS_PER_NODE", "SLURM_GPUS_PER_TASK"})
+        if (request.asks_for_gpus() && launch.variable(name) == nullptr && launch.may_come_from_caller(name))
+            launch.unset(name);
     launch.leave_to_launcher("CUDA_VISIBLE_DEVICES");
     if (gpus) launch.set("CUDA_VISIBLE_DEVICES", gpu_list(0, *gpus), options.place_of(gpu_options));
 }

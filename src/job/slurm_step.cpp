@@ -99,9 +99,7 @@ private:
     }
 
     std::vector<int> place_tasks() const {
-        if (asked_.are_tasks_unknown || options_->has("het-group") || is_set("SLURM_HET_SIZE") ||
-            is_set("SLURM_HOSTFILE"))
-            return {};
+        if (asked_.are_tasks_unknown || is_set("SLURM_HOSTFILE")) return {};
         const std::optional<int> nodes = count_nodes();
         const std::optional<int> tasks = nodes ? count_tasks(*nodes) : std::nullopt;
         if (!nodes || !tasks) return {};

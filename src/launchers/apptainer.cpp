@@ -7,16 +7,8 @@ constexpr Grammar engine_grammar{.valued = "c config"};
 constexpr Grammar grammar{.valued = "bind H W S o home workdir scratch overlay env env-file pwd cwd mount network "
                                     "network-args hostname dns no-mount security app fusemount cpus memory add-caps "
                                     "drop-caps apply-cgroups pem-path authfile device cpuset-cpus netns-path",
-                          .aliases = "B=bind"};
-
-/// Also among other letters, as in -eC.
-bool has_switch(const LauncherOptions& options, std::string_view letters, std::string_view names) {
-    return any(options.given, [&](const LauncherOption& option) {
-        if (option.name.size() > 1) return contains(words(names), option.name);
-        return !has_text("HWSo", option.name) &&
-               (option.name + option.value).find_first_of(letters) != std::string::npos;
-    });
-}
+                          .aliases = "B=bind c=contain C=containall compat=containall e=cleanenv n=net",
+                          .joins_letters = true};
 
 Strings binds_of(const Launch& launch, const LauncherOptions& options, bool is_contained) {
     Strings lists = options.every("bind");
@@ -60,16 +52,16 @@ void read(Launch& launch) {
     if (!is_one_of(verb, {"exec", "run", "shell"})) return launch.weigh(Weight::tool);
     const ContainerLine line = read_container_line(launch, grammar);
     const LauncherOptions& options = line.options;
-    const bool is_contained = has_switch(options, "cC", "contain containall compat");
+    const bool is_contained = options.has("contain") || options.has("containall");
     const Strings binds = binds_of(launch, options, is_contained);
 
     ContainerSpec spec{.runtime = Runtime::apptainer, .gpus = {.given = gpus_given(launch, line)}};
-    if (has_switch(options, "n", "net")) spec.network = NetworkKind::other;
+    if (options.has("net")) spec.network = NetworkKind::other;
     if (is_contained) spec.adapters = spec.shm.given = Given::unknown; // it gets a new /dev
 
     const Process caller = launch;
     const std::vector<Mount> mounts = mounts_in(launch, binds);
-    if (has_switch(options, "eC", "cleanenv containall compat")) launch.clear_variables();
+    if (options.has("cleanenv") || options.has("containall")) launch.clear_variables();
     enter_container(launch, spec, mounts);
     launch.folder = options.text("pwd", options.text("cwd", is_contained ? unknown_part : launch.folder));
     pass_variables(launch, caller, options);

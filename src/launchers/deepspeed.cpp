@@ -101,7 +101,10 @@ Hosts hosts_in_reach(Launch& launch, const LauncherOptions& options) {
     const std::string path = options.text("hostfile", "/job/hostfile");
     // Scripts give one of these to be rid of the default file.
     const bool is_named = options.has("hostfile") && !is_one_of(lower(path), {"", "/dev/null", "none"});
-    if ((launch.kind_of(path) == FileKind::other && path != "/dev/null") ||
+    // Only a few platforms make the default file, and their lines ask for several nodes or for no count.
+    const bool is_for_one_node = !options.has("hostfile") && !(options.count("num-nodes") > 1) &&
+                                 (options.has("num-gpus") || options.has("include") || launch.is_batch_job);
+    if ((launch.kind_of(path) == FileKind::other && path != "/dev/null" && !is_for_one_node) ||
         (is_named && launch.kind_of(path) == FileKind::missing && launch.files.may_be_any)) {
         launch.pass_over("deepspeed's hosts");
         return {};

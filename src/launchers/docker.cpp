@@ -12,7 +12,8 @@ constexpr Grammar grammar{
                 "no-healthcheck oom-kill-disable sig-proxy replace disable-content-trust use-api-socket env-host "
                 "http-proxy no-hosts no-hostname rootfs tls-verify passwd unsetenv-all "
                 "gpu mpi cuda-mpi nccl nccl-cu11 nccl-cu12 openmpi-pmi2 openmpi-pmix scratch cfs home cvmfs jupyter",
-    .aliases = "net=network e=env v=volume w=workdir"};
+    .aliases = "net=network e=env v=volume w=workdir",
+    .joins_letters = true};
 
 /// docker parts the value at its commas, and takes the second device for a count.
 void refuse_bare_device_list(Launch& launch, const std::string& gpus) {
@@ -41,10 +42,10 @@ void read(Launch& launch) {
     read_launcher_options(launch, engine_grammar);
     if (launch.peek() == "container") launch.take();
     const std::string verb = launch.take();
-    if (verb == "start" || (verb == "compose" && (contains(launch.words, "up") || contains(launch.words, "run")))) {
+    if (verb == "compose") return read_compose(launch);
+    if (verb == "start") {
         launch.weigh(Weight::own_program);
-        return launch.lose(verb == "start" ? "another line says what the container runs"
-                                           : "a compose file says what runs, and `ncclpreflight lint` reads that");
+        return launch.lose("another line says what the container runs");
     }
     if (!is_one_of(verb, {"run", "exec", "shared-run"})) return launch.weigh(Weight::tool);
     ContainerLine line = read_container_line(launch, grammar);

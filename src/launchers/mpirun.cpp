@@ -121,6 +121,11 @@ Hosts hosts_of(Launch& launch, const LauncherOptions& options) {
     const bool is_scheduled = any(words("SLURM_JOB_ID PBS_NODEFILE LSB_HOSTS LSB_DJOB_HOSTFILE PE_HOSTFILE "
                                         "I_MPI_HYDRA_HOST_FILE HYDRA_HOST_FILE PRTE_MCA_prte_default_hostfile"),
                                   [&](const std::string& name) { return launch.variable(name) != nullptr; });
+    // A file that is read alone may be meant for an allocation, if its ranks cannot be meant for one node.
+    constexpr int usual_gpus = 8;
+    if (!is_scheduled && launch.may_come_from_caller("SLURM_JOB_ID") &&
+        options.count("np") > launch.node_size().gpus.value_or(usual_gpus))
+        return {};
     if (!is_scheduled && !options.has("npernode") && !has_text(options.text("map-by"), "ppr:") && options.count("np"))
         hosts.push_back({"localhost", options.count("np")});
     return hosts;

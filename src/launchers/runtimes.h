@@ -37,5 +37,7 @@ inline ContainerLine read_container_line(Launch& launch, const Grammar& grammar)
 
 /// Does nothing unless srun's or sbatch's options, or pyxis's variables, ask for one.
 void enter_slurm_container(Launch& launch, const LauncherOptions& options, const std::string& batch_script = "");
+/// Called with `docker compose` taken from the line.
+void read_compose(Launch& launch);
 
 } // namespace preflight

@@ -84,6 +84,14 @@ LauncherOptions read_directives(Launch& launch, const std::string& text, const s
     return options;
 }
 
+/// Without its line, a script that gives no count of nodes or tasks may be meant for any number of nodes.
+void leave_nodes_to_submitter(const Launch& launch, LauncherOptions& options) {
+    if (const std::optional<int> nodes = launch.surroundings->nodes)
+        options.given.push_back({"nodes", std::to_string(*nodes)});
+    else if (!options.has("nodes") && !options.has("ntasks") && !options.has("gpus"))
+        options.given.push_back({"nodes", unknown_part});
+}
+
 /// Its line beats its variables, and those beat the script.
 LauncherOptions options_for(Launch& launch, const std::string& text, const std::string& path,
                             const LauncherOptions& typed) {
@@ -92,6 +100,7 @@ LauncherOptions options_for(Launch& launch, const std::string& text, const std::
         if (const std::string* value = launch.variable("SBATCH_" + upper(join(split(name, "-"), "_"))))
             options.given.push_back({name, *value});
     append(options.given, typed.given);
+    if (!launch.surroundings->knows_caller) leave_nodes_to_submitter(launch, options);
     return options;
 }
 
@@ -123,10 +132,12 @@ void follow_job(Launch& launch, const LauncherOptions& typed) {
             sformat("{} {}, so sbatch will refuse it.", path,
                     text.starts_with(byte_order_mark) ? "has a byte-order mark before its #!" : "has CRLF line ends"),
             "convert it with dos2unix");
+    const bool was_lost = launch.reading.lost.has_value();
     const LauncherOptions options = options_for(launch, typed.has("wrap") ? "" : text, path, typed);
     if (const std::string partition = options.text("partition"); is_known(partition))
         launch.batch.partition = partition;
     if (contains(launch.words, ":")) launch.lose("the job has several components");
+    if (launch.reading.lost && !was_lost) return;
     const std::string place = std::exchange(launch.place, is_file && !text.empty() ? path : launch.place);
     if (!text.empty()) allocate(launch, options);
     launch.place = place;
@@ -152,9 +163,11 @@ void read(Launch& launch) {
 
 /// A batch script that is tried on a snapshot with `bash` is taken as sbatch would start it.
 void inspect_script(Launch& launch, const std::string& text) {
-    if (launch.surroundings->is_stored_node && has_text(text, "\n#SBATCH") &&
-        launch.variable("SLURM_JOB_ID") == nullptr && !has_text(text, "sbatch ") && launch.stages.empty())
-        allocate(launch, options_for(launch, text, "", {}));
+    if (!launch.surroundings->is_stored_node || !has_text(text, "\n#SBATCH") ||
+        launch.variable("SLURM_JOB_ID") != nullptr || has_text(text, "sbatch ") || !launch.stages.empty())
+        return;
+    const LauncherOptions options = options_for(launch, text, "", {});
+    if (!launch.reading.lost) allocate(launch, options);
 }
 
 const LauncherEntry entry({.names = "sbatch", .read = read, .inspect_script = inspect_script});

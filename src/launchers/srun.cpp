@@ -4,6 +4,7 @@
 #include "job/launcher_traits.h"
 #include "job/slurm.h"
 #include "job/slurm_step.h"
+#include "job/unknown_programs.h"
 #include "launchers/runtimes.h"
 #include "nccl/variables.h"
 
@@ -62,10 +63,34 @@ Placement placement_of(const std::vector<int>& counts) {
                               counted(counts.size(), "node"))};
 }
 
+/// A computed word is taken for options if one of srun's own, or a launch, follows it. It may change the counts.
+LauncherOptions read_srun_options(Launch& launch) {
+    const auto shows_more_to_come = [](const Strings& line, std::size_t at) {
+        return is_launch_at(line, at) || is_one_of(line[at], {"-l", "--label", "singularity", "apptainer"}) ||
+               starts_with_any(line[at], {"--container-", "--no-container-", "--mpi=", "--kill-on-bad-exit", "--ntasks",
+                                          "--cpu-bind", "--cpus-per-task", "--export="});
+    };
+    LauncherOptions options;
+    while (true) {
+        append(options.given, read_launcher_options(launch, srun_grammar()).given);
+        std::size_t after = launch.next;
+        while (after < launch.words.size() && is_wholly_unknown(launch.words[after])) ++after;
+        if (after == launch.next || after == launch.words.size() || !shows_more_to_come(launch.words, after))
+            return options;
+        launch.next = after;
+        launch.pass_over("computed words of srun's line");
+        launch.doubts.shape = true;
+    }
+}
+
 void read(Launch& launch) {
-    const LauncherOptions options = read_launcher_options(launch, srun_grammar());
-    launch.add_stage(options.stage(Launcher::srun, srun_grammar()));
+    const LauncherOptions options = read_srun_options(launch);
     launch.reading.submits = true;
+    if (options.has("het-group") || contains(launch.words, ":") || launch.variable("SLURM_HET_SIZE") != nullptr) {
+        launch.weigh(Weight::hidden);
+        return launch.lose_before(launch.next, "the job has several components");
+    }
+    launch.add_stage(options.stage(Launcher::srun, srun_grammar()));
     launch.suggest_tool_before(launch.next);
     export_variables(launch, options.text("export", launch.text_of("SLURM_EXPORT_ENV")));
     const SlurmStep step = start_step(launch, options);
@@ -73,7 +98,7 @@ void read(Launch& launch) {
     if (step.hides_gpus) launch.stages.back().options[own_gpus_mark] = "1";
     launch.node = unknown_part;
     if (options.has("chdir")) launch.folder = launch.absolute(options.text("chdir"));
-    if (options.has("multi-prog") || contains(launch.words, ":")) launch.lose("srun starts several programs");
+    if (options.has("multi-prog")) launch.lose("srun starts several programs");
     if (options.has("task-prolog")) launch.pass_over("the task prolog", Reach::software);
     enter_slurm_container(launch, options);
     follow_tasks(launch, step.tasks, std::accumulate(step.counts.begin(), step.counts.end(), 0));
@@ -93,6 +118,7 @@ Claim claim(const LaunchStage& stage, const Environment& environment) {
 }
 
 Claim claim_of_allocation(const Environment& environment) {
+    if (environment.contains("SLURM_HET_SIZE")) return {}; // they may count only one component
     Claim claim{count_in_variable(environment, "SLURM_STEP_NUM_NODES SLURM_NNODES SLURM_JOB_NUM_NODES"),
                 count_in_variable(environment, "SLURM_NODEID")};
     // In a batch script the counts are the allocation's, and without a request for tasks they count CPUs.

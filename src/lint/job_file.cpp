@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 #include "base/lists.h"
+#include "base/yaml.h"
 #include "job/launcher.h"
 #include "job/launcher_traits.h"
+#include "job/shape.h"
 #include "job/unknown_programs.h"
 #include "shell/script.h"
 
@@ -33,6 +35,20 @@ bool looks_like_yaml(const Strings& lines) {
     return RE2::Consume(&rest, start);
 }
 
+JobFile::Kind kind_of_yaml(const Strings& lines) {
+    const auto has_key = [&](const char* key) {
+        return any(lines, [&](const std::string& line) { return line.starts_with(key); });
+    };
+    return has_key("services:") && !has_key("apiVersion:") ? JobFile::Kind::compose : JobFile::Kind::manifest;
+}
+
+/// compose.yaml for compose.override.yaml; any other path stays as it is.
+std::string overridden_by(std::string path) {
+    constexpr std::string_view mark = ".override";
+    const std::size_t at = path.rfind(".override.y");
+    return at == std::string::npos ? path : path.erase(at, mark.size());
+}
+
 /// A script that writes a batch script has its directives further down.
 bool has_batch_directives(const Strings& lines) {
     for (const std::string& line : lines) {
@@ -45,10 +61,10 @@ bool has_batch_directives(const Strings& lines) {
 JobFile::Kind kind_of_job_file(const std::string& path, const Strings& lines) {
     const std::string name = lower(base_name(path));
     const std::string suffix = has_text(name, ".") ? split(name, ".").back() : "";
-    if (is_one_of(suffix, {"yaml", "yml", "json"})) return JobFile::Kind::manifest;
+    if (is_one_of(suffix, {"yaml", "yml", "json"})) return kind_of_yaml(lines);
     const bool names_program = lines.front().starts_with("#!");
     const bool is_named_script = is_one_of(suffix, {"sh", "bash", "sbatch", "slurm"});
-    if (!names_program && !is_named_script && looks_like_yaml(lines)) return JobFile::Kind::manifest;
+    if (!names_program && !is_named_script && looks_like_yaml(lines)) return kind_of_yaml(lines);
     if (has_batch_directives(lines)) return JobFile::Kind::batch_script;
     const auto is_shell = [](const std::string& word) { return word.ends_with("sh"); };
     const bool is_other = names_program ? !any(words(lines.front()), is_shell) : is_one_of(suffix, {"py", "md"});
@@ -94,6 +110,34 @@ JobFile identify_job_file(std::string path, std::string text) {
 
 Strings command_for(const JobFile& script) {
     return {script.kind == JobFile::Kind::batch_script ? "sbatch" : "bash", script.path};
+}
+
+std::vector<Strings> commands_for_services(const JobFile& compose, const std::vector<JobFile>& files) {
+    std::vector<Yaml> documents;
+    try {
+        documents = parse_yaml(compose.text, compose.path);
+    } catch (const YamlError& error) {
+        throw BadLine{static_cast<std::size_t>(error.line), error.cause};
+    }
+    const std::string base = overridden_by(compose.path);
+    if (base != compose.path && contains(mapped(files, &JobFile::path), base)) return {}; // it is read with that
+    Strings start = {"docker", "compose", "--file", compose.path};
+    for (const JobFile& other : files)
+        if (other.path != compose.path && overridden_by(other.path) == compose.path)
+            append(start, {"--file", other.path});
+    std::vector<Strings> commands;
+    for (const Yaml& document : documents)
+        for (const Yaml& service : document["services"].items) {
+            commands.push_back(start);
+            append(commands.back(), {"up", "--", service.key});
+        }
+    return commands;
+}
+
+bool is_gpu_service(const LaunchLine& line) {
+    const ContainerSpec* spec = container_of(line.job);
+    if (spec == nullptr) return false;
+    return spec->gpus.given == Given::yes || !spec->gpus.place.empty() || !line.job.launch.empty();
 }
 
 bool is_gpu_job(const LaunchLine& line, const std::string& text) {

@@ -98,8 +98,8 @@ void run_set(Shell& shell, const Call& call) {
             return;
         }
         const bool is_on = is_flag(*word);
+        if (word->ends_with('\r')) return fail(shell, call); // the file's line ends have their own objection
         for (const char letter : word->substr(1)) {
-            if (letter == '\r') return fail(shell, call); // the file's line ends have their own objection
             if (letter != 'o' && letter != 'O')
                 set_option(shell, names.contains(letter) ? names.at(letter) : "", is_on);
             else if (word + 1 != arguments.end())

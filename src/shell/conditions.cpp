@@ -155,10 +155,12 @@ Truth evaluate_double_brackets(Shell& shell, const Syntax& test) {
         }
         const bool is_pattern = !line.empty() && is_one_of(line.back(), {"=", "==", "!="});
         const auto expand = [&] { line.push_back(is_pattern ? pattern_of(shell, part) : text_of(shell, part)); };
+        shell.asks_if_empty = !line.empty() && is_one_of(line.back(), {"-z", "-n"});
         if (may_be_skipped && has_text(part.text, "$"))
             shell.either(expand, [] {});
         else
             expand();
+        shell.asks_if_empty = false;
     }
     if (shell.state.flow != Flow::onward) return false;
     const Truth truth = shell.guessed ? std::nullopt : TestReader(line, true, shell.state).whole();

@@ -45,8 +45,27 @@ void Shell::run(const Syntax& node) {
     }
     spend();
     if (!whole_path_.empty()) process().place = place_of(node.line);
-    if (node.kind == Kind::command) return run_command(node);
-    redirected(node, false, [&] { run_compound(node.parts.front()); });
+    if (node.kind == Kind::command) {
+        run_command(node);
+        return end_on_failure(node);
+    }
+    const Syntax& compound = node.parts.front();
+    redirected(node, false, [&] { run_compound(compound); });
+    if (compound.kind == Kind::subshell || compound.kind == Kind::test || compound.kind == Kind::arithmetic)
+        end_on_failure(node);
+}
+
+void Shell::run_tested(const Syntax& condition) {
+    ++tests_;
+    run(condition);
+    --tests_;
+}
+
+/// For `set -e`. If the caller is not known, most failures may be for want of a variable that it will give.
+void Shell::end_on_failure(const Syntax& command) {
+    if (state.flow != Flow::onward || state.status != false || tests_ > 0 || state.option("errexit") != true) return;
+    const bool needs_no_caller = starts_with_any(command.text, {"((", "let ", "false"});
+    if (process().surroundings->knows_caller || needs_no_caller) state.leave(Flow::exits, false);
 }
 
 void Shell::run_list_item(const Syntax& list, std::size_t index) {
@@ -61,7 +80,7 @@ void Shell::run_list_item(const Syntax& list, std::size_t index) {
 
 void Shell::run_compound(const Syntax& node) {
     const auto holds = [&](bool) {
-        run(node.parts.front());
+        run_tested(node.parts.front());
         return node.kind == Kind::while_loop ? state.status : negated(state.status);
     };
     switch (node.kind) {
@@ -87,7 +106,7 @@ void Shell::run_compound(const Syntax& node) {
 }
 
 void Shell::run_chain(const Syntax& chain, std::size_t from) {
-    if (from == 0) run(chain.parts[from++]);
+    if (from == 0) run_tested(chain.parts[from++]);
     for (; from + 1 < chain.parts.size() && state.flow == Flow::onward; from += 2) {
         if (!state.status) {
             const auto go_on_after = [&](bool status) {
@@ -96,14 +115,17 @@ void Shell::run_chain(const Syntax& chain, std::size_t from) {
             };
             return either([&] { go_on_after(true); }, [&] { go_on_after(false); });
         }
-        if (*state.status == (chain.parts[from].text == "&&")) run(chain.parts[from + 1]);
+        if (*state.status != (chain.parts[from].text == "&&")) continue;
+        const Syntax& next = chain.parts[from + 1];
+        const Step run_next = [&] { return &next == &chain.parts.back() ? run(next) : run_tested(next); };
+        if (is_read_past(chain, run_next)) state.status = negated(state.status);
     }
 }
 
 void Shell::run_pipeline(const Syntax& pipeline) {
     const bool negates = pipeline.parts.front().kind == Kind::symbol;
     if (pipeline.parts.size() == (negates ? 2U : 1U)) {
-        run(pipeline.parts.back());
+        negates ? run_tested(pipeline.parts.back()) : run(pipeline.parts.back());
     } else {
         const Truth before = state.status;
         const Piped outer = std::exchange(piped, {});
@@ -129,11 +151,38 @@ void Shell::run_if(const Syntax& clause, std::size_t from) {
         state.status = true;
         return;
     }
-    run(clause.parts[from]);
-    if (from + 1 == clause.parts.size() || state.flow != Flow::onward) return;
+    if (from + 1 == clause.parts.size()) return run(clause.parts[from]);
+    run_tested(clause.parts[from]);
+    if (state.flow != Flow::onward) return;
     spend();
-    choose(
-        state.status, [&] { run(clause.parts[from + 1]); }, [&] { run_if(clause, from + 2); });
+    const Step if_so = [&] { run(clause.parts[from + 1]); };
+    const Step if_not = [&] { run_if(clause, from + 2); };
+    const Truth truth = state.status;
+    if (!truth) return choose(truth, if_so, if_not);
+    if (is_read_past(clause.parts[from], *truth ? if_so : if_not)) choose(!*truth, if_so, if_not);
+}
+
+/// Whoever starts the job will see to a guard that ends the script, by giving the variables that it names. True if the
+/// step has been taken back for that reason.
+bool Shell::is_read_past(const Syntax& guard, const Step& step) {
+    if (process().surroundings->knows_caller || subshells_ > 0 || host.candidates() > 0) {
+        step();
+        return false;
+    }
+    spend();
+    ShellState before = state;
+    step();
+    const bool is_one_tasks_end = process().is_launched && state.status != false;
+    if (state.flow != Flow::exits || !state.missing_variable.empty() || host.candidates() > 0 || is_one_tasks_end)
+        return false;
+    state = std::move(before);
+    for (const std::string& name : words(guard.text, " \t\n$\"'{}[]():-+=!|&;")) {
+        ShellVariable variable = process().variables.get(name);
+        if (variable.items != Strings{""}) continue;
+        variable.items = {unknown_words};
+        process().variables.put(name, variable);
+    }
+    return true;
 }
 
 void Shell::run_case(const Syntax& clause, const std::string& word, std::size_t from) {

@@ -201,6 +201,8 @@ private:
         const std::string_view inside = substitution.text.substr(1, substitution.text.size() - 2);
         ++shell_->substitutions;
         std::string output = shell_->in_subshell([&] {
+            if (!shell_->script.is_dash && shell_->state.option("inherit_errexit") != true)
+                shell_->state.options.erase("errexit");
             const bool reads_file = trim(inside).starts_with('<');
             if (reads_file || (substitution.kind == Kind::backquoted && has_text(inside, "\\")))
                 shell_->give_up("this substitution");

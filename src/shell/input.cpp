@@ -102,6 +102,11 @@ bool is_quoted_here_document(const Syntax& redirection) {
     return redirection.parts[1].text.find_first_of("'\"\\") != std::string_view::npos;
 }
 
+std::optional<std::string> written_text(Shell& shell, const std::string& path) {
+    const std::string* text = lookup(shell.process().files.texts, shell.process().absolute(path));
+    return text != nullptr && !text->empty() ? std::optional(*text) : std::nullopt; // a program may fill it
+}
+
 std::optional<std::string> input_of(Shell& shell, const Syntax& command) {
     const Syntax* last = nullptr;
     for (const Syntax& part : command.parts)
@@ -119,6 +124,9 @@ std::optional<std::string> input_of(Shell& shell, const Syntax& command) {
         shell.state.status = status;
         return output;
     }
+    if (last->parts.front().text == "<" && !has_text(last->parts.back().text, "(") &&
+        !has_text(last->parts.back().text, "="))
+        return written_text(shell, text_of(shell, last->parts.back()));
     if (last->parts.front().text == "<<<") {
         shell.needs_bash("<<<");
         return text_of(shell, last->parts.back()) + "\n";

@@ -11,5 +11,7 @@ std::optional<std::string> input_of(Shell& shell, const Syntax& command);
 void run_read(Shell& shell, const Call& call);
 /// Then nothing in it is expanded.
 bool is_quoted_here_document(const Syntax& redirection);
+/// Of a file that the script has written, such as its list of hosts.
+std::optional<std::string> written_text(Shell& shell, const std::string& path);
 
 } // namespace preflight

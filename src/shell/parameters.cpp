@@ -81,7 +81,8 @@ Strings selected_values(Shell& shell, const Parameter& parameter) {
         name = join(values_of(shell, name), " ");
         if (!is_variable_name(name)) return {unknown_part};
     }
-    Strings values = values_of(shell, name, parameter.tests_presence());
+    const bool is_demanded = parameter.operation.ends_with('?') && shell.process().may_come_from_caller(name);
+    Strings values = values_of(shell, name, parameter.tests_presence() && !is_demanded);
     if (parameter.is_list()) return values;
     if (parameter.index == nullptr && values.size() == 1) return {as_one_word(values.front())};
     if (parameter.index == nullptr) return item_at(values, 0);
@@ -251,8 +252,13 @@ bool is_shells_own(const std::string& name) {
 }
 
 Strings values_of(Shell& shell, const std::string& name, bool has_default) {
-    if (std::optional<Strings> special = special_values(shell, name)) return *special;
     const Process& process = shell.process();
+    // A script that provides for its caller giving no value is followed that way.
+    const Strings from_caller = has_default || shell.asks_if_empty ? Strings() : Strings{unknown_words};
+    if (std::optional<Strings> special = special_values(shell, name)) {
+        const bool is_scripts_argument = parse_integer(name) && shell.state.hidden_by_locals.empty();
+        return special->empty() && is_scripts_argument && process.may_come_from_caller(name) ? from_caller : *special;
+    }
     ShellVariable variable = process.variables.get(name);
     process.tally->read.insert(name);
     const bool is_settled = variable.assigned && !variable.doubtful;
@@ -263,7 +269,7 @@ Strings values_of(Shell& shell, const std::string& name, bool has_default) {
     // A task inherits the batch script's, at a site whose profile exports it.
     if (name == "HOSTNAME") return {process.is_launched ? unknown_part : process.host_name()};
     if (is_shells_own(name)) return {unknown_words};
-    if (!shell.host.may_have_set(process, name)) return {};
+    if (!shell.host.may_have_set(process, name)) return process.may_come_from_caller(name) ? from_caller : Strings();
     shell.guessed = true;
     return has_default ? Strings() : Strings{unknown_words};
 }

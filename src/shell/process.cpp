@@ -31,6 +31,13 @@ std::string Process::text_of(const std::string& name, const std::string& fallbac
     return value != nullptr ? as_one_word(*value) : fallback;
 }
 
+bool Process::may_come_from_caller(const std::string& name) const {
+    if (surroundings->knows_caller || inside) return false;
+    if (!name.starts_with("SLURM_") || variable("SLURM_JOB_ID") == nullptr) return true;
+    // By an option on sbatch's own line.
+    return starts_with_any(name, {"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_CPUS_PER_TASK", "SLURM_GPUS", "SLURM_ARRAY_"});
+}
+
 void Process::set(const std::string& name, const std::string& value, const std::string& origin) {
     variables.put(name, {.items = {as_one_word(value)}, .assigned = true, .place = origin.empty() ? place : origin});
 }
@@ -78,13 +85,18 @@ void Process::note_written(const std::string& path, const std::string& text) {
     constexpr std::size_t most_texts = 8;
     constexpr std::size_t longest_text = 8192;
     const std::string whole = absolute(path);
-    if (!is_known(whole)) return;
+    if (!is_laid_out(whole)) return;
     add_once(files.paths, whole);
     files.texts.erase(whole);
-    // Only the shell's own reader can pass over unknown parts.
-    const bool is_readable = is_known(text) || (whole.ends_with(".sh") && !text.starts_with(unknown_part));
+    const bool is_readable = is_laid_out(text) || (whole.ends_with(".sh") && !text.starts_with(unknown_part));
     if (is_readable && text.size() <= longest_text && files.texts.size() < most_texts && !whole.starts_with("/dev/"))
         files.texts[whole] = text;
+}
+
+const std::string* Process::text_written_to(const std::string& path) const {
+    const std::string* text = lookup(files.texts, absolute(path));
+    // Only the shell's own reader can pass over unknown parts.
+    return text != nullptr && !text->empty() && (is_known(*text) || path.ends_with(".sh")) ? text : nullptr;
 }
 
 FileKind Process::kind_of(const std::string& path) const {
@@ -116,7 +128,7 @@ std::string Process::find_executable(const std::string& name) const {
 }
 
 std::optional<std::string> Process::read_if_there(const std::string& path) const {
-    if (const std::string* text = lookup(files.texts, absolute(path))) return *text;
+    if (const std::string* text = text_written_to(path)) return *text;
     if (!has_file(path)) return std::nullopt;
     FileText file = surroundings->read(absolute(path));
     return file.error.empty() ? std::optional(std::move(file.text)) : std::nullopt;

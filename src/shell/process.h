@@ -73,6 +73,8 @@ struct Process {
     std::string random_number() const;
     void note_empty(const std::string& name);
 
+    /// Whether one that is unset here may be given by whoever starts the job, as for a file that is read alone.
+    bool may_come_from_caller(const std::string& name) const;
     /// Null if it is unset.
     const std::string* variable(const std::string& name) const { return variables.value(name); }
     std::string text_of(const std::string& name, const std::string& fallback = "") const;
@@ -87,6 +89,8 @@ struct Process {
     FileKind kind_of(const std::string& path) const;
     bool has_file(const std::string& path) const;
     bool is_written_by_script(const std::string& path) const;
+    /// Null unless the script has given its whole text, and a program can read that.
+    const std::string* text_written_to(const std::string& path) const;
     void note_written(const std::string& path, const std::string& text = unknown_part);
     /// By PATH; empty if there is none before the first unknown folder.
     std::string find_executable(const std::string& name) const;

@@ -35,7 +35,7 @@ bool surely_opens(const Process& process, std::string_view arrow, const std::str
     if (!has_text(arrow, ">")) return process.has_file(target) || process.is_written_by_script(target);
     if (target.empty() || target.starts_with(unknown_part)) return false;
     const std::string folder = parent_path(process.absolute(target));
-    return process.kind_of(folder) == FileKind::folder || process.is_written_by_script(folder);
+    return folder == "/tmp" || process.kind_of(folder) == FileKind::folder || process.is_written_by_script(folder);
 }
 
 void divert_output(Shell& shell, std::string_view arrow, const std::string& target, Diversion& diversion) {
@@ -45,8 +45,10 @@ void divert_output(Shell& shell, std::string_view arrow, const std::string& targ
     if (copies && target != "2" && (is_of_output || !diversion.is_diverted)) diversion.is_unknown = true;
     if (copies) return;
     Process& process = shell.process();
+    const std::string* earlier = arrow == ">>" ? lookup(process.files.texts, process.absolute(target)) : nullptr;
+    if (earlier != nullptr) diversion.earlier_text = *earlier;
+    if (arrow == ">" || earlier != nullptr) diversion.file = target;
     process.note_written(target);
-    if (arrow == ">") diversion.replaced_file = target;
     shell.spend(process.files.paths.size() / 16);
 }
 

@@ -250,8 +250,8 @@ void Shell::diverted(const Diversion& diversion, bool prints_known_text, const S
     captures_ += captures;
     step();
     captures_ -= captures;
-    if (prints_known_text && !guessed && !diversion.replaced_file.empty())
-        process().note_written(diversion.replaced_file, state.output);
+    if (prints_known_text && !guessed && !diversion.file.empty())
+        process().note_written(diversion.file, diversion.earlier_text + state.output);
     state.output = earlier + (diversion.is_unknown && captures_ > 0 ? unknown_part : "");
     for (std::size_t i = escapes; i < escaped_.size(); ++i) escaped_[i].output = state.output;
 }
@@ -275,7 +275,10 @@ Call Shell::expanded(const Syntax& command) {
                 fields = declared_words(*this, word);
             }
         } else {
+            asks_if_empty =
+                line.size() > 1 && is_one_of(line.front(), {"[", "test"}) && is_one_of(line.back(), {"-z", "-n"});
             fields = fields_of(*this, word);
+            asks_if_empty = false;
         }
         append(line, fields);
         if (guessed) append(call.guessed_words, fields);
@@ -307,7 +310,7 @@ void Shell::run_command(const Syntax& command) {
     const std::size_t escapes = escaped_.size();
     guessed = !call.guessed_words.empty();
     const Variables given = before.empty() ? Variables() : process().variables;
-    redirected(command, is_one_of(call.name, {"cat", "echo"}), [&] {
+    redirected(command, is_one_of(call.name, {"", ":", "cat", "echo", "scontrol"}), [&] {
         if (!only_assigns) dispatch(call);
     });
     for (auto& [name, variable] : before) {

@@ -35,10 +35,11 @@ public:
     const ShellScript& script;
     ShellHost& host;
     ShellState state;
-    std::string file;     ///< that is being read, as it was named
-    bool guessed = false; ///< an expansion has read a doubtful variable
-    int loops = 0;        ///< that `break` can leave
-    int returnable = 0;   ///< functions and sourced files that are running
+    std::string file;           ///< that is being read, as it was named
+    bool guessed = false;       ///< an expansion has read a doubtful variable
+    bool asks_if_empty = false; ///< the word that is being expanded follows a test's -z or -n
+    int loops = 0;              ///< that `break` can leave
+    int returnable = 0;         ///< functions and sourced files that are running
     int substitutions = 0;
     Truth status_of_substitution; ///< the last one's, which an assignment passes on
     /// What the pipe before it gives to the command that is being read.
@@ -113,6 +114,9 @@ private:
     void run_counted_loop(const Syntax& loop);
     void repeat(const std::function<Truth(bool is_counting)>& goes_on, const Step& round, const Step& advance = {});
     void choose(Truth truth, const Step& if_so, const Step& if_not);
+    void run_tested(const Syntax& condition);
+    void end_on_failure(const Syntax& command);
+    bool is_read_past(const Syntax& guard, const Step& step);
     void set_aside(ShellState branch);
     void rejoin(Flow flow, std::size_t from);
 
@@ -123,6 +127,7 @@ private:
     int depth_ = 0;
     int subshells_ = 0;
     int backgrounds_ = 0;
+    int tests_ = 0;    ///< conditions that are running, in which `set -e` ends nothing
     int captures_ = 0; ///< of output, by a substitution or a file
 };
 

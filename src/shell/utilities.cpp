@@ -65,6 +65,7 @@ Output run_echo(Shell& shell, const Call& call) {
 }
 
 Output run_cat(Shell& shell, const Call& call) {
+    if (call.arguments.size() == 1) return written_text(shell, call.arguments.front());
     return call.arguments.empty() ? input_of(shell, *call.syntax) : std::nullopt;
 }
 

@@ -98,15 +98,15 @@ def test_verbose_says_where_each_variable_came_from(tmp_path):
     assert "NCCL_IB_SL=1 (from the environment)" in text
 
 
-def test_a_container_is_told_where_the_tool_goes():
-    report = tried("docker run --rm -e HF_TOKEN=hunter2 image torchrun t.py --lr 1")
+def test_a_program_that_is_not_followed_is_told_where_the_tool_goes():
+    report = tried("sudo HF_TOKEN=hunter2 torchrun t.py --lr 1")
     assert finding(report, "job.not-understood")["fix"].endswith("`ncclpreflight --` before `torchrun` in COMMAND")
 
 
 @pytest.mark.parametrize(
     ("line", "word"),
     [
-        ("apptainer exec --nv a.sif torchrun --node_rank $SLURM_NODEID t.py --key $TOKEN", "`torchrun`"),
+        ("pixi run torchrun --node_rank $SLURM_NODEID t.py --key $TOKEN", "`torchrun`"),
         ('ray job submit --runtime-env-json="{\\"env_vars\\": {\\"A\\": \\"$TOKEN\\"}}" -- python3 t.py', "`python3`"),
         ('sshpass -p "$TOKEN" ssh node-002 torchrun t.py', "`torchrun`"),
     ],

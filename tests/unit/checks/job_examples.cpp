@@ -6,7 +6,7 @@ namespace preflight {
 
 const Examples job_examples = {
     {"job.not-understood", Severity::warn,
-     [](Scene& s, bool fault) { s.launch(fault ? "apptainer exec i.sif torchrun t.py" : "nice torchrun t.py"); }},
+     [](Scene& s, bool fault) { s.launch(fault ? "sudo torchrun t.py" : "nice torchrun t.py"); }},
     {"job.not-understood", Severity::warn,
      [](Scene& s, bool fault) { s.launch(fault ? "helm install x ./chart" : "python t.py"); }},
     {"gpu.not-judged", Severity::warn,
@@ -50,9 +50,11 @@ const Examples job_examples = {
      [](Scene& s, bool fault) {
          s.launch(fault ? "deepspeed --include b:0 t.py" : "deepspeed --include localhost:0 t.py");
      }},
-    {"job.bad-line", Severity::warn,
+    {"socket.behind-bridge", Severity::warn,
      [](Scene& s, bool fault) {
-         s.launch(sformat("docker run {} image torchrun --nnodes 2 t.py", fault ? "--rm" : "--network host"));
+         s.launch(
+             sformat("docker run --gpus all --privileged --ipc host {} image torchrun --nnodes 2 --master-addr a t.py",
+                     fault ? "--rm" : "--network host"));
      }},
     {"job.login-node", Severity::warn,
      [](Scene& s, bool fault) {

@@ -6,6 +6,11 @@ const Examples rdma_examples = {
     {"rdma.adapter-missing", Severity::fail, [](Scene& s, bool fault) { s.profile.adapters = fault ? 9 : 8; }},
     {"rdma.adapter-missing", Severity::warn,
      [](Scene& s, bool fault) { s.facts.devices->adapters.resize(fault ? 7 : 2); }},
+    {"rdma.not-granted", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.launch(sformat("docker run --gpus all --net host --ipc host {} i torchrun --nnodes 2 --master-addr a t.py",
+                          fault ? "--rm" : "--device /dev/infiniband"));
+     }},
     {"rdma.bad-gid", Severity::fail,
      [](Scene& s, bool fault) {
          s.make_roce();
