@@ -19,6 +19,9 @@ bool matters(const Input& in, const Setting& setting) {
         return false;
     if (setting.name.starts_with("LD_")) return finds_library(in, setting.name);
     if (variable.usual && setting.number == *variable.usual) return false;
+    // A launcher's pod runs no rank, so what is set there can only be meant for the others.
+    const bool is_launchers_pod = container_of(in.facts.job) != nullptr && in.facts.job.reading->submits;
+    if (is_launchers_pod && variable.reader == Reader::nccl && !setting.name.starts_with("NCCL_DEBUG")) return true;
     return variable.is_job_wide() || variable.meets_hardware ||
            starts_with_any(setting.name, {"GLOO_SOCKET_IFNAME", "FI_PROVIDER", "TORCH_NCCL_"});
 }

@@ -44,7 +44,8 @@ Greeting greeting_of_launcher(const Participant& member) {
     if (shape.node_rank && !shape.draws_node_ranks) greeting.number = shape.node_rank->value;
     if (shape.draws_node_ranks) greeting.run_id = member.run_id;
     if (shape.nodes) {
-        const std::string range = variable_text(stage.options, "nnodes");
+        const std::string range = stage.options.contains("nnodes") ? variable_text(stage.options, "nnodes")
+                                                                   : variable_text(member.variables, "PET_NNODES");
         greeting.least_size =
             shape.nodes->is_range ? as_count(split(range, ":").front()).value_or(1) : shape.nodes->value;
     }

@@ -34,8 +34,8 @@ void Launch::leave_to_launcher(std::string_view names) {
 std::optional<std::string> Launch::read_needed(const std::string& path, std::string_view reader) {
     if (const std::string* text = text_written_to(path)) return *text;
     const FileKind kind = kind_of(path);
-    const std::string name =
-        is_known(absolute(path)) ? without_credentials(absolute(path)) : "a file with a computed name";
+    const std::string shown = is_known(absolute(path)) ? absolute(path) : path;
+    const std::string name = is_known(shown) ? without_credentials(shown) : "a file with a computed name";
     if (kind == FileKind::other || (kind == FileKind::missing && files.may_be_any)) {
         lose(sformat("{} reads {}, which cannot be read beforehand", reader, name));
         return std::nullopt;

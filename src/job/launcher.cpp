@@ -68,6 +68,8 @@ void follow_program(Launch& launch, const std::string& name) {
         any(Strings{".sh", ".bash", ".sbatch", ".slurm"}, [&](const std::string& end) { return name.ends_with(end); });
     if (language == Language::other_shell || (path.empty() && is_script)) {
         launch.weigh(Weight::python);
+        if (path.empty() && launch.inside && launch.kind_of(name) == FileKind::other)
+            return launch.lose(name + " is inside the container");
         return launch.lose(path.empty() ? name + " was not found" : path + " is not written for sh or bash");
     }
     if (path.empty() && !has_text(name, "/")) return weigh_installed_command(launch, false);

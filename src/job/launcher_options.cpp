@@ -119,7 +119,7 @@ void refuse_unexpanded(Launch& launch, const std::string& name, const std::strin
                     ? sformat("define {} in env, above any entry that uses it. A variable that a controller adds "
                               "comes last, so use that in the command itself",
                               variable)
-                    : sformat("run the command under `sh -c`, or in a pod write $({})", variable)});
+                    : sformat("write ${0} in a line for `sh -c`, or $({0}) in a pod's command", variable)});
     launch.lose("the launcher's line is malformed");
 }
 

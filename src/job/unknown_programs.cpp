@@ -94,11 +94,13 @@ bool is_chore(const std::string& program) {
     return is_systems && contains(chores, base_name(program));
 }
 
+bool is_nccl_test(const std::string& program) { return program.ends_with("_perf") || program.ends_with("_perf_mpi"); }
+
 MainCommand main_command_of(const Launch& launch) {
     MainCommand command{.place = launch.where()};
     if (is_known(base_name(launch.program))) command.name = base_name(launch.program);
-    const bool is_nccl_test = command.name.ends_with("_perf") || command.name.ends_with("_perf_mpi");
-    if (launch.weight >= Weight::python || !launch.stages.empty() || is_python_name(command.name) || is_nccl_test)
+    if (launch.weight >= Weight::python || !launch.stages.empty() || is_python_name(command.name) ||
+        is_nccl_test(command.name))
         return command;
     command.kind = launch.weight == Weight::none ? MainCommand::Kind::chore : MainCommand::Kind::unknown;
     return command;

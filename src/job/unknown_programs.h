@@ -20,6 +20,8 @@ void weigh_installed_command(Launch& launch, bool is_found);
 
 /// Whether it is a system's own command that starts no other, such as `mkdir`.
 bool is_chore(const std::string& program);
+/// Whether it is one of nccl-tests.
+bool is_nccl_test(const std::string& program);
 /// Once COMMAND has been followed to its end.
 MainCommand main_command_of(const Launch& launch);
 

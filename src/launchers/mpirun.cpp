@@ -5,6 +5,7 @@
 #include "job/slurm.h"
 #include "job/tasks.h"
 #include "launchers/hosts.h"
+#include "shell/stand_in.h"
 
 namespace preflight::launcher_mpirun {
 
@@ -269,7 +270,8 @@ Claim claim(const LaunchStage& stage, const Environment&) {
         if (const Strings parts = split(*map, ":"); parts.size() > 2 && parts[0] == "ppr" && parts[2] == "node")
             claim.local_ranks = count_from(parts[1], origin_in_line(stage, "map-by", *map));
     claim.nodes = divided(count_in_option(stage, "np"), claim.local_ranks);
-    if (const std::string* list = lookup(stage.options, "host"); list != nullptr && !claim.nodes) {
+    if (const std::string* list = lookup(stage.options, "host");
+        list != nullptr && is_laid_out(*list) && *list != computed_value && !claim.nodes) {
         Strings hosts;
         for (const std::string& host : words(*list, ",")) add_once(hosts, split(host, ":").front());
         claim.nodes = Count{static_cast<int>(hosts.size()), origin_in_line(stage, "host", *list)};

@@ -102,6 +102,9 @@ Strings passage_at(const std::string& text, int line) {
     Strings lines;
     while (at < text.size() && lines.size() < most_lines) {
         const std::size_t end = std::min(text.find('\n', at), text.size());
+        // In JSON, other objects may share a line with a Secret.
+        static const RE2 secret(R"(\bkind["']?\s*:\s*["']?Secret\b)", RE2::Latin1);
+        if (RE2::PartialMatch(re2::StringPiece(text.data() + at, end - at), secret)) break;
         std::string next = text.substr(at, std::min(end - at, longest_line));
         at = end + 1;
         std::ranges::replace(next, '\t', ' ');

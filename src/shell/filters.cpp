@@ -47,6 +47,7 @@ Filtered filter_tail(const Strings& arguments, const std::string& input) {
 }
 
 Filtered filter_sed(const Strings& arguments, const std::string& input) {
+    if (arguments == Strings{"-n", "$="}) return input.empty() ? "" : sformat("{}\n", lines_in(input).size());
     std::size_t line = 0;
     if (arguments.size() != 2 || !is_form(arguments, R"(-n ([1-9]\d{0,5})p)", &line)) return {};
     return part_of(lines_in(input), line - 1, 1);
@@ -145,10 +146,16 @@ std::optional<std::string> run_filter(Shell& shell, const Call& call) {
     static const auto by_name = index_by_name(filters);
     const Filter* const* filter = lookup(by_name, base_name(call.name));
     if (filter == nullptr || call.syntax == nullptr || !all(call.arguments, is_known)) return std::nullopt;
-    const std::optional<std::string> input = input_of(shell, *call.syntax);
+    Strings arguments = call.arguments;
+    // wc would print the name of its file too.
+    const bool may_name_file = !arguments.empty() && arguments.back().starts_with('/') && (*filter)->run != filter_wc;
+    const std::string* file = may_name_file ? lookup(shell.process().files.texts, arguments.back()) : nullptr;
+    if (file != nullptr && file->empty()) return std::nullopt; // a program may fill it
+    if (file != nullptr) arguments.pop_back();
+    const std::optional<std::string> input = file != nullptr ? *file : input_of(shell, *call.syntax);
     if (!input || !is_laid_out(*input) || input->find('\0') != std::string::npos) return std::nullopt;
     shell.spend(4 + input->size() / 256);
-    return (*filter)->run(call.arguments, *input);
+    return (*filter)->run(arguments, *input);
 }
 
 } // namespace preflight

@@ -6,6 +6,7 @@
 #include "job/launcher.h"
 #include "job/launcher_traits.h"
 #include "job/tasks.h"
+#include "job/unknown_programs.h"
 #include "workloads/pod_grants.h"
 #include "workloads/pod_launch.h"
 #include "workloads/pod_names.h"
@@ -36,6 +37,46 @@ bool starts_ranks_by_ssh(const PodLaunch& pod) {
 
 bool take_one_way(const PodLaunch& one, const PodLaunch& other) {
     return one.role == other.role && one.launch.place == other.launch.place && one.launch.weight == other.launch.weight;
+}
+
+/// For an mpirun whose hosts are computed. An even spread is the best that can happen. Without -np, its ranks are the
+/// slots that the script writes for each host, if it writes only one such count.
+void spread_over_pods(LaunchStage& mpirun, const std::string& script, int pods) {
+    std::set<std::optional<int>> slots;
+    for (const std::string& word : words(script, " \t\n\"';|>"))
+        if (word.starts_with("slots=")) slots.insert(as_count(split(word, "=").back()));
+    std::int64_t ranks = count_in_option(mpirun, "np").value_or(Count{}).value;
+    if (!mpirun.options.contains("np") && !mpirun.options.contains("npernode") && slots.size() == 1)
+        ranks = std::int64_t{slots.begin()->value_or(0)} * pods;
+    if (ranks <= 0 || ranks > largest_count) return;
+    const auto count = static_cast<int>(ranks);
+    mpirun.placement = {.nodes = std::min(pods, count),
+                        .local_ranks = (count + pods - 1) / pods,
+                        .ranks = count,
+                        .source = sformat("mpirun's {} ranks on {}", count, counted(pods, "pod"))};
+}
+
+/// The GPUs that each process of nccl-tests drives, as a rank each. Nothing for another program.
+std::optional<int> gpus_of_nccl_test(const Launch& launch) {
+    if (!is_nccl_test(launch.program)) return std::nullopt;
+    const LauncherOptions options = options_among(launch.words, {.aliases = "ngpus=g nthreads=t"});
+    return as_count(
+        std::to_string(std::int64_t{options.count("g", 1).value_or(0)} * options.count("t", 1).value_or(0)));
+}
+
+/// One task in a pod may start any number of ranks, unless its line or the pod's one GPU says how many.
+void count_ranks_of_tasks(PodLaunch& launcher, const Pods& hosts) {
+    const Shape shape = launcher.shape();
+    if (!shape.local_tasks || shape.local_tasks->value != 1 || !shape.nodes) return;
+    LaunchStage& mpirun = launcher.launch.stages.front();
+    const bool has_one_gpu = all(hosts, [](const PodLaunch& host) { return host.grants().gpus.count == 1; });
+    const int each = gpus_of_nccl_test(launcher.launch).value_or(has_one_gpu ? 1 : 0);
+    if (each > 0) mpirun.options[tasks_are_ranks_mark] = "1";
+    if (each > 1 && each <= largest_count / shape.nodes->value)
+        mpirun.placement = {.nodes = shape.nodes->value,
+                            .local_ranks = each,
+                            .ranks = each * shape.nodes->value,
+                            .source = sformat("the test's {} GPUs in each pod", each)};
 }
 
 class WorkloadReader {
@@ -87,9 +128,9 @@ private:
 
     /// Those with GPUs, or if none asks for any, all but a launcher.
     Pods hosts_of_ranks() const {
-        const Pods with_gpus = filtered(pods_, &PodLaunch::has_gpus);
+        const auto gets_ranks = [](const PodLaunch& pod) { return pod.has_gpus || pod.role->is_in_host_file; };
         const Pods others = filtered(pods_, [](const PodLaunch& pod) { return !pod.role->is_mpi_launcher; });
-        if (!with_gpus.empty()) return with_gpus;
+        if (any(pods_, &PodLaunch::has_gpus)) return filtered(pods_, gets_ranks);
         return others.empty() ? pods_ : others;
     }
 
@@ -124,15 +165,9 @@ private:
             for (Objection& objection : launch.reading.objections)
                 if (objection.kind == Objection::Kind::counts && !workload_->fixes.slots.empty())
                     objection.fix = workload_->fixes.slots;
-            // Where the hosts are computed, an even spread over the pods is the best that can happen.
-            const MaybeCount ranks = count_in_option(*mpirun, "np");
-            const int nodes = count_of_pods(hosts);
-            if (ranks && ranks->value > 0 && !launcher.shape().nodes && launch.reading.objections.empty() &&
-                !workload_->has_siblings)
-                mpirun->placement = {.nodes = std::min(nodes, ranks->value),
-                                     .local_ranks = (ranks->value + nodes - 1) / nodes,
-                                     .ranks = ranks->value,
-                                     .source = sformat("mpirun's {} ranks on {}", ranks->value, counted(nodes, "pod"))};
+            if (!launcher.shape().nodes && launch.reading.objections.empty() && !workload_->has_siblings)
+                spread_over_pods(*mpirun, launcher.line, count_of_pods(hosts));
+            if (launch.stages.size() == 1) count_ranks_of_tasks(launcher, hosts);
         }
         if (!workload_->meeting_name.empty()) check_name({launcher}, workload_->meeting_name, launch.place);
         for (const PodLaunch& host : one_of_each_role(hosts))
@@ -281,14 +316,14 @@ private:
                 add_stage_of_pods(pod, count);
             // An elastic job has the pods that there are.
             const bool is_elastic = own.nodes && own.nodes->is_range && !pod.launch.stages.empty();
-            if (is_elastic && workload_->bond != Workload::Bond::part && count <= own.nodes->value &&
-                objections_.empty())
+            if (is_elastic && workload_->bond != Workload::Bond::part && count <= own.nodes->value)
                 pod.launch.stages.back().options["nnodes"] = std::to_string(count);
         }
         return judged;
     }
 
     void compare_members(const Pods& members, int count, bool are_all_read) {
+        if (any(objections_, [](const Objection& each) { return each.kind == Objection::Kind::file; })) return;
         const PodLaunch& head = members.front();
         const Shape shape = head.shape();
         const std::optional<Rendezvous> meeting =
@@ -315,6 +350,10 @@ private:
         }
         const bool needs_name =
             shape.spans_nodes() || (!shape.nodes && shape.world_size && shape.world_size->value > 1);
+        if (needs_name && count > 1 && workload_->objection_to_meeting)
+            objections_.push_back(*workload_->objection_to_meeting);
+        if (needs_name && workload_->bond == Workload::Bond::one_job)
+            for (const PodLaunch& pod : one_of_each_role(members)) append(objections_, differing_sizes(head, pod));
         const bool uses_etcd = !head.launch.stages.empty() &&
                                variable_text(head.launch.stages.back().options, "rdzv-backend").starts_with("etcd");
         if (!needs_name || uses_etcd || head.launch.text_of("PET_RDZV_BACKEND").starts_with("etcd")) return;

@@ -49,6 +49,10 @@ void sort_document(Yaml document, Objects& objects, std::vector<Yaml>& others) {
     }
 }
 
+bool has_gpu_pods(const Workload& workload) {
+    return any(workload.roles, [&](const PodRole& role) { return asks_for_gpus(workload, role); });
+}
+
 Workload workload_of(const Yaml& object, const WorkloadKind& kind, const std::shared_ptr<const Objects>& objects) {
     refuse_templates(object);
     Workload workload{.kind = object["kind"].text,
@@ -59,14 +63,16 @@ Workload workload_of(const Yaml& object, const WorkloadKind& kind, const std::sh
                       .objects = objects};
     kind.read(object, workload);
     std::erase_if(workload.roles, [](const PodRole& role) { return role.count == 0; });
+    if (!has_gpu_pods(workload) && any(workload.roles, asks_for_other_accelerators)) workload.roles.clear();
+    for (PodRole& role : workload.roles) {
+        const auto has_image = [](const Yaml& container) { return static_cast<bool>(container["image"]); };
+        if (all(role.spec()["containers"].items, has_image) || role.is_partial) continue;
+        role.is_partial = workload.may_grow = true; // a patch, such as kustomize lays over a whole object
+    }
     for (const PodRole& role : workload.roles)
         if (asks_for_gpus(workload, role))
             for (const std::string& type : machine_types_of(role)) add_once(workload.machine_types, type);
     return workload;
-}
-
-bool has_gpu_pods(const Workload& workload) {
-    return any(workload.roles, [&](const PodRole& role) { return asks_for_gpus(workload, role); });
 }
 
 } // namespace

@@ -91,11 +91,13 @@ std::vector<const Yaml*> Objects::of_kind(const std::string& kind, const std::st
     return found;
 }
 
-const Yaml& Objects::named(const std::string& kind, const std::string& name, const std::string& space) const {
+const Yaml& Objects::named(const std::string& kind, const std::string& name, const std::string& space,
+                           const std::string& file) const {
     static const Yaml absent;
     const Yaml* found = &absent;
     for (const Yaml* object : of_kind(kind, space))
-        if (object->at("metadata.name").text == name) found = object; // as applying them in turn would have it
+        if (object->at("metadata.name").text == name && (!*found || *found->file != file || *object->file == file))
+            found = object; // the last, as applying them in turn would have it
     return *found;
 }
 

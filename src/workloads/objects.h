@@ -29,8 +29,9 @@ public:
     const std::vector<Yaml>& all() const { return objects_; }
     /// Those that something in the namespace can name.
     std::vector<const Yaml*> of_kind(const std::string& kind, const std::string& space) const;
-    /// Null if the input lacks it, and then the cluster may have it.
-    const Yaml& named(const std::string& kind, const std::string& name, const std::string& space) const;
+    /// Null if the input lacks it, and then the cluster may have it. One in `file` beats those in others.
+    const Yaml& named(const std::string& kind, const std::string& name, const std::string& space,
+                      const std::string& file) const;
 
 private:
     std::vector<Yaml> objects_;

@@ -15,7 +15,7 @@ PodFiles::PodFiles(const Workload& workload, const PodRole& role, const Yaml& co
 
 void PodFiles::mount_config_map(const Yaml& source, const Yaml& mount) {
     if (!source) return;
-    const Yaml& data = workload_->objects->named("ConfigMap", source["name"].text, workload_->space)["data"];
+    const Yaml& data = workload_->named("ConfigMap", source["name"].text)["data"];
     const auto add = [&](const std::string& name, const Yaml& text) {
         const std::string& only = mount["subPath"].text;
         if (!text || !(only.empty() || name == only || name.starts_with(only + "/"))) return;

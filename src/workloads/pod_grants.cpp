@@ -35,14 +35,12 @@ void add_claimed_devices(const Workload& workload, const Yaml& claim, const Yaml
                          std::vector<DeviceRequest>& requests) {
     const Yaml& source = claim["source"] ? claim["source"] : claim; // as before Kubernetes 1.31
     const std::string& template_name = source["resourceClaimTemplateName"].text;
-    const Objects& objects = *workload.objects;
-    const Yaml& spec = template_name.empty()
-                           ? objects.named("ResourceClaim", source["resourceClaimName"].text, workload.space)["spec"]
-                           : objects.named("ResourceClaimTemplate", template_name, workload.space).at("spec.spec");
+    const Yaml& spec = template_name.empty() ? workload.named("ResourceClaim", source["resourceClaimName"].text)["spec"]
+                                             : workload.named("ResourceClaimTemplate", template_name).at("spec.spec");
     const auto makes_it = [&](const Yaml* domain) {
         return domain->at("spec.channel.resourceClaimTemplate.name").text == template_name;
     };
-    if (!spec && !any(objects.of_kind("ComputeDomain", workload.space), makes_it))
+    if (!spec && !any(workload.objects->of_kind("ComputeDomain", workload.space), makes_it))
         requests.push_back({.place = use.place()});
     for (const Yaml& request : spec.at("devices.requests").items) {
         if (use["request"] && split(use["request"].text, "/").front() != request["name"].text) continue;
@@ -176,6 +174,14 @@ bool asks_for_gpus(const Workload& workload, const PodRole& role, const Yaml& co
 bool asks_for_gpus(const Workload& workload, const PodRole& role) {
     return any(role.spec()["containers"].items,
                [&](const Yaml& container) { return asks_for_gpus(workload, role, container); });
+}
+
+bool asks_for_other_accelerators(const PodRole& role) {
+    return any(role.spec()["containers"].items, [](const Yaml& container) {
+        return any(container.at("resources.limits").items, [](const Yaml& limit) {
+            return mentions_any(limit.key, "amd.com/gpu gpu.intel.com /neuron /tpu habana.ai/ /ascend");
+        });
+    });
 }
 
 int gpus_of_role(const Workload& workload, const PodRole& role) {

@@ -13,6 +13,8 @@ bool is_privileged(const Yaml& container);
 /// By a limit or a claim.
 bool asks_for_gpus(const Workload& workload, const PodRole& role, const Yaml& container);
 bool asks_for_gpus(const Workload& workload, const PodRole& role);
+/// Such as TPUs, Trainium or AMD's GPUs, on which NCCL does not run.
+bool asks_for_other_accelerators(const PodRole& role);
 /// That one of its pods asks for, as far as they are counted.
 int gpus_of_role(const Workload& workload, const PodRole& role);
 /// The values of the labels by which it selects one.

@@ -3,6 +3,7 @@
 #include "job/container.h"
 #include "job/launch_line.h"
 #include "job/launcher.h"
+#include "nccl/variables.h"
 #include "workloads/pod_grants.h"
 #include "workloads/pod_variables.h"
 
@@ -24,7 +25,7 @@ const Environment& givers_of_variables() {
         add("RANK WORLD_SIZE MASTER_ADDR MASTER_PORT",
             "a PyTorchJob with a Master, or Volcano's pytorch plugin with a master task");
         add("PET_NODE_RANK PET_MASTER_ADDR PET_MASTER_PORT", "a TrainJob, or a PyTorchJob with a Master");
-        add("NODE_RANK", "the container's own env");
+        add("NODE_RANK", "no operator");
         return table;
     }();
     return givers;
@@ -39,16 +40,24 @@ void object_to_missing_variables(Launch& launch, const Workload& workload, const
                (stage.launcher == Launcher::framework && !(stage.placement && stage.placement->node_rank));
     };
     if (variables.has_unread_source() || !any(launch.stages, has_gap)) return;
-    for (const auto& [name, giver] : givers_of_variables()) {
-        const bool is_run = has_text(line, sformat("$({})", name));
-        const bool is_read = launch.tally->read.contains(name) && !has_text(line, sformat("${{{}:-", name));
-        if (variables.values().contains(name) || !(is_run || is_read)) continue;
-        launch.object({.harm = Objection::Harm::possible,
-                       .text = sformat("The command needs {}, which {} does not give its pods. Unless the site adds "
-                                       "it, the launcher will get an empty value.",
-                                       name, workload.title()),
-                       .fix = sformat("set it in env, or use another: it comes from {}", giver)});
+    std::set<std::string> missing;
+    for (const auto& [name, giver] : givers_of_variables())
+        if (launch.tally->read.contains(name) && !has_text(line, sformat("${{{}:-", name))) missing.insert(name);
+    // The kubelet has left these, and a shell takes them for commands.
+    for (const std::string& part : words(line, "$")) {
+        const std::string name = part.starts_with('(') ? split(part.substr(1), ")").front() : "";
+        if (is_variable_name(name) && name == upper(name)) missing.insert(name);
     }
+    std::erase_if(missing, [&](const std::string& name) { return variables.values().contains(name); });
+    if (missing.empty()) return;
+    const std::string* giver = lookup(givers_of_variables(), *missing.begin());
+    launch.object({.harm = Objection::Harm::possible,
+                   .text = sformat("The command needs {}, which {} does not give its pods. Unless the site makes up "
+                                   "for that, the launcher will get an empty value.",
+                                   prose_list(Strings(missing.begin(), missing.end())), workload.title()),
+                   .fix = giver == nullptr
+                              ? "set it in the container's env"
+                              : sformat("set it in env, or use another: {} comes from {}", *missing.begin(), *giver)});
 }
 
 /// A list's items are words, and nothing splits them.
@@ -108,6 +117,8 @@ PodLaunch follow_pod(const Workload& workload, const PodRole& role, const Yaml& 
             name, {.items = {value.text}, .assigned = true, .place = value.place, .doubtful = value.is_doubtful});
     for (const PodVariable& variable : role.line_variables) launch.set(variable.name, variable.value, variable.place);
 
+    for (const auto& [path, text] : workload.files) launch.files.texts[path] = text; // so that scripts can count them
+
     const std::string line = join(launch.words, " ");
     const bool is_images = container["command"].items.empty() && entrypoint_of(container["image"].text).empty() &&
                            !role.shell_line && !launch.done() && !starts_a_job(launch.peek()) &&
@@ -119,19 +130,25 @@ PodLaunch follow_pod(const Workload& workload, const PodRole& role, const Yaml& 
     else if (!launch.reading.lost)
         follow_in_container(launch);
     if (!role.is_partial) object_to_missing_variables(launch, workload, variables, line);
-    return {&role, &container, index, asks_for_gpus(workload, role, container), files, std::move(launch)};
+    return {&role, &container, index, asks_for_gpus(workload, role, container), line, files, std::move(launch)};
 }
 
-/// The operator's own, or else those with GPUs, or else all.
-std::vector<const Yaml*> likely_containers(const Workload& workload, const PodRole& role) {
+/// The operator's own, or else all.
+std::vector<const Yaml*> likely_containers(const PodRole& role) {
     static const Yaml in_the_cluster;
     const Yaml& containers = role.spec()["containers"];
     if (containers.items.empty() && role.is_partial) return {&in_the_cluster};
     if (const Yaml& own = item_named(containers, role.container); own && !role.container.empty()) return {&own};
-    const std::vector<const Yaml*> every = mapped(containers.items, [](const Yaml& container) { return &container; });
-    const std::vector<const Yaml*> with_gpus =
-        filtered(every, [&](const Yaml* container) { return asks_for_gpus(workload, role, *container); });
-    return with_gpus.empty() ? every : with_gpus;
+    return mapped(containers.items, [](const Yaml& container) { return &container; });
+}
+
+/// A container without GPUs is the job's only if it launches, while those with GPUs run no program that could use them.
+bool is_likelier_job(const PodLaunch& one, const PodLaunch& other) {
+    if (one.has_gpus == other.has_gpus) return one.launch.weight > other.launch.weight;
+    const auto is_misplaced = [](const PodLaunch& without, const PodLaunch& with) {
+        return without.launch.weight >= Weight::ranks && with.launch.weight == Weight::none;
+    };
+    return one.has_gpus ? !is_misplaced(other, one) : is_misplaced(one, other);
 }
 
 } // namespace
@@ -149,9 +166,9 @@ Environment PodLaunch::variables() const {
 std::vector<PodLaunch> follow_role(const Workload& workload, const PodRole& role, std::size_t first_number,
                                    const NodeSize& node) {
     std::vector<PodLaunch> pods;
-    for (const Yaml* container : likely_containers(workload, role)) {
+    for (const Yaml* container : likely_containers(role)) {
         PodLaunch pod = follow_pod(workload, role, *container, 0, first_number, node);
-        if (pods.empty() || pod.launch.weight > pods.front().launch.weight) pods = {std::move(pod)};
+        if (pods.empty() || is_likelier_job(pod, pods.front())) pods = {std::move(pod)};
     }
     if (pods.empty()) return pods;
     const Yaml& container = *pods.front().container;

@@ -12,6 +12,7 @@ struct PodLaunch {
     const Yaml* container = nullptr;
     int index = 0; ///< in its role
     bool has_gpus = false;
+    std::string line;                ///< the container's command
     std::shared_ptr<PodFiles> files; ///< the launch's surroundings
     Launch launch;
 

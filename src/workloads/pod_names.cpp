@@ -29,7 +29,7 @@ std::optional<NamedPod> pod_called(const Workload& workload, const std::string& 
 }
 
 bool has_service(const Workload& workload, const std::string& name) {
-    return contains(workload.services, name) || workload.objects->named("Service", name, workload.space);
+    return contains(workload.services, name) || workload.named("Service", name);
 }
 
 /// Nothing for a name outside the cluster, or in another namespace.
@@ -70,7 +70,7 @@ std::optional<NameTrouble> trouble_with_pod(const Workload& workload, const Clus
     if (subdomain_of(*named.role) != name.service)
         return NameTrouble{sformat("needs the subdomain {}, which the pod does not have", name.service),
                            workload.fixes.address};
-    const Yaml& service = workload.objects->named("Service", name.service, workload.space);
+    const Yaml& service = workload.named("Service", name.service);
     const bool is_operators = contains(workload.services, name.service);
     if (!is_operators && !service)
         return NameTrouble{
@@ -85,9 +85,6 @@ std::optional<NameTrouble> trouble_with_pod(const Workload& workload, const Clus
             "make the Service's selector match the labels of the pod's template"};
     const bool hides_unready =
         is_operators ? workload.hides_unready_pods : service.at("spec.publishNotReadyAddresses").truth() != true;
-    const auto waits_to_be_ready = [](const Yaml& container) {
-        return static_cast<bool>(container.at("readinessProbe.httpGet"));
-    };
     if (hides_unready && any(named.role->spec()["containers"].items, waits_to_be_ready))
         return NameTrouble{
             "has no record until that pod passes its readinessProbe, which may itself wait for the others",
@@ -132,6 +129,8 @@ const Yaml* why_no_cluster_dns(const PodRole& role) {
 }
 
 } // namespace
+
+bool waits_to_be_ready(const Yaml& container) { return static_cast<bool>(container.at("readinessProbe.httpGet")); }
 
 bool names_own_pod(const Workload& workload, const std::string& name) {
     return pod_called(workload, split(name, ".").front()).has_value();

@@ -64,7 +64,7 @@ void PodVariables::link_services() {
 void PodVariables::take_source(const Yaml& source) {
     const std::string& prefix = source["prefix"].text;
     const Yaml& name = source.at("configMapRef.name");
-    const Yaml& map = workload_->objects->named("ConfigMap", name.text, workload_->space);
+    const Yaml& map = workload_->named("ConfigMap", name.text);
     if (name && map) {
         for (const Yaml& entry : map["data"].items) values_[prefix + entry.key] = {entry.text, entry.place()};
         return;
@@ -85,7 +85,7 @@ PodValue PodVariables::value_of(const Yaml& entry) const {
     if (!source) return {expanded_word(entry["value"].text), entry.place()};
     if (const Yaml& field = source.at("fieldRef.fieldPath")) return {field_value(field.text), entry.place()};
     if (const Yaml& key = source["configMapKeyRef"]) {
-        const Yaml& map = workload_->objects->named("ConfigMap", key["name"].text, workload_->space);
+        const Yaml& map = workload_->named("ConfigMap", key["name"].text);
         if (const Yaml& value = map["data"][key["key"].text]) return {value.text, value.place()};
     }
     return {unknown_part, entry.place()};

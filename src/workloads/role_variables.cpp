@@ -43,6 +43,19 @@ std::vector<Objection> differing_variables(const PodLaunch& one, const PodLaunch
     return objections;
 }
 
+std::vector<Objection> differing_sizes(const PodLaunch& one, const PodLaunch& other) {
+    const auto workers = [](const PodLaunch& pod) {
+        const std::optional<Parallelism>& sizes = pod.launch.reading.parallelism;
+        return sizes && sizes->is_whole && !pod.launch.doubts.shape ? sizes->product : 0;
+    };
+    if (workers(one) == 0 || workers(other) == 0 || workers(one) == workers(other)) return {};
+    return {{.kind = Objection::Kind::world,
+             .place = other.launch.place,
+             .text = sformat("The sizes make {} workers in {} and {} in {}. They will hang or fail as they meet.",
+                             workers(one), pods_text(one, other), workers(other), pods_text(other, one)),
+             .fix = "give every role the same parallel sizes"}};
+}
+
 std::optional<Objection> variables_behind_sshd(const PodLaunch& launcher, const PodLaunch& worker) {
     const bool runs_only_sshd = worker.launch.words.empty() || base_name(worker.launch.words.front()) == "sshd";
     const bool is_in_script =
@@ -50,8 +63,7 @@ std::optional<Objection> variables_behind_sshd(const PodLaunch& launcher, const 
     if (!worker.role->is_reached_by_ssh || !runs_only_sshd || is_in_script || launcher.launch.reading.lost)
         return std::nullopt;
     const Strings names = filtered(worker.launch.variables.names(), [&](const std::string& name) {
-        const Variable variable = variable_named(name);
-        const bool matters = variable.reader == Reader::nccl && (variable.is_job_wide() || variable.meets_hardware);
+        const bool matters = variable_named(name).reader == Reader::nccl && !name.starts_with("NCCL_DEBUG");
         return matters && !value_that_counts(worker.launch, name).empty() &&
                launcher.launch.variable(name) == nullptr && !contains(launcher.launch.forwarded, name);
     });

@@ -34,6 +34,7 @@ struct PodRole {
     std::string subdomain; ///< empty if it is the spec's
     std::string container; ///< the name of the operator's own; empty if any may run the job
     bool is_mpi_launcher = false;
+    bool is_in_host_file = false;
     bool is_reached_by_ssh = false;          ///< so the ranks that start here get none of the container's variables
     bool has_cluster_dns = false;            ///< whatever its dnsPolicy says
     bool has_shm = false;                    ///< the operator mounts one, unless the spec does
@@ -80,7 +81,12 @@ struct Workload {
     Environment files;        ///< that the operator mounts, by their paths
     WorkloadFixes fixes;
     std::vector<Objection> objections;
+    std::optional<Objection> objection_to_meeting; ///< it holds only if the pods wait for each other
 
+    /// An object that it names. Null if the input lacks that.
+    const Yaml& named(const std::string& other_kind, const std::string& other_name) const {
+        return objects->named(other_kind, other_name, space, file);
+    }
     std::string space_or_default() const { return space.empty() ? "default" : space; }
     /// As in "Job train".
     std::string label() const { return sformat("{} {}", kind, split(name, unknown_part).front()); }

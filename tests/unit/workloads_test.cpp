@@ -25,7 +25,7 @@ TEST_CASE("workloads: our pods are the operators' own") {
     REQUIRE(manifests.jobs.size() == manifests.jobs.front().objects->all().size());
     for (const Workload& workload : manifests.jobs) {
         CAPTURE(workload.place);
-        const Yaml& expected = workload.objects->named(workload.kind, workload.name, workload.space)["expected"];
+        const Yaml& expected = workload.named(workload.kind, workload.name)["expected"];
         int count = 0;
         std::set<std::string> compared;
         for (const PodRole& role : workload.roles) {

@@ -97,7 +97,7 @@ def test_a_secret_is_neither_read_nor_printed(form):
         "PHRASE": "hunter2",
     }
     text = as_yaml(secret, pod("torchrun t.py", env=env, container={"envFrom": [{"secretRef": {"name": "s"}}]}))
-    done = preflight("lint", "-v", "--format", form, "-", input=text)
+    done = preflight("lint", "--verbose", "--format", form, "-", input=text)
     assert "NCCL_IB_DISABEL" in done.stdout
     assert "hunter2" not in done.stdout + done.stderr and "IFNAM " not in done.stdout
 
@@ -105,3 +105,18 @@ def test_a_secret_is_neither_read_nor_printed(form):
 def test_values_that_double_do_not_fill_the_memory():
     env = {"V0": "x"} | {f"V{n + 1}": f"$(V{n})$(V{n})" for n in range(60)}
     assert Linted(as_yaml(pod("torchrun t.py $(V60)", env=env))).ranks == [1]
+
+
+def test_a_line_that_holds_a_secret_is_not_shown():
+    secret = thing("v1", "Secret", "s", stringData={"k": "hunter2"})
+    text = json.dumps(thing("v1", "List", items=[secret, pod("torchrun --nproc-per-node 9 t.py")]))
+    done = preflight("lint", "-", input=text)
+    assert "--> <stdin>:1" in done.stdout and " 1 | " not in done.stdout
+
+
+def test_an_object_in_the_same_file_beats_one_in_another(tmp_path):
+    uses = pod("torchrun --nproc-per-node $N t.py", container={"envFrom": [{"configMapRef": {"name": "m"}}]})
+    for count in "24":
+        (tmp_path / f"{count}.yaml").write_text(as_yaml(config_map("m", {"N": count}), uses))
+    reports = preflight("lint", "--format=json", "2.yaml", "4.yaml", cwd=tmp_path).stdout.splitlines()
+    assert [json.loads(report)["plan"]["ranks"] for report in reports] == [2, 4]

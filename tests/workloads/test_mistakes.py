@@ -43,8 +43,10 @@ NAME = "warn socket.rendezvous-unreachable"
 PERF = "/opt/all_reduce_perf -b 1G"
 RAY = "vllm serve m -tp 8 -pp 4 --distributed-executor-backend ray"
 SGLANG = "python3 -m sglang.launch_server --tp 16 --nnodes 2 --dist-init-addr $(LWS_LEADER_ADDRESS):5000"
+RANKED = SGLANG + " --node-rank $(LWS_WORKER_INDEX)"
 SCRIPT = "#!/bin/sh\n\n# why\nexport NCCL_SOCKET_IFNAM=eth0\ntorchrun --nproc-per-node 8 t.py\n"
 TORCH = runtime({"torch": {}})
+ONLY_RDMA = {"resources": {"limits": {"rdma/ib": 1}}}
 READY = {"readinessProbe": {"httpGet": {"port": 80}}}
 TINY_SHM = [{"name": "shm", "emptyDir": {"medium": "Memory", "sizeLimit": "16Mi"}}]
 
@@ -76,6 +78,15 @@ CASES = {
     ),
     "a small /dev/shm": Mistake([service(), job(torchrun(), volumes=TINY_SHM)], "warn shm.too-small", "16 MiB", "sizeLimit"),
     "a StatefulSet's replicas": Mistake([service(selector={}), stateful_set(template(torchrun(4, "${HOSTNAME##*-}")))], COUNTS, "replicas: 2", "torchrun"),
+    "a StatefulSet that starts its pods in turn": Mistake(
+        [service(selector={}, publishNotReadyAddresses=True), stateful_set(template(torchrun(2, "${HOSTNAME##*-}"), container=READY))],
+        NAME, "podManagementPolicy: Parallel", "readinessProbe",
+    ),
+    "the GPUs go to a sidecar": Mistake(
+        [pod(containers=[*template("sleep 9", name="side")["spec"]["containers"], *template("torchrun t.py", gpus=0)["spec"]["containers"]])],
+        "warn binding.gpus-not-granted", "nvidia.com/gpu", "name: main",
+    ),
+    "a shell runs what the kubelet left": Mistake([pod(torchrun("1", "$(NUMBER)", "localhost"))], "warn job.bad-line", "NUMBER", "torchrun"),
     "the index restarts in each Job": Mistake([jobset(replicated(template(torchrun(4, address="t-w-0-0.t")), 2, 2))], COUNTS, "starts at 0 in each", "torchrun"),
     "a JobSet without names": Mistake([jobset(replicated(template(torchrun(address="t-w-0-0.t"))), network={"enableDNSHostnames": False})], NAME, "enableDNSHostnames", "torchrun"),
     "workers with no Master": Mistake([pytorch_job("torchrun t.py", 2, 0)], "fail socket.rendezvous-unreachable", "add a Master", "torchrun"),
@@ -95,12 +106,16 @@ CASES = {
     "one slot by default": Mistake([mpi_job(f"mpirun -np 16 {PERF}", slotsPerWorker=None)], "fail binding.uneven-counts", "slotsPerWorker", "mpirun"),
     "more slots than GPUs": Mistake([mpi_job(f"mpirun {PERF}", template(gpus=4))], "fail binding.too-many-ranks", "4 GPUs", "mpirun"),
     "a worker's variable behind sshd": Mistake([mpi_job(f"mpirun {PERF}", template(env={"NCCL_IB_TC": "106"}))], "warn job.roles-differ", "-x NCCL_IB_TC", "NCCL_IB_TC"),
+    "a launcher's variable with no -x": Mistake([mpi_job(f"mpirun {PERF}", launcher={"env": {"NCCL_IB_TC": "106", "NCCL_DEBUG": "WARN"}})], "warn job.variable-left-behind", "-x NCCL_IB_TC", "NCCL_IB_TC"),
+    "a launcher that is a worker has no GPU": Mistake([mpi_job(f"mpirun {PERF}", launcher={"container": ONLY_RDMA}, runLauncherAsWorker=True)], "warn binding.gpus-not-granted", "Launcher", "name: main"),
+    "the roles' sizes differ": Mistake([leader_worker_set(template(RANKED.replace("--tp 16", "--tp 8")), template(RANKED))], COUNTS, "16 workers in the leader", "--tp 8"),
     "a server with no node rank": Mistake([leader_worker_set(template(SGLANG))], COUNTS, "$(LWS_WORKER_INDEX)", "sglang"),
     "Ray lacks GPUs in the group": Mistake([leader_worker_set(template("ray start --block"), template(RAY))], "fail binding.uneven-counts", "has 16", "vllm"),
     "Ray lacks GPUs in the cluster": Mistake([ray_job(RAY, ray_groups(replicas=4, maxReplicas=3))], "fail binding.uneven-counts", "has 24", "vllm"),
     "Ray's runtime variables": Mistake([ray_job("python t.py", runtimeEnvYAML="pip: [x]\nenv_vars:\n  NCCL_SOCKET_IFNAM: eth0\n")], "warn env.misspelt", "NCCL_SOCKET_IFNAME", "NCCL_SOCKET_IFNAM"),
     "Ray mounts no /dev/shm with a plasma directory": Mistake([ray_job("python t.py", ray_groups(rayStartParams={"plasma-directory": "/x"}))], "warn shm.too-small", "/dev/shm", "name: main"),
     "Volcano finds no master": Mistake([volcano_job(["pytorch"], template(torchrun(3, "$RANK", "t-chief-0.t")), first="chief")], "warn job.bad-line", "master task", "torchrun"),
+    "Volcano gives torchrun no count": Mistake([volcano_job(["pytorch"], template("torchrun --nproc-per-node 8 t.py"))], "warn binding.counts-disagree", "--nnodes $WORLD_SIZE", "torchrun"),
     "Volcano without svc": Mistake([volcano_job([], template(torchrun(3, 0, "t-master-0.t")), template(torchrun(3, "$((${HOSTNAME##*-} + 1))", "t-master-0.t")))], NAME, "svc plugin", "torchrun"),
     "Volcano's hosts have one slot": Mistake([volcano_job(["mpi"], template(f"mpirun --host $MPI_HOST -np 16 {PERF}", gpus=0), template("/usr/sbin/sshd -D"))], "fail binding.uneven-counts", "2 slots", "mpirun"),
 }  # fmt: skip
@@ -126,3 +141,10 @@ def test_the_machine_type_chooses_the_profile():
     for choice in ({"nodeSelector": {label: "p5.48xlarge"}}, {"affinity": affinity}):
         (alarm,) = lint(service(), job(torchrun(), container=limits, **choice), profile=None).alarms
         assert "efa" in alarm["fix"]
+
+
+def test_an_mpi_job_without_replicas_is_refused():
+    workload = mpi_job(f"mpirun {PERF}")
+    del workload["spec"]["mpiReplicaSpecs"]["Worker"]["replicas"]
+    linted = lint(workload)
+    assert (linted.done.returncode, linted.line_of(linted.alarms[0]).strip()) == (1, "Worker:")

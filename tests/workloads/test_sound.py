@@ -141,6 +141,17 @@ CASES = {
     "an MPIJob's launcher is a worker": ([mpi_job(f"mpirun {PERF}", launcher={"gpus": 8}, runLauncherAsWorker=True)], [24]),
     "Intel MPI": ([mpi_job(f"mpirun -n 16 {PERF}", launcher={"env": {"NCCL_IB_TC": "106"}}, mpiImplementation="Intel")], [16]),
     "a script counts the host file": ([mpi_job(f"mpirun -np $((8 * $(wc -l < /etc/mpi/hostfile))) {PERF}")], [16]),
+    "a script counts the host file with sed": ([mpi_job(f"N=$(sed -n '$=' /etc/mpi/hostfile); mpirun -np $((8 * N)) {PERF}")], [16]),
+    "a script writes its own host file": (
+        [jobset(replicated(template(f'for i in 0 1; do echo "$(getent hosts w$i) slots=4" | tee -a /tmp/h; done; [ $JOB_COMPLETION_INDEX = 0 ] && mpirun --hostfile /tmp/h {PERF}')))],
+        [8],
+    ),
+    "one task in each pod of one GPU": ([mpi_job("mpirun -np 2 python t.py", template(gpus=1), slotsPerWorker=1)], [2]),
+    "each task of nccl-tests drives several GPUs": ([mpi_job(f"mpirun -np 2 {PERF} -g 4 -t 2", slotsPerWorker=1)], [16]),
+    "computed hosts are not one host": (
+        [volcano_job(["svc"], template(f"mpirun --host $(./hosts) -np 2 {PERF}", gpus=0), template("/usr/sbin/sshd -D", gpus=1))],
+        [2],
+    ),
     "kubectl exec hands on a worker's variables": ([mpi_job(f"mpirun {PERF}", template(env={"NCCL_IB_TC": "106"}), version="v1")], [16]),
     "one template for leader and workers": ([leader_worker_set(template(SGLANG, env={"LWS_GROUP_SIZE": "7"}))], [16]),
     "a script of the image starts Ray": (
@@ -154,7 +165,9 @@ CASES = {
         [32],
     ),
     "Volcano sets the DNS policy": ([volcano_job(["pytorch"], template(VOLCANO_TORCH, hostNetwork=True))], [24]),
-    "Volcano's MPI hosts": ([volcano_job(["mpi"], template(f"mpirun --host $MPI_HOST -np 2 {PERF}", gpus=0), template("/usr/sbin/sshd -D"))], [2]),
+    "Volcano's MPI hosts": ([volcano_job(["mpi"], template(f"mpirun --host $MPI_HOST -np 2 {PERF}", gpus=0), template("/usr/sbin/sshd -D", gpus=1))], [2]),
+    "another maker's accelerators": ([pod("torchrun --nproc-per-node 32 t.py", container={"resources": {"limits": {"aws.amazon.com/neuron": 16}}})], []),
+    "a patch for kustomize": ([job(torchrun(4, address="10.0.0.1"), container={"image": None, "volumeMounts": []})], [32]),
     "no GPU and no launcher": ([job("python prepare.py", gpus=0)], []),
 }  # fmt: skip
 

@@ -11,6 +11,7 @@ void give_host_file(Workload& workload, PodRole& launcher, const std::vector<con
     if (implementation == "Intel") variable = "I_MPI_HYDRA_HOST_FILE";
     if (implementation == "MPICH") variable = "HYDRA_HOST_FILE";
     launcher.is_mpi_launcher = true;
+    launcher.is_in_host_file = contains(hosts, &launcher);
     give_variables(launcher, [variable](int) { return std::vector<PodVariable>{{variable, path}}; });
     std::string text;
     for (const PodRole* role : hosts) {
@@ -44,6 +45,9 @@ void read_mpi_job(const Yaml& object, Workload& workload) {
         .subdomain = workload.name,
         .is_reached_by_ssh = uses_ssh,
         .has_cluster_dns = true};
+    if (uses_ssh && replicas["Worker"] && workers.count == 0)
+        refuse_workload(workload, replicas["Worker"], "The Worker has no replicas",
+                        "give the Worker `replicas`, one for each node");
     std::vector<const PodRole*> hosts = {&workers};
     if (spec["runLauncherAsWorker"].truth() == true) hosts.insert(hosts.begin(), &launcher);
     give_host_file(workload, launcher, hosts, count_in(spec["slotsPerWorker"]).value_or(1),

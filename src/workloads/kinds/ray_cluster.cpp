@@ -13,9 +13,10 @@ void compare_announced_gpus(Workload& workload, const PodRole& role, const Yaml&
         {.kind = Objection::Kind::counts,
          .harm = Objection::Harm::possible,
          .place = announced.place(),
-         .text = sformat("Each pod of {} offers Ray {} and is granted {}. If Ray places workers on the others, they "
-                         "will find no GPU.",
-                         role.name, counted(static_cast<std::uint64_t>(offered), "GPU"), granted),
+         .text =
+             sformat("Each pod of the {} offers Ray {} and is granted {}. If Ray places workers on the others, they "
+                     "will find no GPU.",
+                     role.name, counted(static_cast<std::uint64_t>(offered), "GPU"), granted),
          .fix = "leave num-gpus out of rayStartParams, and KubeRay takes it from the limit"});
 }
 
@@ -23,7 +24,7 @@ void add_ray_group(Workload& workload, const Yaml& group, const std::string& nam
     const std::vector<Yaml>& containers = group.at("template.spec.containers").items;
     const Pod pod{.name = sformat("{}-{}-{}", workload.name, name, unknown_part),
                   .variables = {{"RAY_ADDRESS", unknown_part, "", PodVariable::Order::unless_set}}};
-    const PodRole role{.name = name,
+    const PodRole role{.name = name + " group",
                        .pod_template = group["template"],
                        .count = pods,
                        .pod_at = [pod](int) { return pod; },
@@ -77,8 +78,7 @@ void read_ray_service(const Yaml& object, Workload& workload) {
 
 void read_ray_job(const Yaml& object, Workload& workload) {
     const Yaml& spec = object["spec"];
-    const Yaml& selected =
-        workload.objects->named("RayCluster", spec["clusterSelector"]["ray.io/cluster"].text, workload.space);
+    const Yaml& selected = workload.named("RayCluster", spec["clusterSelector"]["ray.io/cluster"].text);
     const Yaml& cluster = spec["rayClusterSpec"] ? spec["rayClusterSpec"] : selected["spec"];
     read_ray_groups(cluster, workload);
     workload.may_grow = workload.may_grow || !cluster;

@@ -1,4 +1,5 @@
 #include "workloads/kinds/kinds.h"
+#include "workloads/pod_names.h"
 
 namespace preflight {
 
@@ -16,6 +17,15 @@ void read_stateful_set(const Yaml& object, Workload& workload) {
                        .count = std::max(1, count_in(spec["replicas"]).value_or(1)),
                        .pod_at = pod_at,
                        .subdomain = spec["serviceName"].text}};
+    const Yaml* probed = first(spec.at("template.spec.containers").items, waits_to_be_ready);
+    if (probed != nullptr && spec["podManagementPolicy"].text != "Parallel")
+        workload.objection_to_meeting =
+            Objection{.kind = Objection::Kind::meeting,
+                      .harm = Objection::Harm::possible,
+                      .place = (*probed)["readinessProbe"].place(),
+                      .text = "The StatefulSet makes each pod only once the one before is ready. If the readinessProbe "
+                              "needs the whole job, the first pod will wait for ever.",
+                      .fix = "set podManagementPolicy: Parallel"};
     workload.bond = Workload::Bond::whole;
     workload.count_origin = field_text(spec, "replicas", 1);
     workload.fixes = {.counts = "make replicas the launcher's number of nodes",

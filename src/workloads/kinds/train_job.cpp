@@ -146,8 +146,7 @@ void read_train_job(const Yaml& object, Workload& workload) {
     const Yaml& trainer = spec["trainer"];
     const Yaml& reference = spec["runtimeRef"];
     if (!reference) return;
-    const Yaml& given = workload.objects->named(reference["kind"].text_or("ClusterTrainingRuntime"),
-                                                reference["name"].text, workload.space);
+    const Yaml& given = workload.named(reference["kind"].text_or("ClusterTrainingRuntime"), reference["name"].text);
     refuse_templates(given);
     const Yaml runtime = given ? given : likely_runtime(reference);
     const Yaml& policy = runtime.at("spec.mlPolicy");

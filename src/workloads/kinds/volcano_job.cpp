@@ -55,6 +55,8 @@ void add_pytorch_plugin(Workload& workload, const std::vector<VolcanoTask>& task
         workload.fixes.numbers = workload.fixes.counts = workload.fixes.address;
         return;
     }
+    workload.bond = Workload::Bond::one_job;
+    workload.fixes.counts = "give the launcher --nnodes $WORLD_SIZE, which the pytorch plugin sets to the pods";
     int pods = 0;
     for (const VolcanoTask& task : tasks)
         if (task.name == master_name || task.name == worker_name) pods += task.replicas;
