@@ -10,13 +10,15 @@ Outcome run(const Input& in) {
         .owner = Owner::job,
         .subjects = {Subject::of(Aspect::exchange)},
         .message = sformat("The exchange with the other ranks failed: {}.", in.cluster->exchange_error),
-        .fix = "see whether another rank ended the launch; under srun, use --mpi=pmix and have libpmix installed"};
+        .fix = "read the other ranks' output, and raise --cluster-timeout if one was only slow to start; under srun, "
+               "use --mpi=pmix and have libpmix installed"};
 }
 
 const Registration registration({
     .id = "cluster.exchange-failed",
-    .summary = "The launcher's PMIx or store could not be used",
-    .explanation = "This rank knows nothing of the others. Under torchrun the job needs the same store.",
+    .summary = "The other ranks could not be met",
+    .explanation = "The launcher's PMIx or store failed, the first node did not answer at the meeting point, or "
+                   "NVSentinel's gang never became whole. This rank knows nothing of the others.",
     .scope = Scope::node,
     .may_read = ProbeSet::all(),
     .applies = {ranks_exchanged()},

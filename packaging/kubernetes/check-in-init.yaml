@@ -1,5 +1,5 @@
-# One pod of a larger job. An init container checks the node and the pod's network and devices. It cannot see
-# the main container's libnccl, variables, limits or /dev/shm; check-in-main.yaml can.
+# An init container checks the node and the pod's devices. It cannot see the main container's libnccl,
+# variables, limits or /dev/shm; check-in-main.yaml can.
 apiVersion: v1
 kind: Pod
 metadata:
@@ -13,14 +13,13 @@ spec:
     - name: preflight
       image: registry.example.com/ncclpreflight
       args:
-        - --context=init
-        - --nnodes=2 # with one node, the network is not judged
+        - --context=init # in a job of several pods, add --nnodes, so that the network is judged too
         - --apply
         - --fail-exit=node=10,job=11
         - --output=brief=/dev/termination-log
         - --output=sh=/preflight/advice.sh
       terminationMessagePolicy: FallbackToLogsOnError
-      # The same devices as the main container, which reuses them. Add the cluster's RDMA resource to both.
+      # The same devices as the main container, which reuses them.
       resources:
         limits: {nvidia.com/gpu: 8}
       securityContext:
@@ -33,7 +32,7 @@ spec:
     - name: train
       image: registry.example.com/train
       command: [sh, -c, '. /preflight/advice.sh && exec "$@"', sh]
-      args: [torchrun, --nnodes=2, --nproc-per-node=8, --rdzv-backend=c10d, --rdzv-endpoint=train-0.train, train.py]
+      args: [torchrun, --nproc-per-node=8, train.py]
       resources:
         limits: {nvidia.com/gpu: 8}
       volumeMounts:

@@ -59,7 +59,7 @@ spec:
             - --master-addr=train-0.train
             - train.py
           resources:
-            limits: {nvidia.com/gpu: 8} # and the cluster's RDMA resource
+            limits: {nvidia.com/gpu: 8, rdma/ib: 1} # rdma/ib stands for the cluster's RDMA resource
           securityContext:
             capabilities: {add: [IPC_LOCK]}
           volumeMounts:

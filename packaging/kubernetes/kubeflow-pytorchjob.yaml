@@ -38,7 +38,7 @@ spec:
                 - --
               args: [torchrun, train.py]
               resources:
-                limits: {nvidia.com/gpu: 8} # and the cluster's RDMA resource
+                limits: {nvidia.com/gpu: 8, rdma/ib: 1} # rdma/ib stands for the cluster's RDMA resource
               securityContext:
                 capabilities: {add: [IPC_LOCK]}
               volumeMounts:

@@ -61,11 +61,10 @@ void export_to_own_shell(Report own, const ClusterDecision& decision, const Opti
 int run_check(const Options& options, TimeBudget& budget) {
     if (!options.snapshots.empty()) return judge_snapshots(options, budget);
     const Environment environment = process_environment();
-    const auto exchange = options.cluster ? std::optional(choose_exchange(environment)) : std::nullopt;
     const LaunchShare share(environment, options.request, budget.whole());
     std::optional<Setup> setup;
     Facts facts = look_at_node(options, setup, budget, share);
-    if (options.dry_run && is_login_node(facts) && base_name(options.command.front()) == "sbatch" && !exchange)
+    if (options.dry_run && is_login_node(facts) && base_name(options.command.front()) == "sbatch" && !options.cluster)
         return write_result(run_lint(options, budget), options, budget);
     const Criteria& criteria = setup->criteria;
     setup->site.consult(facts, criteria, budget);
@@ -73,14 +72,18 @@ int run_check(const Options& options, TimeBudget& budget) {
 
     const Publisher publish = [&](const Report& final_report) { return present(final_report, options, budget, share); };
     ClusterDecision decision;
+    const auto exchange = options.cluster ? choose_exchange(environment, *report.node) : std::nullopt;
+    if (options.cluster && !exchange) complain("this pod is in no gang, so it is checked alone");
     if (exchange) {
         const std::optional<Count> local_rank = plan_shape({}, environment).local_rank;
+        const bool has_own_log = is_served_by_first_node(*exchange) && !environment.contains("SLURM_STEP_ID");
         const ClusterRequest request{.facts = facts,
                                      .criteria = criteria,
                                      .report = report,
                                      .leads_node = !local_rank || local_rank->value == 0,
                                      .apply = options.apply,
                                      .job_follows = options.starts_command() || parent_is_shell(),
+                                     .has_own_log = has_own_log,
                                      .timeout = options.cluster_timeout,
                                      .start = deadline_in(0),
                                      .announce = [&](const std::string& trial) { announce_trial(trial, options); }};

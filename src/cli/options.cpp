@@ -55,6 +55,13 @@ public:
         }
     }
 
+    /// NVSentinel says how long its gang may take to gather.
+    void read_gang_timeout() {
+        constexpr const char* variable = "GANG_TIMEOUT_SECONDS";
+        if (const char* value = std::getenv(variable); value != nullptr && *value != '\0')
+            take("cluster-timeout", {value}, Source::environment, variable);
+    }
+
     void read_site_file(const std::string& text, const std::string& path) {
         options_->site = parse_site_file(text, path, options_with_defaults());
         for (const TomlValue& entry : options_->site.options) {
@@ -238,6 +245,7 @@ Options read_options(const Strings& line, const std::optional<Defaults>& default
     require_right_usage(options);
     reader.read_environment();
     if (defaults->site_file_text) reader.read_site_file(*defaults->site_file_text, site_file);
+    if (options.cluster) reader.read_gang_timeout();
     if (defaults->is_prolog && !reader.source_of("context")) options.criteria.context = Context::prolog;
     refuse_idle_options(reader, options);
     settle(reader, options);

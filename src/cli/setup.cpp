@@ -85,7 +85,7 @@ Options without_criteria(Options options, const std::string& profile) {
 Facts look_at_node(const Options& options, std::optional<Setup>& setup, TimeBudget& budget, const LaunchShare& share) {
     if (!options.program.empty()) require_program(options.program, budget);
     const auto load = [&] {
-        if (!setup) setup.emplace(options, budget, host_name());
+        if (!setup) setup.emplace(options, budget, options.criteria.policy().drains_node ? node_name() : host_name());
     };
     if (options.criteria.narrows_probes()) load();
     const Criteria& criteria = setup ? setup->criteria : options.criteria;

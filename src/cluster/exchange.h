@@ -1,10 +1,9 @@
-// Values that ranks leave for each other with the launcher. We run no service of our own.
+// Values that ranks leave for each other: with the launcher, or else with the first node.
 #pragma once
 
 #include <functional>
 
-#include "base/fact.h"
-#include "facts/job.h"
+#include "engine/judge.h"
 #include "os/tcp.h"
 
 namespace preflight {
@@ -16,7 +15,7 @@ struct LeavingPlan {
     Deadline latest; ///< for those that will
 };
 
-/// Every method throws Unknown if the launcher's service fails.
+/// Every method throws Unknown if the service fails.
 class Exchange {
 public:
     using Receiver = std::function<void(int rank, const std::string& value)>;
@@ -49,10 +48,15 @@ protected:
     int size_ = 1;
 };
 
-enum class ExchangeKind { torch_store, pmix };
+enum class ExchangeKind { torch_store, pmix, gang, meeting_point };
 
-/// Throws InputError, with the ways to launch, if this process has neither.
-ExchangeKind choose_exchange(const Environment& environment);
+inline bool is_served_by_first_node(ExchangeKind kind) {
+    return kind == ExchangeKind::gang || kind == ExchangeKind::meeting_point;
+}
+
+/// Nothing for a pod that is known to have no peers. Otherwise it throws InputError, with the ways to launch, if this
+/// process has none.
+std::optional<ExchangeKind> choose_exchange(const Environment& environment, const PlannedNode& node);
 std::unique_ptr<Exchange> open_torch_store(const Environment& environment, Deadline deadline);
 std::unique_ptr<Exchange> open_pmix(const Environment& environment);
 

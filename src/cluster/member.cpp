@@ -1,7 +1,5 @@
 #include "cluster/member.h"
 
-#include <random>
-
 #include "base/error.h"
 #include "cluster/paths.h"
 
@@ -16,9 +14,12 @@ Member::Member(Exchange& exchange, const ClusterRequest& request)
 void Member::describe_self() {
     digest_ = make_digest(report_, request_->leads_node || exchange_->rank() == 0, true);
     if (!digest_.leads_node || exchange_->size() == 1) return;
-    std::random_device random;
-    digest_.token = sformat("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-    digest_.listen_points = listen_points_for(report_.node->facts);
+    digest_.token = random_token();
+    // An init container's variables are not judged. If it was given the job's choice of interface, that still holds.
+    Facts node = report_.node->facts;
+    for (const auto& [name, value] : facts_.environment)
+        if (name.starts_with("NCCL_SOCKET_")) node.environment[name] = value;
+    digest_.listen_points = listen_points_for(node);
     start_listening(digest_.listen_points, digest_.token);
 }
 

@@ -9,12 +9,13 @@
 namespace preflight {
 
 struct ClusterRequest {
-    const Facts& facts;
+    Facts facts;
     const Criteria& criteria;
     Report report; ///< this rank's own
     bool leads_node = false;
     bool apply = false;
     bool job_follows = false; ///< in this same task
+    bool has_own_log = false; ///< as a pod has, so every node shows the job's report
     double timeout = 0;
     Deadline start;
     std::function<void(const std::string& trial)> announce; ///< an empty text says that the trials are over
@@ -55,6 +56,7 @@ private:
 inline constexpr double trials_by = 0.9;
 
 inline constexpr const char* hello_key = "hello";
+inline constexpr const char* conclusion_key = "conclusion";
 inline std::string order_key(int round) { return sformat("order-{}", round); }
 inline std::string answer_key(int round) { return sformat("answer-{}", round); }
 

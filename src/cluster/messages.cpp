@@ -10,15 +10,16 @@ namespace preflight {
 VALUES(PathResult, "works", "refused", "dropped", "unroutable", "stalls", "wrong_peer")
 VALUES(Order::Kind, "apply", "paths", "other_paths", "rdma", "verdict", "offer", "all_reduce")
 VALUES(TeamResult, "works", "untried", "hung", "failed", "wrong_values")
+VALUES(Decision, "go", "no_go", "no_go_not_enforced")
 FIELDS(Cure, set, unset, raise, cost)
 FIELDS(Subject, kind, name)
 FIELDS(Price, megabytes_now, megabytes_cured)
 FIELDS(Finding, id, price, severity, owner, subjects, affects, message, evidence, fix, action, place, background,
-       is_blind_spot)
+       is_blind_spot, nodes)
 FIELDS(WaivedFinding, finding, reason, until)
 FIELDS(Change, cure, finding)
 FIELDS(ListenPoint, interface, address, port)
-FIELDS(BlindSpot, missing, fix)
+FIELDS(BlindSpot, missing, fix, nodes)
 FIELDS(Digest, host, boot, nccl_host_id, rank, node_rank, gpus, variables, traits, findings, found, passed, unknown,
        recommended, automatic, leads_node, listen_points, token, waived, blind_spots)
 FIELDS(RankRun, first, step, count)
@@ -28,6 +29,8 @@ FIELDS(Bench, gpus, ranks)
 FIELDS(TeamOffer, gpus, busy_gpus, local_ranks, bytes, rails, rail_rate, busbw, floor, nvls, start_seconds)
 FIELDS(OfferAnswer, offer, milliseconds_left)
 FIELDS(SeatAnswer, result, declined, trouble, nanoseconds, nccl_estimate, planned, chosen)
+FIELDS(CheckResult, id, status, reason, selected, is_trial)
+FIELDS(JobConclusion, nodes_checked, decision, findings, waived, checks, blind_spots, recommended)
 FIELDS(ClusterDecision, status, applied, published)
 FIELDS(PathTrial, from, to, via, address, result, detail)
 FIELDS(NameTrial, from, name, resolves)
@@ -70,6 +73,14 @@ void validate(const Order& order) {
         throw InputError("it orders what it may not");
     if (order.kind == Order::Kind::all_reduce && !is_whole_mebibytes(order.bytes))
         throw InputError("it orders an all-reduce of an odd size");
+}
+
+void validate(const JobConclusion& conclusion) {
+    Strings ids = mapped(conclusion.findings, &Finding::id);
+    for (const WaivedFinding& waived : conclusion.waived) ids.push_back(waived.finding.id);
+    for (const CheckResult& check : conclusion.checks) ids.push_back(check.id);
+    if (!all(ids, is_check_id)) throw InputError("a finding has a malformed id");
+    require_plain(conclusion.recommended);
 }
 
 void validate(const OfferAnswer& answer) {
@@ -133,6 +144,8 @@ template std::string write_message(const std::vector<RailEnds>&);
 template std::string write_message(const ClusterDecision&);
 template std::string write_message(const OfferAnswer&);
 template std::string write_message(const SeatAnswer&);
+template std::string write_message(const JobConclusion&);
+template JobConclusion read_message(const std::string&);
 template OfferAnswer read_message(const std::string&);
 template SeatAnswer read_message(const std::string&);
 template ClusterDecision read_message(const std::string&);

@@ -1,9 +1,10 @@
-// What ranks send each other through the launcher. Everything that is read is a peer's, and may be rubbish.
+// What ranks send each other. Everything that is read is a peer's, and may be rubbish.
 #pragma once
 
 #include "cluster/team_messages.h"
 #include "compare/cluster_facts.h"
 #include "compare/digest.h"
+#include "engine/judge.h"
 #include "live/rdma_endpoint.h"
 #include "os/deadline.h"
 
@@ -26,6 +27,17 @@ struct Order {
     std::vector<Team> teams;   ///< for all_reduce: the communicators to make side by side
     std::uint64_t bytes = 0;
     int milliseconds = 0;
+};
+
+/// From rank 0 to nodes that show the report themselves: the part of it that is about the whole job.
+struct JobConclusion {
+    int nodes_checked = 1;
+    Decision decision = Decision::no_go;
+    std::vector<Finding> findings;
+    std::vector<WaivedFinding> waived;
+    std::vector<CheckResult> checks;
+    std::vector<BlindSpot> blind_spots;
+    Changes recommended;
 };
 
 /// From the child that took part to its parent.
@@ -57,7 +69,7 @@ std::vector<RankRun> as_runs(const std::vector<int>& ranks);
 /// Throws InputError for a rank outside the job.
 std::vector<int> ranks_in(const std::vector<RankRun>& runs, int job_size);
 
-/// For Digest, Order, ClusterDecision, the answers and a list of RailEnds. Reading throws InputError.
+/// For Digest, Order, JobConclusion, ClusterDecision, the answers and a list of RailEnds. Reading throws InputError.
 template <class Message>
 std::string write_message(const Message& message);
 template <class Message>

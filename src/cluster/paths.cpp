@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cerrno>
 #include <future>
+#include <random>
 #include <thread>
 
 namespace preflight {
@@ -83,6 +84,11 @@ NameTrial try_name(const Digest& self, const Digest& peer, Deadline deadline) {
 }
 
 } // namespace
+
+std::string random_token() {
+    std::random_device random;
+    return sformat("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
 
 void start_listening(std::vector<ListenPoint>& listen_points, const std::string& token) {
     for (ListenPoint& point : listen_points) {

@@ -6,6 +6,8 @@
 
 namespace preflight {
 
+std::string random_token();
+
 /// Listens on each point that can be opened, for as long as this process lives, and fills in its port. A caller that
 /// does not show the token gets no answer.
 void start_listening(std::vector<ListenPoint>& listen_points, const std::string& token);

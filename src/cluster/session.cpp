@@ -6,7 +6,9 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "cluster/paths.h"
 #include "cluster/pmix_store.h"
+#include "cluster/served_store.h"
 #include "cluster/team_rounds.h"
 #include "compare/comparison.h"
 #include "engine/proof.h"
@@ -18,6 +20,30 @@ constexpr double digests_by = 0.6;
 constexpr double first_order_by = 0.7;
 constexpr double rounds_take = 0.25;
 constexpr double leaving_takes = 0.04;
+
+JobConclusion conclusion_of(const Report& report) {
+    return {.nodes_checked = report.nodes_checked,
+            .decision = report.decision,
+            .findings = report.findings,
+            .waived = report.waived,
+            .checks = report.checks,
+            .blind_spots = report.blind_spots,
+            .recommended = report.advice.recommended};
+}
+
+/// The plan and the exports stay this node's own.
+Report with_conclusion(Report own, JobConclusion job, const ClusterRequest& request) {
+    own.nodes_checked = job.nodes_checked;
+    own.decision = job.decision;
+    own.findings = std::move(job.findings);
+    own.waived = std::move(job.waived);
+    own.checks = std::move(job.checks);
+    own.blind_spots = std::move(job.blind_spots);
+    own.advice.recommended = std::move(job.recommended);
+    if (request.apply) own.advice.automatic.clear();
+    own.hints.clear();
+    return own;
+}
 
 class Leader {
 public:
@@ -32,8 +58,7 @@ public:
         const std::vector<int> claimed_twice = exchange_->close_membership();
         rounds_end_ = deadline_in(rounds_take * request_->timeout);
         if (request_->apply) agree_on_changes();
-        for (const int rank : claimed_twice)
-            comparison_.facts().rank_claims[sformat("rank {}", rank)].push_back(sformat("rank {}", rank));
+        for (const int rank : claimed_twice) add_second_claim(rank);
         // Even with no path to try, one round shows that no rank has given up waiting.
         if (is_whole()) try_all_paths();
         // NCCL comes first, because its child must not inherit a libibverbs that has registered memory.
@@ -45,6 +70,7 @@ public:
         show_job_bandwidth(report);
         report.advice.automatic = request_->apply ? Changes() : member_->report().advice.automatic;
         const int status = publish(report);
+        if (request_->has_own_log) exchange_->put(conclusion_key, write_message(conclusion_of(report)));
         leaving.ranks = present_;
         leaving.all_will_leave = is_whole() && !has_passed(request_->at(1 - 2 * leaving_takes));
         exchange_->put(order_key(round_),
@@ -56,6 +82,14 @@ private:
     bool is_whole() const { return std::ssize(present_) == exchange_->size(); }
 
     bool has_time(double seconds) const { return is_whole() && deadline_in(seconds) < rounds_end_; }
+
+    /// The second sent no digest, so it has no name. The first's digest has no rank if it stands for a whole node.
+    void add_second_claim(int rank) {
+        const std::string name = sformat("rank {}", rank);
+        Strings& claims = comparison_.facts().rank_claims[name];
+        if (claims.empty()) claims.push_back(host_of_.contains(rank) ? host_of_.at(rank) : name);
+        claims.push_back(name);
+    }
 
     /// Returns the key of the answers.
     std::string give(const Order& order) {
@@ -228,11 +262,44 @@ ClusterDecision follow(Exchange& exchange, Member& member, const ClusterRequest&
         const auto order = read_message<Order>(*text);
         if (order.kind == Order::Kind::verdict) {
             leaving.all_will_leave = order.reaches_all;
-            return {.status = order.status, .applied = member.report().applied};
+            const auto conclusion =
+                request.has_own_log ? exchange.get(0, conclusion_key, deadline_in(0)) : std::nullopt;
+            const int shown =
+                conclusion
+                    ? publish(with_conclusion(member.report(), read_message<JobConclusion>(*conclusion), request))
+                    : 0;
+            return {.status = order.status != 0 ? order.status : shown,
+                    .applied = member.report().applied,
+                    .published = conclusion.has_value()};
         }
         member.obey(order, round);
     }
     return {.status = publish(report_without_peers(request, "", {0})), .published = true};
+}
+
+/// The node was judged before the gang was whole or the meeting point had a name in DNS, and is judged again.
+std::unique_ptr<Exchange> meet(ExchangeKind kind, const Environment& environment, ClusterRequest& request) {
+    const PlannedNode& node = *request.report.node;
+    JoinedMeeting joined = join_meeting(
+        {.find = [&] { return kind == ExchangeKind::gang ? read_gang(environment) : named_meeting(node, environment); },
+         .own_addresses = mapped(listen_points_for(node.facts), &ListenPoint::address),
+         .give_up = request.at(first_order_by),
+         .limit = request.at(1)});
+    Facts& facts = request.facts;
+    if (!node.plan.shape.nodes) facts.job.nnodes = joined.exchange->size();
+    if (facts.lookups.known())
+        for (const std::string& text : joined.addresses)
+            if (const std::optional<Address> address = Address::parse(text))
+                add_once((*facts.lookups)[joined.host], *address);
+    request.report = report_on(facts, request.criteria);
+    return std::move(joined.exchange);
+}
+
+std::unique_ptr<Exchange> open_exchange(ExchangeKind kind, const Environment& environment, ClusterRequest& request) {
+    if (is_served_by_first_node(kind)) return meet(kind, environment, request);
+    if (kind == ExchangeKind::torch_store) return open_torch_store(environment, request.at(1));
+    if (request.job_follows) require_addresses_exchanged_at_once(environment);
+    return open_pmix(environment);
 }
 
 } // namespace
@@ -251,8 +318,8 @@ Report report_without_peers(const ClusterRequest& request, const std::string& ex
     return report;
 }
 
-void check_cluster(ExchangeKind kind, const Environment& environment, const ClusterRequest& request,
-                   const Publisher& publish, const std::function<void(const ClusterDecision&)>& decided) {
+void check_cluster(ExchangeKind kind, const Environment& environment, ClusterRequest request, const Publisher& publish,
+                   const std::function<void(const ClusterDecision&)>& decided) {
     std::optional<int> published;
     const Publisher publish_once = [&](const Report& report) {
         return *(published = published ? *published : publish(report));
@@ -261,8 +328,7 @@ void check_cluster(ExchangeKind kind, const Environment& environment, const Clus
     LeavingPlan leaving{.latest = request.at(1)};
     ClusterDecision decision;
     try {
-        if (kind == ExchangeKind::pmix && request.job_follows) require_addresses_exchanged_at_once(environment);
-        exchange = kind == ExchangeKind::pmix ? open_pmix(environment) : open_torch_store(environment, request.at(1));
+        exchange = open_exchange(kind, environment, request);
         Member member(*exchange, request);
         if (exchange->rank() == 0) {
             Leader leader(*exchange, member, request);

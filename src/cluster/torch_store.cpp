@@ -4,8 +4,8 @@
 
 #include "base/lists.h"
 #include "cluster/exchange.h"
-#include "cluster/messages.h"
 #include "cluster/store_client.h"
+#include "cluster/store_protocol.h"
 
 namespace preflight {
 namespace {
@@ -30,7 +30,9 @@ auto with_store(Call call) {
 class TorchStore : public Exchange {
 public:
     TorchStore(const Environment& environment, Deadline limit)
-        : store_(variable_text(environment, "MASTER_ADDR"), number_variable(environment, "MASTER_PORT"), limit) {
+        : store_(addresses_of(variable_text(environment, "MASTER_ADDR"), limit),
+                 number_variable(environment, "MASTER_PORT"), limit, limit) {
+        store_.greet_agent();
         rank_ = number_variable(environment, "RANK");
         size_ = number_variable(environment, "WORLD_SIZE");
         if (rank_ >= size_) throw Unknown{"RANK lies outside WORLD_SIZE"};
@@ -45,34 +47,18 @@ public:
 
     void gather(const std::vector<int>& ranks, const std::string& key, Deadline deadline,
                 const Receiver& receive) override {
-        constexpr std::size_t batch = 512;
         with_store([&] {
             if (!settled_ && !settle(key, deadline)) return;
-            for (std::size_t start = 0; start < ranks.size(); start += batch) {
-                std::vector<int> some(ranks.begin() + static_cast<std::ptrdiff_t>(start),
-                                      ranks.begin() +
-                                          static_cast<std::ptrdiff_t>(std::min(start + batch, ranks.size())));
-                const auto keys = [&] { return mapped(some, [&](int rank) { return key_of(rank, key); }); };
-                if (!store_.wait(keys(), deadline))
-                    std::erase_if(some, [&](int rank) { return !store_.has(key_of(rank, key)); });
-                if (!some.empty())
-                    store_.get(keys(), largest_message,
-                               [&](std::size_t i, const std::string& value) { receive(some[i], value); });
-            }
+            store_.collect(mapped(ranks, [&](int rank) { return key_of(rank, key); }), deadline,
+                           [&](std::size_t i, const std::string& value) { receive(ranks[i], value); });
         });
     }
 
     std::vector<int> close_membership() override {
-        std::vector<int> twice;
-        with_store([&] {
-            store_.set(key_of(0, "closed"), "");
-            if (!store_.has(key_of(0, "twice"))) return;
-            store_.get({key_of(0, "twice")}, largest_message, [&](std::size_t /*index*/, const std::string& list) {
-                for (const std::string& word : words(list))
-                    twice.push_back(static_cast<int>(parse_integer(word).value_or(0)));
-            });
+        return with_store([&] {
+            store_.set(key_of(0, store_protocol::closed_key), "");
+            return store_.numbers_in(key_of(0, store_protocol::twice_key));
         });
-        return twice;
     }
 
     void leave(const LeavingPlan& leaving) override {
@@ -92,12 +78,12 @@ private:
         const std::int64_t newest = store_.add(epoch_key, 0);
         if (newest == std::exchange(seen_epoch_, newest)) return;
         epoch_ = newest;
-        if (store_.has(key_of(0, "closed"))) {
+        if (store_.has(key_of(0, store_protocol::closed_key))) {
             epoch_ = 0;
             return;
         }
         duplicate_ = store_.add(key_of(rank_, "joined"), 1) > 1;
-        if (duplicate_) store_.append(key_of(0, "twice"), sformat(" {}", rank_));
+        if (duplicate_) store_.append(key_of(0, store_protocol::twice_key), sformat(" {}", rank_));
         for (const auto& [key, value] : Environment(early_)) put(key, value);
     }
 

@@ -89,6 +89,17 @@ std::optional<BlindSpot> unseen_gpus(const Facts& facts, const Criteria& criteri
                    "run the tool where it has the GPUs and the driver's libraries, as nvidia-smi would need");
 }
 
+/// A pod that speaks for the node cannot tell a GPU that it was not given from one that did not start.
+std::optional<BlindSpot> gpus_beyond_pod(const Facts& facts) {
+    if (!facts.in_prolog || !facts.system.known() || !facts.devices.known() || !facts.nvml.known()) return std::nullopt;
+    const std::size_t seen = facts.nvml->gpus.size();
+    const std::size_t driven = facts.devices->driven_gpus.value_or({}).size();
+    if (facts.system->platform.container != Container::kubernetes || seen == 0 || seen >= driven) return std::nullopt;
+    return BlindSpot{.missing = sformat("This pod sees {} of the node's {} GPUs.", seen, driven),
+                     .fix = "give it NVIDIA_VISIBLE_DEVICES=all and no nvidia.com/gpu; if it has that, look for "
+                            "RmInitAdapter in the kernel log"};
+}
+
 } // namespace
 
 std::optional<BlindSpot> unread_launch(const Facts& facts, const Plan& plan) {
@@ -106,7 +117,8 @@ std::optional<BlindSpot> foreign_gpus(const Facts& facts) {
 
 std::vector<BlindSpot> blind_spots_of(const Facts& facts, const Plan& plan, const Criteria& criteria) {
     std::vector<BlindSpot> spots;
-    for (const std::optional<BlindSpot>& spot : {unread_launch(facts, plan), unseen_gpus(facts, criteria)})
+    for (const std::optional<BlindSpot>& spot :
+         {unread_launch(facts, plan), unseen_gpus(facts, criteria), gpus_beyond_pod(facts)})
         if (spot) spots.push_back(*spot);
     return spots;
 }

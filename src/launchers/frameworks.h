@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/launcher.h"
+#include "job/rendezvous.h"
 
 namespace preflight {
 
@@ -75,7 +76,7 @@ inline void require_second_nccl(Launch& launch, const std::string& variable) {
 
 /// Spreads a server's ranks evenly over its nodes.
 inline void add_server_stage(Launch& launch, const LauncherOptions& options, std::optional<int> ranks,
-                             const std::string& address) {
+                             const std::string& address, const std::string& port) {
     const std::string& name = launch.reading.framework;
     Placement placement{
         .nodes = options.count("nnodes", 1), .node_rank = options.count("node-rank", 0), .source = name + "'s sizes"};
@@ -93,6 +94,7 @@ inline void add_server_stage(Launch& launch, const LauncherOptions& options, std
     if (!ranks) launch.pass_over(name + "'s sizes");
     LaunchStage stage{.launcher = Launcher::framework, .placement = placement};
     if (!address.empty()) stage.options["master-addr"] = is_known(address) ? address : computed_value;
+    if (!address.empty() && port_number(port)) stage.options["master-port"] = port;
     launch.add_stage(stage);
 }
 

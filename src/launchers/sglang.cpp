@@ -80,7 +80,9 @@ void read_server(Launch& launch) {
                          true);
     refuse_options(launch, options, replicas);
     const std::string endpoint = options.text("dist-init-addr");
-    add_server_stage(launch, options, ranks, join(words(endpoint.substr(0, endpoint.rfind(':')), "[]"), ""));
+    const std::size_t colon = endpoint.rfind(':');
+    add_server_stage(launch, options, ranks, join(words(endpoint.substr(0, colon), "[]"), ""),
+                     endpoint.substr(colon + 1));
     choose_gpus(launch, options, launch.stages.back().placement->local_ranks);
     set_own_variables(launch, options);
     if (ranks != 1) require_second_nccl(launch, "SGLANG_NCCL_SO_PATH");

@@ -58,7 +58,8 @@ void read_server(Launch& launch) {
                                     .source = "vLLM's local replicas"}});
     } else if (backend != "external_launcher") {
         add_server_stage(launch, options, ranks,
-                         options.count("nnodes") > 1 ? options.text("master-addr", "127.0.0.1") : "");
+                         options.count("nnodes") > 1 ? options.text("master-addr", "127.0.0.1") : "",
+                         options.text("master-port", "29501"));
         if (backend.empty() && !options.has("nnodes") && dp == 1 && may_find_ray_cluster(launch) &&
             is_at_least(launch, "vllm", {0, 13}) != true)
             launch.reading.fallback = Fallback::ray;

@@ -33,6 +33,12 @@ std::string host_name() {
     return name.data();
 }
 
+std::string node_name() {
+    const char* given = std::getenv("NODE_NAME");
+    const bool is_pod = std::getenv("KUBERNETES_SERVICE_HOST") != nullptr;
+    return is_pod && given != nullptr && *given != '\0' ? given : host_name();
+}
+
 std::int64_t ticks_since_boot() {
     timespec now{};
     clock_gettime(CLOCK_BOOTTIME, &now);

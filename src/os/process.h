@@ -10,6 +10,8 @@ namespace preflight {
 std::map<std::string, std::string> process_environment();
 void replace_environment(const std::map<std::string, std::string>& variables);
 std::string host_name();
+/// In a pod that is given NODE_NAME, that; otherwise the host's name.
+std::string node_name();
 
 /// The kernel's clock for the start of processes, in its ticks since the boot.
 std::int64_t ticks_since_boot();

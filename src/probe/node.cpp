@@ -154,7 +154,7 @@ Facts hardware_of(const Facts& facts) {
 
 Facts probe_node(const NodeQuestion& question, TimeBudget& budget) {
     const Environment environment = process_environment();
-    Facts facts{.host = host_name(), .environment = recorded(environment)};
+    Facts facts{.host = question.is_for_node ? node_name() : host_name(), .environment = recorded(environment)};
     each_probed_part([&](Probe probe, auto part) {
         if (!question.probes.has(probe))
             facts.*part = Unknown{sformat("no selected check needs the {} probe", name_of(probe))};

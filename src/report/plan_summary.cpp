@@ -200,7 +200,7 @@ PlanSummary summarise(const Facts& facts, const Plan& plan, bool sees_job, std::
                       const Strings& unmodelled) {
     PlanSummary summary{.has_tried_hardware = facts.trials.has_value()};
     describe_launch(facts, plan, summary);
-    if (plan.shape.nodes && sees_job) summary.nodes = plan.shape.nodes->value;
+    if (plan.shape.nodes && !facts.in_prolog) summary.nodes = plan.shape.nodes->value;
     if (plan.shape.local_ranks) summary.local_ranks = plan.shape.local_ranks->value;
     const auto add = [&](const char* heading, const std::function<std::string()>& describe) {
         const Fact<std::string> line = attempt(describe);

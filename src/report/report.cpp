@@ -47,7 +47,9 @@ Report report_on_job(Report first, const Comparison& comparison, const Criteria&
     first.hints.clear();
     const std::string option =
         exclude_option(nodes_to_exclude(first.findings, static_cast<std::size_t>(first.nodes_checked)));
-    if (!option.empty()) first.hints.push_back("To leave out the nodes at fault: " + option);
+    const System* system = first.node ? first.node->facts.system.if_known() : nullptr;
+    const bool are_pods = system != nullptr && system->platform.container == Container::kubernetes;
+    if (!option.empty() && !are_pods) first.hints.push_back("To leave out the nodes at fault: " + option);
     return first;
 }
 

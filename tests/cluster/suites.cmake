@@ -1,4 +1,5 @@
 add_suite(cluster-snapshots ${pytest} tests/cluster/test_snapshots.py tests/cluster/test_store.py)
+add_suite(cluster-first-node AS_ROOT ${pytest} tests/cluster/test_first_node.py tests/cluster/test_shipped_manifests.py)
 add_suite(cluster-mpirun AS_ROOT ${pytest} tests/cluster/test_mpirun.py tests/cluster/test_ranks_and_advice.py)
 add_suite(cluster-mpi-program AS_ROOT ${pytest} tests/cluster/test_mpi_after_check.py)
 add_suite(cluster-pmix-faults AS_ROOT FULL ${pytest} tests/cluster/test_pmix_faults.py)

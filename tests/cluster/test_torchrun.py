@@ -55,3 +55,12 @@ exec "$1" --cluster --only cluster -- echo started""")
     worker.chmod(0o755)
     done = launch("static", f"{worker} $0", more="--max-restarts 1")
     assert (done.stderr.count("NO-GO"), done.stdout) == (1, "started\n" * 4), done.stderr
+
+
+@pytest.mark.parametrize("backend", ["--master-addr n1", "--rdzv-backend c10d --rdzv-endpoint n1:29500"])
+def test_torchrun_takes_the_port_on_which_the_first_node_has_served(backend, tmp_path):
+    (tmp_path / "train.py").write_text(TRAIN)
+    line = f"$0 --cluster --only cluster -- {torch_bin()}/torchrun --nnodes 2 {backend} --node-rank"
+    script = f"""for i in 1 2; do /run/on n$i "{line} $((i - 1)) {tmp_path}/train.py" & done; wait"""
+    done = on_hosts(2, script)
+    assert (done.stdout, done.stderr.count("2 of 2 nodes checked")) == ("sum 2\n" * 2, 2), done.stderr

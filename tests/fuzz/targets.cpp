@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cli/options.h"
 #include "cluster/messages.h"
+#include "cluster/store_service.h"
 #include "compare/comparison.h"
 #include "facts/snapshot.h"
 #include "os/files.h"
@@ -165,6 +166,7 @@ void site_settings(const std::string& input) {
 void peer_message(const std::string& input) {
     unless_refused([&] { ranks_in(read_message<Order>(input).ring, 1000); });
     unless_refused([&] { read_message<std::vector<RailEnds>>(input); });
+    unless_refused([&] { read_message<JobConclusion>(input); });
     unless_refused([&] {
         Comparison comparison;
         comparison.add({.host = "other", .traits = {{Aspect::nccl, std::string("2.28.9")}}, .leads_node = true},
@@ -174,6 +176,31 @@ void peer_message(const std::string& input) {
         comparison.facts().paths = read_message<TrialResults>(input).paths;
         show(report_on_job({}, comparison, criteria()));
     });
+}
+
+/// The input is pieces with a line of dashes between them. A piece's first byte says which caller sends the rest.
+void served_store(const std::string& input) {
+    constexpr std::string_view separator = "\n----\n";
+    StoreService service({.size = 3, .pass = "pass"}, "own");
+    std::array<Conversation, 4> callers;
+    for (std::size_t start = 0; start < input.size();) {
+        const std::size_t end = std::min(input.find(separator, start + 1), input.size());
+        Conversation& caller = callers.at(static_cast<unsigned char>(input[start]) % callers.size());
+        caller.input += input.substr(start + 1, end - start - 1);
+        do {
+            caller.output.clear();
+            service.answer(caller);
+        } while (!caller.output.empty());
+        if (caller.is_over) {
+            service.ended(caller);
+            caller = {};
+        }
+        start = end + separator.size();
+    }
+}
+
+void gang(const std::string& input) {
+    attempt([&] { return meeting_of_gang({{"peers", input}, {"expected_count", "2"}, {"master_addr", "a"}}, "b"); });
 }
 
 void show(const triage::Diagnosis& diagnosis) {
@@ -229,6 +256,8 @@ const std::map<std::string, void (*)(const std::string&)>& preflight::fuzz_targe
         {"rules", fuzz::rules},
         {"site-file", fuzz::site_settings},
         {"peer-message", fuzz::peer_message},
+        {"served-store", fuzz::served_store},
+        {"gang", fuzz::gang},
         {"logs", fuzz::logs},
         {"dumps", fuzz::dumps},
         {"ras", fuzz::ras},

@@ -1,11 +1,10 @@
 """The commands of the manifests' containers, run in turn on a simulated GPU node."""
 
 import re
-import shlex
 
 import pytest
 
-from launchers.manifests import pod_spec, workload
+from launchers.manifests import pod_spec, shell_line, workload
 
 POD = """
 base = "h200"
@@ -24,8 +23,7 @@ SMALL_SHM = 'shm.size = "1M"'
 def run_pod(node, name, case=""):
     """Returns the result, and the termination log."""
     spec = pod_spec(name)
-    containers = spec["initContainers"] + spec["containers"]
-    lines = [(shlex.join(c["command"]) if "command" in c else "$0") + " " + shlex.join(c["args"]) for c in containers]
+    lines = map(shell_line, spec["initContainers"] + spec["containers"])
     script = " && ".join(lines).replace("$(JOB_COMPLETION_INDEX)", "1")
     pod = node(POD + (KUBEFLOW if name.startswith("kubeflow") else "") + case)
     done = pod.shell(f"{script}; status=$?; cp /dev/termination-log {pod.folder}; exit $status")
@@ -53,7 +51,7 @@ def test_the_init_container_leaves_the_main_containers_matters_alone(node):
 
 def test_the_init_containers_advice_reaches_the_main_container(node):
     bridge = 'net.cni0 = {kind = "bridge", order = 10, addresses = ["10.244.1.1/24"]}'
-    done, _ = run_pod(node, "check-in-init", bridge)
+    done, _ = run_pod(node, "check-in-init", bridge + '\nenv.NCCLPREFLIGHT_NNODES = "2"')
     assert done.returncode == 0 and re.search(r"(?m)^started .* NCCL_SOCKET_IFNAME=\S+$", done.stdout), done.stdout
 
 

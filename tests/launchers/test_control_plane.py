@@ -10,6 +10,7 @@ import pytest
 from launchers.kubernetes import Namespace
 from launchers.manifests import FOLDER, pod_spec
 from launchers.waiting import wait_until
+from support import run
 
 
 def end(namespace, pod, status, message):
@@ -28,11 +29,18 @@ def test_the_pods_are_admitted_under_baseline_security(name):
     assert namespace.pods() == ["train"]
 
 
-@pytest.mark.parametrize("name", ["indexed-job", "kubeflow-pytorchjob"])
+@pytest.mark.parametrize("name", ["indexed-job", "kubeflow-pytorchjob", "kubeflow-trainjob", "leader-worker-set"])
 def test_the_templates_need_more_than_baseline_security_for_ipc_lock(name):
     pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "train"}, "spec": pod_spec(name)}
     assert Namespace("privileged").create(pod).returncode == 0
     assert "IPC_LOCK" in Namespace("baseline").create(pod, check=False).stderr
+
+
+def test_the_daemon_set_is_admitted_and_may_set_a_nodes_condition():
+    run("kubectl", "apply", "--validate=strict", "-f", FOLDER / "node-check.yaml", check=True)
+    may = ["kubectl", "auth", "can-i", "--as=system:serviceaccount:kube-system:ncclpreflight", "patch", "nodes"]
+    wait_until(lambda: run(*may, "--subresource=status").stdout == "yes\n")
+    assert run(*may).stdout == "no\n"
 
 
 def test_a_jobs_mistake_ends_the_job():

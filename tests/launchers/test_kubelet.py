@@ -20,7 +20,7 @@ from support import run
 
 SOUND, BROKEN = "n1", "n2"
 SITE_FILES = {SOUND: 'skip = "gpu,binding"', BROKEN: 'profile = "h200"'}
-GPUS = {"nvidia.com/gpu": "16"}
+DEVICES = {"nvidia.com/gpu": "16", "rdma/ib": "16"}
 
 
 def start_node(stack, name):
@@ -30,7 +30,7 @@ def start_node(stack, name):
     node = stack.enter_context(subprocess.Popen([*in_new_cgroups(stack, f"{lab.name}-{name}"), *private, *script]))
     stack.callback(node.kill)
     wait_until(lambda: run("kubectl", "wait", "--for=condition=Ready", f"node/{name}", "--timeout=5s").returncode == 0)
-    patch = json.dumps({"status": {"capacity": GPUS, "allocatable": GPUS}})
+    patch = json.dumps({"status": {"capacity": DEVICES, "allocatable": DEVICES}})
     run("kubectl", "patch", "node", name, "--subresource=status", "--type=merge", "--patch", patch, check=True)
 
 
