@@ -56,6 +56,10 @@ def _outcome(run: Run) -> str:
 def _finding(finding: dict[str, Any]) -> Iterator[str]:
     rest = dict(finding)
     yield f"\n{rest.pop('id')} ({rest.pop('severity')}, {rest.pop('owner')})"
+    if rest["action"] == "none":
+        del rest["action"]
+    if location := rest.pop("location"):
+        rest["location"] = "{file}:{line}".format(**location)
     subjects = textwrap.wrap(", ".join("{kind} {name}".format(**s) for s in rest.pop("subjects")), 108)
     for key, value in (rest | {"subjects": subjects}).items():
         yield from (f"  {key}: {item}" for item in (value if isinstance(value, list) else [value]))
