@@ -53,6 +53,7 @@ public:
             if (file.kind == JobFile::Kind::manifest) yaml.push_back({file.path, file.text});
         const Manifests manifests = read_manifests(yaml);
         for (const YamlError& error : manifests.errors) note_unread(error);
+        for (const std::string& remark : manifests.unknown_kinds) lint_.remarks.push_back(short_name(remark));
         for (const JobFile& file : files) {
             if (file.kind == JobFile::Kind::script || file.kind == JobFile::Kind::batch_script)
                 unless_unreadable(file.path, [&] { lint_script(file); });
@@ -227,7 +228,8 @@ Result run_lint(const Options& options, TimeBudget& budget) {
     const auto lint = std::make_shared<const LintReport>(
         options.command.empty() ? Linter(options, budget).lint_files() : Linter(options, budget).lint_command());
     for (const UnreadFile& file : lint->unread) complain(file.text());
-    if (lint->jobs.empty() && lint->unread.empty() && !options.quiet) {
+    for (const std::string& remark : lint->remarks) complain(remark);
+    if (lint->jobs.empty() && lint->unread.empty() && lint->remarks.empty() && !options.quiet) {
         const Strings names =
             mapped(options.operands, [](const std::string& name) { return name == "-" ? "stdin" : name; });
         complain(sformat("no GPU job in {}", names.empty() ? "this command" : prose_list(names)));

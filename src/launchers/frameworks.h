@@ -67,7 +67,6 @@ inline void require_second_nccl(Launch& launch, const std::string& variable) {
     if (launch.has_file(path) && launch.surroundings->head_of(launch.absolute(path)).starts_with("\177ELF")) return;
     launch.object({.kind = Objection::Kind::file,
                    .harm = Objection::Harm::possible,
-                   .place = launch.absolute(path),
                    .text = sformat("{}={} names no library, so {} will give up its own NCCL communicators. Its "
                                    "all-reduce falls back to torch's, and some other calls fail.",
                                    variable, path, launch.reading.framework),

@@ -103,6 +103,8 @@ JobFile identify_job_file(std::string path, std::string text) {
     if (kind == JobFile::Kind::script || kind == JobFile::Kind::batch_script) {
         if (text.size() > largest_job_file)
             throw InputError(sformat("it is larger than {}, the limit for a script", size_text(largest_job_file)));
+        if (lines.size() == 1 && has_text(trim(lines.front()), "\r"))
+            throw InputError("its lines end in CR alone, so a shell takes it for one line; convert it with mac2unix");
         refuse_script_template(lines);
     }
     return {.path = std::move(path), .text = std::move(text), .kind = kind};

@@ -16,6 +16,7 @@ struct UnreadFile {
 struct LintReport {
     std::vector<Report> jobs;
     std::vector<UnreadFile> unread;
+    Strings remarks;                    ///< on what may be a job and was not judged
     std::map<std::string, Check> rules; ///< the checks that found something, by id
 };
 

@@ -37,6 +37,12 @@ const WorkloadKind* workload_kind_of(const Yaml& object) {
     return nullptr;
 }
 
+bool has_gpu_request(const Yaml& value) {
+    const Yaml& resources = value["resources"];
+    return resources["limits"]["nvidia.com/gpu"] || resources["requests"]["nvidia.com/gpu"] ||
+           any(value.items, has_gpu_request);
+}
+
 void sort_document(Yaml document, Objects& objects, std::vector<Yaml>& others) {
     const bool is_list = document["kind"].text.ends_with("List");
     if (document.kind == Yaml::Kind::list || is_list) {
@@ -92,6 +98,9 @@ Manifests read_manifests(const std::vector<ManifestFile>& files) {
         try {
             if (const WorkloadKind* kind = workload_kind_of(object))
                 found.jobs.push_back(workload_of(object, *kind, objects));
+            else if (!object["kind"].text.ends_with("Runtime") && has_gpu_request(object))
+                found.unknown_kinds.push_back(sformat("{}: this {} of {} asks for GPUs, but that kind is not judged",
+                                                      object.place(), object["kind"].text, object["apiVersion"].text));
         } catch (const YamlError& error) {
             found.errors.push_back(error);
         }

@@ -12,6 +12,7 @@ struct ManifestFile {
 struct Manifests {
     std::vector<Workload> jobs; ///< in the files' order
     std::vector<YamlError> errors;
+    Strings unknown_kinds;    ///< a remark on each object that asks for GPUs and is of no kind that is read
     std::vector<Yaml> others; ///< documents that are no Kubernetes objects, such as compose files
 };
 

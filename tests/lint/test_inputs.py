@@ -57,15 +57,24 @@ def test_a_file_with_no_gpu_job_says_so(folder, name, text):
         ("t.yaml", "kind: Job\n{{- if .Values.on }}\nspec: 1\n{{- end }}\n", "t.yaml:2: "),
         ("t.yaml", "kind: Job\nspec:\n  a: 1\n b: 2\n", "t.yaml:4: "),
         ("t.sh", b"\x7fELF\0\0", "t.sh: it is not text"),
+        ("t.sh", "#!/bin/sh\rtorchrun t.py\r", "t.sh: its lines end in CR alone"),
         ("t.sh", "true\n" * 300_000, "t.sh: it is larger than 1 MiB"),
         ("t.yaml", "# a\n" * 5_000_000, "t.yaml: larger than the limit of 16 MiB"),
     ],
-    ids=["script template", "chart", "malformed", "binary", "large script", "large manifest"],
+    ids=["script template", "chart", "malformed", "binary", "CR", "large script", "large manifest"],
 )
 def test_a_bad_file_is_status_2_and_the_others_are_judged(folder, name, text, complaint):
     done = folder.lint("--format=json", folder.write(name, text), folder.write("good.sbatch", batch_script()))
     assert (done.returncode, len(reports_in(done))) == (2, 1)
     assert done.stderr.startswith(f"ncclpreflight: {complaint}")
+
+
+def test_a_kind_that_is_not_read_is_named_if_it_asks_for_gpus(folder):
+    text = "apiVersion: v1\nkind: ResourceQuota\nspec: {hard: {nvidia.com/gpu: 8}}\n---\n"
+    text += POD.replace("v1\nkind: Pod", "kubeflow.org/v1\nkind: TFJob")
+    done = folder.lint(folder.write("a.yaml", text))
+    remark = "ncclpreflight: a.yaml:5: this TFJob of kubeflow.org/v1 asks for GPUs, but that kind is not judged\n"
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", remark)
 
 
 def test_a_missing_file_a_folder_and_a_pipe_that_stalls_are_named(folder):
