@@ -9,6 +9,7 @@
 #include "cli/presenting.h"
 #include "cli/stored_launch.h"
 #include "job/secrets.h"
+#include "job/shape.h"
 #include "lint/job_file.h"
 #include "lint/roles.h"
 #include "nccl/variables.h"
@@ -196,6 +197,7 @@ private:
         }
         Report report = report_of(merge_roles(std::move(judgements), criteria), criteria);
         report.node.reset();
+        if (container_of(roles.front().job) != nullptr) report.advice = {}; // lines for a shell would not reach it
         add_passages(report, texts_, budget);
         shorten_paths(report, folder_);
         for (const Finding& finding : report.findings)

@@ -68,12 +68,15 @@ Mark mark_in(const Strings& lines, const Finding& finding, const std::string& to
         if (subject.kind == Subject::Kind::variable) names.push_back(subject.name);
     append(names, names_in_text(told));
     for (auto launcher = report.plan.launchers.rbegin(); launcher != report.plan.launchers.rend(); ++launcher)
-        names.push_back(launcher->name);
+        if (has_text(told, launcher->name)) names.push_back(launcher->name);
     for (const std::string& name : names)
         if (const std::optional<Mark> mark = find_word(lines, name)) return *mark;
     const std::string& line = lines.front();
     const std::size_t start = std::min(line.find_first_not_of(" -"), indent_of(line) + 2);
-    return {.start = start, .length = std::min(line.find(' ', start), line.size()) - std::min(start, line.size())};
+    std::size_t end = line.find(' ', start);
+    if (end != std::string::npos && end > start && line[end - 1] == ':')
+        end = line.find(' ', end + 1); // with its value
+    return {.start = start, .length = std::min(end, line.size()) - std::min(start, line.size())};
 }
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }

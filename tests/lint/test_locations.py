@@ -1,6 +1,7 @@
 """Where a finding is: in JSON, in the source that text shows, and in SARIF."""
 
 import json
+import re
 from importlib.metadata import distribution
 
 import jsonschema
@@ -20,6 +21,20 @@ TOO_MANY = batch_script(gpus=4, ranks="$((4 + 4))")
 
 def test_text_marks_the_word_in_the_source_as_it_is_written(folder):
     assert MARKED.format(file="job.sbatch") in folder.lint(folder.write("job.sbatch", TOO_MANY)).stdout
+
+
+@pytest.mark.parametrize(
+    "file, marked",
+    [
+        ("docker-two-nodes-behind-the-bridge/node0.sh", "docker"),
+        ("deployment-service-named-vllm/serve.yaml", "name: vllm"),
+        ("job-configmap-script-misspells/train.yaml", "NCCL_SOCKET_IFNAM"),
+    ],
+)
+def test_a_containers_mistake_is_marked_and_gets_no_lines_for_a_shell(file, marked):
+    shown = preflight("lint", file, cwd=ROOT / "tests/lint/inputs").stdout
+    line, under = re.search(r"\| (.*)\n +\| ( *\^~*)\n", shown).groups()
+    assert line[under.index("^") : len(under)] == marked and "Recommended" not in shown
 
 
 def test_a_check_has_locations_too_and_a_snapshot_never_the_source(folder):
