@@ -99,6 +99,7 @@ std::string window_of(std::string line, std::size_t width, Mark& mark) {
 Strings passage_at(const std::string& text, int line) {
     constexpr std::size_t most_lines = 40;
     constexpr std::size_t longest_line = 4096;
+    if (starts_with_any(text, {"\xff\xfe", "\xfe\xff"})) return {}; // no secret would be recognised in UTF-16
     std::size_t at = text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
     for (int number = 1; number < line && at < text.size(); ++number)
         at = std::min(text.find('\n', at), text.size()) + 1;

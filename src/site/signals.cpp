@@ -92,8 +92,15 @@ std::string plugin_api(const Input& in) {
     return "";
 }
 
+/// Empty if the program has none.
+std::string version_of_torch(const Input& in) {
+    const std::optional<Torch>& torch = in.facts.software->program.torch;
+    if (!torch && reading_of(in.facts.job).doubts.python) throw Unknown{"the job's Python was not seen"};
+    return torch ? torch->version : "";
+}
+
 std::string torch_release(const Input& in) {
-    const auto release = Version::parse_prefix(in.facts.software->program.torch.value_or(Torch{}).version);
+    const auto release = Version::parse_prefix(version_of_torch(in));
     return release ? release->text() : "";
 }
 
@@ -129,7 +136,7 @@ std::string vgpu_without_memory_pools(const Input& in) {
 }
 
 std::string torch_wheel_cuda(const Input& in) {
-    const Strings parts = split(in.facts.software->program.torch.value_or(Torch{}).version, "+");
+    const Strings parts = split(version_of_torch(in), "+");
     if (parts.size() != 2 || !parts.back().starts_with("cu")) return "";
     const std::optional<std::int64_t> digits = parse_integer(parts.back().substr(2));
     return digits ? sformat("{}.{}", *digits / 10, *digits % 10) : "";

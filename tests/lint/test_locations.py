@@ -96,6 +96,11 @@ def test_a_line_that_also_holds_a_secret_object_is_not_shown(folder):
     assert "--> all.json:1\n  fix: " in shown and "hunter2" not in shown
 
 
+def test_a_manifest_in_utf_16_is_judged_and_not_shown(folder):
+    text = (ROOT / "tests/lint/inputs/job-configmap-script-misspells/train.yaml").read_text()
+    assert "--> a.yaml:12\n  fix: " in folder.lint(folder.write("a.yaml", text.encode("utf-16"))).stdout
+
+
 def test_json_passes_the_reports_schema(folder):
     jsonschema.validate(folder.report(TOO_MANY), json.loads((ROOT / "docs/report.schema.json").read_text()))
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from lint import SNAPSHOT, batch_script
-from support import ROOT, alarms, finding, preflight
+from support import ROOT, alarms, finding, preflight, status
 
 PROFILES = [path.stem for path in sorted((ROOT / "profiles").iterdir())]
 # What vendors' recipes set. Whether it suits the node cannot be known without a snapshot.
@@ -64,6 +64,10 @@ def test_a_profile_gives_what_its_machine_surely_has(folder, text, options, chec
     assert alarms(folder.report(text, *options)) == {}
     report = folder.report(text, "--profile=dgx-h200", *options)
     assert (list(alarms(report)), finding(report, check)["location"]["line"]) == ([check], line)
+
+
+def test_an_issue_of_pytorch_does_not_pass_in_an_image_that_was_not_seen(folder):
+    assert status(folder.report(POD.format(machine="any"), name="pod.yaml"), "known.abort-hangs") == "unknown"
 
 
 def test_a_snapshot_gives_the_interfaces_and_beats_a_profile(folder):
