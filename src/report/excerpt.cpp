@@ -72,11 +72,11 @@ Mark mark_in(const Strings& lines, const Finding& finding, const std::string& to
     for (const std::string& name : names)
         if (const std::optional<Mark> mark = find_word(lines, name)) return *mark;
     const std::string& line = lines.front();
-    const std::size_t start = std::min(line.find_first_not_of(" -"), indent_of(line) + 2);
-    std::size_t end = line.find(' ', start);
-    if (end != std::string::npos && end > start && line[end - 1] == ':')
-        end = line.find(' ', end + 1); // with its value
-    return {.start = start, .length = std::min(end, line.size()) - std::min(start, line.size())};
+    const std::size_t start = std::min({line.find_first_not_of(" -"), indent_of(line) + 2, line.size()});
+    static const RE2 first_word(R"((\S{1,40}: \S{1,40}|\S{1,40}))", RE2::Latin1); // a key has its value
+    std::string word;
+    RE2::PartialMatch(line.substr(start), first_word, &word);
+    return {.start = start, .length = word.size()};
 }
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
@@ -127,9 +127,7 @@ std::string excerpt_text(const Finding& finding, const Report& report, const Sty
     const Strings* passage = lookup(report.passages, finding.place);
     if (!location || passage == nullptr) return "";
     std::string text = printable(sformat("  --> {}:{}", location->file, location->line)) + "\n";
-    // A whole List may stand on one line.
-    static const RE2 secret(R"(kind["']?: *["']?Secret\b)", RE2::Latin1);
-    if (passage->empty() || trim(passage->front()).empty() || RE2::PartialMatch(join(*passage), secret)) return text;
+    if (passage->empty() || trim(passage->front()).empty()) return text;
 
     const std::string told = sformat("{} {} {}", finding.message, join(finding.evidence, " "), finding.fix);
     const Strings lines = mapped(*passage, [&](const std::string& line) {
