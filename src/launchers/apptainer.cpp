@@ -46,11 +46,19 @@ void pass_variables(Launch& launch, const Process& caller, const LauncherOptions
     }
 }
 
+/// A site's wrapper takes the image from a variable, unless the line names one.
+ContainerLine read_wrapper_line(Launch& launch) {
+    ContainerLine line{.options = read_launcher_options(launch, grammar)};
+    if (is_wholly_unknown(launch.peek()) || launch.peek().ends_with(".sif")) line.image = launch.take();
+    return line;
+}
+
 void read(Launch& launch) {
     read_launcher_options(launch, engine_grammar);
     const std::string verb = launch.take();
     if (!is_one_of(verb, {"exec", "run", "shell"})) return launch.weigh(Weight::tool);
-    const ContainerLine line = read_container_line(launch, grammar);
+    const ContainerLine line =
+        launch.program.ends_with("_wrapper") ? read_wrapper_line(launch) : read_container_line(launch, grammar);
     const LauncherOptions& options = line.options;
     const bool is_contained = options.has("contain") || options.has("containall");
     const Strings binds = binds_of(launch, options, is_contained);

@@ -25,8 +25,11 @@ inline std::optional<int> gpus_offered_by_head(const Launch& launch) {
 
 /// Without one, `ray.init()` starts a cluster of this node alone.
 inline bool may_find_ray_cluster(const Launch& launch) {
-    return launch.variable("RAY_ADDRESS") != nullptr || launch.server_variables || launch.files.may_be_any ||
-           launch.surroundings->is_stored_node ||
+    if (launch.variable("RAY_ADDRESS") != nullptr || launch.server_variables) return true;
+    const std::optional<ContainerSpec>* container = launch.reading.container.if_known();
+    if (container != nullptr && *container && (*container)->network == NetworkKind::bridge)
+        return false; // no other host could join
+    return launch.files.may_be_any || launch.surroundings->is_stored_node ||
            launch.kind_of(launch.text_of("RAY_TMPDIR", launch.text_of("TMPDIR", "/tmp")) +
                           "/ray/ray_current_cluster") != FileKind::missing;
 }

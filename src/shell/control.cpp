@@ -106,7 +106,8 @@ void Shell::run_compound(const Syntax& node) {
 }
 
 void Shell::run_chain(const Syntax& chain, std::size_t from) {
-    if (from == 0) run_tested(chain.parts[from++]);
+    const auto run_link = [&](const Syntax& link) { &link == &chain.parts.back() ? run(link) : run_tested(link); };
+    if (from == 0) run_link(chain.parts[from++]);
     for (; from + 1 < chain.parts.size() && state.flow == Flow::onward; from += 2) {
         if (!state.status) {
             const auto go_on_after = [&](bool status) {
@@ -116,9 +117,7 @@ void Shell::run_chain(const Syntax& chain, std::size_t from) {
             return either([&] { go_on_after(true); }, [&] { go_on_after(false); });
         }
         if (*state.status != (chain.parts[from].text == "&&")) continue;
-        const Syntax& next = chain.parts[from + 1];
-        const Step run_next = [&] { return &next == &chain.parts.back() ? run(next) : run_tested(next); };
-        if (is_read_past(chain, run_next)) state.status = negated(state.status);
+        if (is_read_past(chain, [&] { run_link(chain.parts[from + 1]); })) state.status = negated(state.status);
     }
 }
 

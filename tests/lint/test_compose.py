@@ -70,3 +70,9 @@ def test_a_file_from_windows_is_the_same_file(folder):
 def test_a_malformed_file_names_its_line(folder):
     done = folder.lint(folder.write("compose.yaml", ALL_GPUS + "   volumes: [\n"))
     assert done.returncode == 2 and "compose.yaml:7" in done.stderr
+
+
+def test_no_ray_cluster_helps_a_server_that_is_alone_behind_a_bridge(folder):
+    text = "services:\n  llm:\n    image: vllm/vllm-openai\n    gpus: [count: 2]\n    command: --model m -tp 4\n"
+    assert alarms(judged(folder, text + "    ipc: host\n")) == {"binding.too-many-ranks": "fail"}
+    assert "fail" not in alarms(judged(folder, text + "    ipc: host\n    network_mode: host\n")).values()

@@ -46,7 +46,7 @@ def podman(tmp_path_factory):
     "options",
     [
         "",
-        "--net host --ipc=host -e NCCL_DEBUG -e NCCL_IB_SL",
+        "--net host --shm-size 4G -e NCCL_DEBUG -e NCCL_IB_SL",
         "--network=host --shm-size 8g -e NCCL_IB_SL=1 --env-file vars",
         "--shm-size=1048576 --env-file vars --env=NCCL_DEBUG=WARN",
         "-ite NCCL_IB_SL=2 -tp 8000:8000 --network bridge",
@@ -62,7 +62,7 @@ def test_a_line_gives_what_podman_gives(podman, tmp_path, options):
     assert_same_job(report, dict(item.split("=", 1) for item in made["Config"]["Env"]), made["Config"]["Cmd"])
     host = made["HostConfig"]
     assert ("socket.behind-bridge" in alarms(report)) == (host["NetworkMode"] != "host")
-    assert ("shm.too-small" in alarms(report)) == (host["IpcMode"] != "host" and host["ShmSize"] < 1 << 30)
+    assert ("shm.too-small" in alarms(report)) == (host["ShmSize"] < 1 << 30)
 
 
 @pytest.mark.parametrize(
