@@ -81,6 +81,15 @@ std::string TcpStream::receive(std::size_t size, Deadline deadline) {
     return bytes;
 }
 
+std::string TcpStream::receive_all(std::size_t most, Deadline deadline) {
+    std::string bytes;
+    const error_code error = state_->finish(
+        deadline, [&](auto done) { asio::async_read(state_->socket, asio::dynamic_buffer(bytes, most), done); });
+    if (!error) throw TcpError{EMSGSIZE};
+    if (error != asio::error::eof) require_success(error);
+    return bytes;
+}
+
 bool TcpStream::wait_readable(Deadline deadline) {
     return !state_->finish(deadline, [&](auto done) { state_->socket.async_wait(tcp::socket::wait_read, done); });
 }

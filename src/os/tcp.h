@@ -27,6 +27,8 @@ public:
     void connect(const std::string& address, int port, Deadline deadline);
     void send(std::string_view bytes, Deadline deadline);
     std::string receive(std::size_t size, Deadline deadline);
+    /// Until the peer closes. More than `most` bytes are EMSGSIZE.
+    std::string receive_all(std::size_t most, Deadline deadline);
     /// Whether something can be read. Unlike a `receive` that times out, it leaves the stream fit for use.
     bool wait_readable(Deadline deadline);
 

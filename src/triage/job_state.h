@@ -93,6 +93,7 @@ struct SpeedVerdict {
 
 /// What a running job did between two looks.
 enum class Motion { moving, slow, in_step, stuck };
+VALUES(Motion, "moving", "slow", "in-step", "stuck")
 
 struct Watch {
     Motion motion = Motion::in_step;

@@ -10,16 +10,6 @@
 namespace preflight::triage {
 namespace {
 
-std::string motion_name(Motion motion) {
-    switch (motion) {
-    case Motion::moving: return "moving";
-    case Motion::slow: return "slow";
-    case Motion::in_step: return "in-step";
-    case Motion::stuck: break;
-    }
-    return "stuck";
-}
-
 std::string message_of(const Lead& cause) { return trim(printable(cause.detail) + " " + cause.signature->message); }
 
 /// The node with the most communicators; null if none has any.
@@ -43,7 +33,7 @@ std::string all_clear(const Diagnosis& diagnosis) {
 }
 
 std::string verdict_of(const Diagnosis& diagnosis) {
-    if (diagnosis.job.watch) return motion_name(diagnosis.job.watch->motion);
+    if (diagnosis.job.watch) return name_of(diagnosis.job.watch->motion);
     if (diagnosis.cause) return "failed";
     return diagnosis.is_unsure() ? "unsure" : "clean";
 }
@@ -156,9 +146,8 @@ Json running_json(const JobState& job) {
     Json nodes = Json::array();
     for (const auto& [host, count] : job.setup.communicators)
         nodes.push_back({{"host", host}, {"communicators", count}});
-    return {{"state", motion_name(job.watch->motion)}, {"address", job.watch->address},
-            {"seconds", job.watch->seconds},           {"ranks", job.ranks.size()},
-            {"lagging", job.watch->lagging},           {"nodes", nodes}};
+    return {{"state", name_of(job.watch->motion)}, {"address", job.watch->address}, {"seconds", job.watch->seconds},
+            {"ranks", job.ranks.size()},           {"lagging", job.watch->lagging}, {"nodes", nodes}};
 }
 
 } // namespace

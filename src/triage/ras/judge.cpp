@@ -30,6 +30,12 @@ std::map<RasProcess, Lag> lags_in(const RasStatus& status) {
 
 bool is_uneven(const RasCommunicator& communicator) { return communicator.most != communicator.least; }
 
+std::set<RasProcess> silent_in(const RasStatus& status) {
+    std::set<RasProcess> silent = status.unresponsive;
+    silent.insert(status.dead.begin(), status.dead.end());
+    return silent;
+}
+
 class Judge {
 public:
     Judge(const RasStatus& before, const RasStatus& after, const LocalRanks& local, JobState& job)
@@ -66,8 +72,7 @@ private:
             const auto nameless = filtered(communicator.members, [](const RasMember& member) {
                 return member.missing && member.process.pid == no_number;
             });
-            std::set<RasProcess> gone = status.unresponsive;
-            gone.insert(status.dead.begin(), status.dead.end());
+            const std::set<RasProcess> gone = silent_in(status);
             if (nameless.size() == 1 && gone.size() == 1) ranks_.emplace(*gone.begin(), nameless.front().rank);
         }
     }
@@ -103,25 +108,19 @@ private:
     }
 
     std::optional<Lead> missing_lead() const {
-        std::vector<RasProcess> dead(after_.dead.begin(), after_.dead.end());
+        std::vector<RasProcess> dead;
         std::vector<RasProcess> stopped;
         std::vector<RasProcess> unresponsive;
-        for (const RasProcess& process : after_.unresponsive) {
+        for (const RasProcess& process : silent_in(after_)) {
             const bool visible = local_.addresses.contains(process.host) && !local_.stopped.empty();
-            if (visible && !local_.stopped.contains(process.pid))
-                dead.push_back(process);
-            else if (visible && local_.stopped.at(process.pid))
+            const bool* is_stopped = visible ? lookup(local_.stopped, process.pid) : nullptr;
+            if (is_stopped != nullptr && *is_stopped) // after a minute, RAS calls such a process dead
                 stopped.push_back(process);
+            else if (after_.dead.contains(process) || (visible && is_stopped == nullptr))
+                dead.push_back(process);
             else if (before_.unresponsive.contains(process))
                 unresponsive.push_back(process);
         }
-        // RAS gives up on a process that has been stopped for a minute, too.
-        const auto is_stopped = [&](const RasProcess& process) {
-            const bool* state = lookup(local_.stopped, process.pid);
-            return local_.addresses.contains(process.host) && state != nullptr && *state;
-        };
-        append(stopped, filtered(dead, is_stopped));
-        std::erase_if(dead, is_stopped);
         if (!dead.empty()) return lead_about("rank-dead", dead, "is dead");
         if (!stopped.empty()) return lead_about("rank-stopped", stopped, "is stopped");
         if (!unresponsive.empty()) return lead_about("rank-unresponsive", unresponsive, "does not answer");
