@@ -48,8 +48,7 @@ public:
     }
 
     Match match(std::string_view text) {
-        const re2::StringPiece subject(text.data(), text.size());
-        if (!all_.Match(subject, &hits_)) return {};
+        if (!all_.Match(text, &hits_)) return {};
         Pattern& pattern = patterns_.at(std::ranges::min(hits_));
         Match found{.signature = pattern.signature, .text = text};
         if (found.signature->role > Role::context) return found;
@@ -57,7 +56,7 @@ public:
         const auto& names = pattern.regex->NamedCapturingGroups();
         const int count = names.empty() ? 1 : 1 + pattern.regex->NumberOfCapturingGroups();
         std::vector<re2::StringPiece> groups(count);
-        if (!pattern.regex->Match(subject, 0, subject.size(), RE2::UNANCHORED, groups.data(), count)) return found;
+        if (!pattern.regex->Match(text, 0, text.size(), RE2::UNANCHORED, groups.data(), count)) return found;
         const auto group = [&](const char* name) {
             const int* index = lookup(names, name);
             return index == nullptr ? std::string_view()
@@ -106,12 +105,12 @@ Match match_signature(std::string_view text) {
 }
 
 bool may_be_message(std::string_view line) {
-    static const Sieve sieve(message_patterns(), 6);
+    static const Sieve<6> sieve(message_patterns());
     return sieve.may_match(line);
 }
 
 bool is_progress(std::string_view text) {
-    static const Sieve sieve(signature_named("progress").patterns, 4);
+    static const Sieve<4> sieve(signature_named("progress").patterns);
     return sieve.may_match(text) && match_signature(text).is(Role::progress);
 }
 

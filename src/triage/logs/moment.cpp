@@ -30,32 +30,29 @@ std::optional<Date> date_at_end_of(std::string_view text) {
     static const RE2 american(R"((\d\d)/(\d\d)/(\d{4}) $)", RE2::Latin1);
     static const RE2 yearless(R"((?:\b[IWEF]|^|[ \[])(\d\d?)[-/]?(\d\d) $)", RE2::Latin1); // glog's and vLLM's
     static const RE2 named(R"(\b([A-Z][a-z]{2}) +(\d\d?) (?:(\d{4}) )?$)", RE2::Latin1);
-    const re2::StringPiece subject(text.data(), text.size());
     Date date;
-    if (RE2::PartialMatch(subject, iso, &date.year, &date.month, &date.day)) return date;
-    if (RE2::PartialMatch(subject, american, &date.month, &date.day, &date.year)) return date;
+    if (RE2::PartialMatch(text, iso, &date.year, &date.month, &date.day)) return date;
+    if (RE2::PartialMatch(text, american, &date.month, &date.day, &date.year)) return date;
     std::string month;
     std::string year;
-    if (RE2::PartialMatch(subject, named, &month, &date.day, &year)) {
+    if (RE2::PartialMatch(text, named, &month, &date.day, &year)) {
         const std::size_t at = std::string_view("JanFebMarAprMayJunJulAugSepOctNovDec").find(month);
         if (at == nowhere) return std::nullopt;
         return Date{std::max(0, leading_number(year)), static_cast<int>(at / 3) + 1, date.day};
     }
-    if (RE2::PartialMatch(subject, yearless, &date.month, &date.day)) return date;
+    if (RE2::PartialMatch(text, yearless, &date.month, &date.day)) return date;
     return std::nullopt;
 }
 
 /// From the text after the time of day.
 std::optional<std::int16_t> zone_at_start_of(std::string_view text) {
     if (skip(text, "Z") || skip(text, " UTC")) return 0;
-    skip(text, " ");
-    const bool east = skip(text, "+");
-    if (!east && !skip(text, "-")) return std::nullopt;
-    std::string digits(take_front(text, is_digit));
-    if (digits.size() == 2 && skip(text, ":")) digits += take_front(text, is_digit);
-    if (digits.size() != 4) return std::nullopt;
-    const int minutes = leading_number(digits) / 100 * 60 + leading_number(digits) % 100;
-    return static_cast<std::int16_t>(east ? minutes : -minutes);
+    static const RE2 offset(R"(^ ?([+-])(\d\d):?(\d\d)(?:\D|$))", RE2::Latin1);
+    char sign = 0;
+    int hours = 0;
+    int minutes = 0;
+    if (!RE2::PartialMatch(text, offset, &sign, &hours, &minutes)) return std::nullopt;
+    return static_cast<std::int16_t>((sign == '+' ? 1 : -1) * (hours * 60 + minutes));
 }
 
 bool is_time_of_day(std::string_view text) {

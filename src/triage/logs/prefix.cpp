@@ -1,5 +1,7 @@
 #include "triage/logs/prefix.h"
 
+#include <array>
+
 #include <re2/re2.h>
 
 #include "triage/logs/logger.h"
@@ -11,10 +13,14 @@ constexpr std::size_t longest_tag = 200;
 
 constexpr auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
 constexpr auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
-constexpr auto is_lower_name_part = [](char c) {
-    return is_lower(c) || is_digit(c) || c == '-' || c == '.' || c == '_';
-};
-constexpr auto is_host_part = [](char c) { return is_lower_name_part(c) || is_upper(c); };
+constexpr auto host_bytes = [] { // a table, since every line's first word is scanned with it
+    std::array<bool, 256> table{};
+    for (char c = 1; c <= 'z'; ++c)
+        table.at(c) = is_lower(c) || is_upper(c) || is_digit(c) || c == '-' || c == '.' || c == '_';
+    return table;
+}();
+constexpr auto is_host_part = [](char c) { return host_bytes[static_cast<unsigned char>(c)]; };
+constexpr auto is_lower_name_part = [](char c) { return is_host_part(c) && !is_upper(c); };
 
 bool starts_with_date(std::string_view text) {
     return text.size() >= 19 && text[4] == '-' && text[7] == '-' && text[13] == ':' && is_digit(text[0]);
@@ -29,6 +35,7 @@ void add_label(Prefix& prefix, std::string_view label) {
 
 /// "gpu7 train.sh[42]: " or "gpu7 kernel: ", after the time in a line of syslog or journalctl.
 bool strip_syslog_source(std::string_view& text, Prefix& prefix) {
+    if (text.starts_with('-')) return false; // how loggers part their fields
     std::string_view rest = text;
     const std::string_view host = take_front(rest, is_host_part);
     if (std::ranges::all_of(host, is_upper)) return false; // a logger's level is no host
@@ -195,7 +202,7 @@ ProcessTag read_process_tag(std::string_view tag) {
     // A place in one parallel group is the rank only where there is no other group.
     static const RE2 rank(R"((?:\brank=|^(?:Vllm)?Worker(?:_[DP]P0)*[ _]TP)(\d+))", RE2::Latin1);
     ProcessTag read{.pid = leading_number(word_after(tag, "pid=")), .address = word_after(tag, " ip=")};
-    RE2::PartialMatch(re2::StringPiece(tag.data(), tag.size()), rank, &read.rank);
+    RE2::PartialMatch(tag, rank, &read.rank);
     return read;
 }
 

@@ -62,31 +62,33 @@ Strings needed_texts(const Strings& patterns, std::size_t shortest) {
 
 } // namespace
 
-Sieve::Sieve(const Strings& patterns, std::size_t shortest)
-    : stride_(shortest - gram_size + 1), marks_(std::size_t{1} << mark_bits) {
+template <std::size_t shortest>
+Sieve<shortest>::Sieve(const Strings& patterns) : marks_(std::size_t{1} << mark_bits) {
     for (const std::string& cue : needed_texts(patterns, shortest)) add(cue);
 }
 
-// Of `stride_` grams in a row, a search that takes such steps meets one.
-void Sieve::add(const std::string& cue) {
-    const std::size_t window = stride_ + gram_size - 1;
+// Of `stride` grams in a row, a search that takes such steps meets one.
+template <std::size_t shortest>
+void Sieve<shortest>::add(const std::string& cue) {
+    constexpr std::size_t stride = shortest - gram_size + 1;
     const auto rarity_at = [&](std::size_t start) {
         int least = rarity(cue.substr(start, gram_size));
-        for (std::size_t at = start; at < start + stride_; ++at)
+        for (std::size_t at = start; at < start + stride; ++at)
             least = std::min(least, rarity(cue.substr(at, gram_size)));
         return least;
     };
     std::size_t best = 0;
-    for (std::size_t start = 0; start + window <= cue.size(); ++start)
+    for (std::size_t start = 0; start + shortest <= cue.size(); ++start)
         if (rarity_at(start) > rarity_at(best)) best = start;
-    for (std::size_t offset = best; offset < best + stride_; ++offset) {
+    for (std::size_t offset = best; offset < best + stride; ++offset) {
         const std::uint32_t gram = gram_at(cue.data() + offset);
         marks_[mark_of(gram)] = 1;
         cues_[mark_of(gram) % cues_.size()].push_back({.gram = gram, .offset = offset, .text = cue});
     }
 }
 
-bool Sieve::has_cue_at(std::string_view text, std::size_t at) const {
+template <std::size_t shortest>
+bool Sieve<shortest>::has_cue_at(std::string_view text, std::size_t at) const {
     const std::uint32_t gram = gram_at(text.data() + at);
     const auto alike = [](char a, char b) { return (a | 0x20) == (b | 0x20); };
     return any(cues_[mark_of(gram) % cues_.size()], [&](const Cue& cue) {
@@ -95,19 +97,20 @@ bool Sieve::has_cue_at(std::string_view text, std::size_t at) const {
     });
 }
 
-bool Sieve::may_match(std::string_view text) const {
+template <std::size_t shortest>
+bool Sieve<shortest>::may_match(std::string_view text) const {
+    constexpr std::size_t stride = shortest - gram_size + 1;
+    if (text.size() < gram_size) return false;
     const std::uint8_t* const marks = marks_.data();
-    const std::size_t stride = stride_;
-    const auto mark_at = [&](std::size_t at) { return marks[mark_of(gram_at(text.data() + at))]; };
-    const auto has_cue = [&](std::size_t at) { return mark_at(at) != 0 && has_cue_at(text, at); };
-    std::size_t at = 0;
-    for (; at + 3 * stride + gram_size <= text.size(); at += 4 * stride) { // four at a time, for one branch
-        if ((mark_at(at) | mark_at(at + stride) | mark_at(at + 2 * stride) | mark_at(at + 3 * stride)) == 0) continue;
-        if (has_cue(at) || has_cue(at + stride) || has_cue(at + 2 * stride) || has_cue(at + 3 * stride)) return true;
-    }
-    for (; at + gram_size <= text.size(); at += stride)
-        if (has_cue(at)) return true;
+    const std::size_t steps = (text.size() - gram_size) / stride + 1;
+#pragma GCC unroll 8
+    for (std::size_t step = 0; step < steps; ++step)
+        if (marks[mark_of(gram_at(text.data() + step * stride))] != 0 && has_cue_at(text, step * stride)) [[unlikely]]
+            return true;
     return false;
 }
+
+template class Sieve<4>;
+template class Sieve<6>;
 
 } // namespace preflight::triage

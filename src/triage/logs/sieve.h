@@ -7,11 +7,12 @@
 
 namespace preflight::triage {
 
+/// Each RE2 pattern must need some literal text of `shortest` bytes, at least 4. The longer, the quicker.
+template <std::size_t shortest>
 class Sieve {
 public:
-    /// Each RE2 pattern must need some literal text of `shortest` bytes, at least 4. The longer, the quicker.
-    /// Throws std::logic_error for one that does not.
-    Sieve(const Strings& patterns, std::size_t shortest);
+    /// Throws std::logic_error for a pattern that does not.
+    explicit Sieve(const Strings& patterns);
 
     /// False only if no pattern fits.
     bool may_match(std::string_view text) const;
@@ -24,9 +25,8 @@ private:
     };
 
     void add(const std::string& cue);
-    bool has_cue_at(std::string_view text, std::size_t at) const;
+    [[gnu::noinline]] bool has_cue_at(std::string_view text, std::size_t at) const;
 
-    std::size_t stride_;
     std::vector<std::uint8_t> marks_;
     std::array<std::vector<Cue>, 1024> cues_; ///< by their mark
 };

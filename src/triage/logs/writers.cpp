@@ -27,15 +27,13 @@ int Writers::add_stream(std::size_t label, const Prefix& prefix, int outer) {
     return streams_[label] = static_cast<int>(record_.streams.size()) - 1;
 }
 
-int Writers::find_or_add_stream(const Prefix& prefix) {
-    if (const int* known = lookup(streams_, prefix.label)) return *known;
-    const int outer = prefix.local_rank == no_number ? no_number : add_stream(prefix.outer_label, prefix, no_number);
-    return add_stream(prefix.label, prefix, outer);
-}
-
 int Writers::stream_of(const Prefix& prefix) {
     KnownLabel& known = known_labels_[prefix.label % known_labels_.size()];
-    if (known.stream == no_number || known.label != prefix.label) known = {prefix.label, find_or_add_stream(prefix)};
+    if (known.stream == no_number || known.label != prefix.label) {
+        const int outer =
+            prefix.local_rank == no_number ? no_number : add_stream(prefix.outer_label, prefix, no_number);
+        known = {prefix.label, add_stream(prefix.label, prefix, outer)};
+    }
     const int index = known.stream;
     if (const int rank = plausible(prefix.rank); rank != no_number) {
         record_.streams[index].rank.add(rank);

@@ -39,7 +39,6 @@ private:
     };
 
     int add_stream(std::size_t label, const Prefix& prefix, int outer);
-    int find_or_add_stream(const Prefix& prefix);
     int process_of(const Prefix& prefix, int stream);
     std::string_view mended_host(const Prefix& prefix) const;
 
