@@ -36,6 +36,9 @@ VALUES(Role, "machine", "cause", "exception", "warning", "crash", "abort", "link
        "exit", "absent", "order", "timeout", "lost", "teardown", "ending", "shutdown", "context", "start", "progress",
        "harmless")
 
+/// Sound jobs print these too.
+inline bool is_hint(Role role) { return role == Role::hint || role == Role::complaint; }
+
 /// Who writes a line. All but the rank write about another process.
 enum class Author { rank, launcher, system, peer };
 VALUES(Author, "rank", "launcher", "system", "peer")

@@ -241,6 +241,14 @@ TEST_CASE("triage: failures in the words of other libraries") {
         {"submitit WARNING - Caught signal SIGUSR2 on node0: this job is preempted.", "preempted ? ?"},
         {"submitit WARNING - Caught signal SIGUSR2 on node0: this job is timed-out.", "time-limit ? ?"},
         {"Signal: Bus error (7)", "bus-error ? ?"},
+        {"YOUR APPLICATION TERMINATED WITH THE EXIT STRING: Killed (signal 9)", "killed ? ?"},
+        {"allocate() returned cudaErrorMemoryAllocation", "gpu-memory ? ?"},
+        {"retaining a context gave CUDA_ERROR_INVALID_DEVICE", "invalid-device ? ?"},
+        {"mesh.cu(12) : check() : unspecified launch failure.", "cuda-failure ? ?"},
+        {"boost.TrainError: in the updater: NCCL failure :internal error", "nccl-summary ? ?"},
+        {"[node0:41:0:42] cache.c:166  Fatal: the handle is in use", "other-error ? ?"},
+        {"mesh.cu(12) runtime error : the mesh has no cells", "other-error ? ?"},
+        {"relative error : 0.002", "clean"},
         {"Memory access fault by GPU node-3 on address 0x1000.", "bad-kernel ? ?"}};
     for (const auto& failure : failures) CHECK(verdict(of_lines({failure.first})) == failure.second);
 }
@@ -322,6 +330,41 @@ TEST_CASE("triage: an error in unknown words counts if nothing follows it and no
     CHECK(verdict(of_lines({error, "a", "b", "c", "d", exited})) == "exit-code 1 node0");
     CHECK(verdict(of_lines({"0: " + watchdog, error})) == "timeout ? ?");
     CHECK(verdict(of_lines({error, "[rank0]: NCCL Error 2: unhandled system error"})) == "nccl-summary 0 ?");
+}
+
+TEST_CASE("triage: a logger's level says how grave a line in unknown words is") {
+    const std::string long_start = join(Strings(3000, "reading a shard"), "\n");
+    CHECK(verdict(of_lines({"E0519 03:22:17.1 41 mesh.cc:9] the mesh has no cells"})) == "other-error ? ?");
+    CHECK(verdict(of_lines({long_start, "2026-05-19 03:22:17.1: F mesh.cc:9] no cells"})) == "other-error ? ?");
+    CHECK(verdict(of_lines({"[03:22:17] [error] the mesh has no cells"})) == "other-error ? ?");
+    CHECK(verdict(of_lines({"Failed to load the mesh"})) == "other-error ? ?");
+    CHECK(verdict(of_lines({"03:22:17 INFO Failed to load the mesh"})) == "clean");
+    CHECK(verdict(of_lines({"2026-05-19 03:22:17.1: W mesh.cc:9] Failed to load the mesh"})) == "clean");
+    CHECK(verdict(of_lines({"E0519 03:22:17.1 41 cuda_dnn.cc:9] Unable to register cuDNN factory"})) == "clean");
+    const std::string output = join(Strings(12, "more output"), "\n");
+    CHECK(verdict(of_lines({"F0519 03:22:17.1 41 a.cc:9] Check failed: cells", output})) == "python-exception ? ?");
+}
+
+TEST_CASE("triage: the last words before an abort or a bare exit code are its cause") {
+    const std::string aborted = "srun: error: node0: task 1: Aborted";
+    const std::string frames = join(Strings(12, "./solver(main+0x31)[0x4011d6]"), "\n");
+    CHECK(verdict(of_lines({"step 1", "CUDA error 700 at mesh.cu:88", frames, aborted})) == "cuda-failure 1 node0");
+    CHECK(verdict(of_lines({"step 1", "ncclAllReduce(a, b) failed"})) == "nccl-summary ? ?");
+    const std::string faint = "cannot open the mesh";
+    CHECK(verdict(of_lines({faint, "srun: error: node0: task 1: Exited with exit code 1"})) == "other-error 1 node0");
+    CHECK(verdict(of_lines({faint, "a", "b", "c", "d", aborted})) == "aborted 1 node0");
+    CHECK(verdict(of_lines({faint})) == "clean");
+    CHECK(verdict(of_lines({faint, "[rank0]:" + watchdog})) == "timeout ? ?");
+    CHECK(verdict(of_lines({faint, time_limit})) == "time-limit ? ?");
+    CHECK(verdict(of_lines({"Illegal instruction (core dumped)"})) == "crashed ? ?");
+    CHECK(verdict(of_lines({"free(): invalid pointer", "Aborted (core dumped)"})) == "crashed ? ?");
+}
+
+TEST_CASE("triage: a log that ends with a process still waiting") {
+    const std::string waits = "INFO: Waiting in store based barrier to initialize process group for rank: 0";
+    CHECK(verdict(of_lines({waits, waits, waits})) == "rendezvous-timeout ? ?");
+    CHECK(verdict(of_lines({waits, waits, waits, "loading the model"})) == "clean");
+    CHECK(verdict(of_lines({waits, "[rank0]: KeyError: 1"})) == "python-exception 0 ?");
 }
 
 TEST_CASE("triage: a log that starts or ends inside a traceback") {

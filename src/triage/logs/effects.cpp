@@ -48,7 +48,8 @@ public:
             if (suspect.waits()) waits_.add(suspect);
             if (suspect.role == Role::timeout) timeouts_.add(suspect);
             if (suspect.role == Role::summary) summaries_.add(suspect);
-            if (suspect.role == Role::summary && event.signature->family == "gpu") cuda_errors_.add(suspect);
+            const bool is_cuda_error = suspect.role == Role::summary && event.signature->family == "gpu";
+            if (is_cuda_error || (event.signature->is_vague && suspect.role <= Role::complaint)) alarms_.add(suspect);
             if (suspect.waits() || (suspect.role <= Role::hint && suspect.role != Role::warning)) known_.add(suspect);
             if (suspect.role != Role::teardown && suspect.role != Role::order) continue;
             if (event.pid == no_number)
@@ -75,9 +76,9 @@ private:
         case Role::exception:
         case Role::warning: return came_first(own_wait, event);
         case Role::crash: return was_ended;
-        case Role::abort: // a watchdog aborts after a timeout, and after an error of CUDA's or NCCL's
+        case Role::abort: // a process aborts after a timeout, and after an error that it has printed
             return was_ended || may_have_waited || came_first(timeouts_.earliest(), event) ||
-                   came_first(cuda_errors_.earliest(), event) || came_first(summaries_.of_writer(suspect), event);
+                   came_first(alarms_.earliest(), event) || came_first(summaries_.of_writer(suspect), event);
         case Role::exit: return was_ended || may_have_waited || may_be_first(timeouts_.earliest(), event);
         case Role::summary: // aborting a communicator after a timeout leaves traces in NCCL's own log
             return own_wait != nullptr || (nameless && waits_.of_stream(suspect) != nullptr) ||
@@ -96,7 +97,7 @@ private:
     FirstLines waits_;
     FirstLines timeouts_;
     FirstLines summaries_;
-    FirstLines cuda_errors_;
+    FirstLines alarms_; ///< CUDA's errors, and those in unknown words
     FirstLines known_;
     std::map<int, const Event*> job_stops_;                     ///< by log
     std::map<std::pair<int, int>, const Event*> process_stops_; ///< by stream and pid
@@ -146,17 +147,26 @@ void demote_what_follows(const Event& stop, std::vector<Suspect>& suspects) {
 }
 
 /// An error in unknown words counts only if it came before the job's end, and nothing known says what went wrong.
+/// The faintest words only explain an exit code or an abort that nothing else does.
 void demote_vague_errors(std::vector<Suspect>& suspects) {
     FirstLines ends;
     bool is_known = false;
+    bool has_bare_end = false;
+    bool has_other_lead = false;
     for (const Suspect& suspect : suspects) {
-        if (suspect.event->signature->is_vague) continue;
-        is_known = is_known || suspect.role <= Role::summary;
+        if (suspect.event->signature->is_vague) {
+            has_other_lead = has_other_lead || (suspect.role <= Role::complaint && suspect.role != Role::hint);
+            continue;
+        }
+        is_known = is_known || (suspect.role <= Role::summary && suspect.role != Role::abort);
+        has_bare_end = has_bare_end || suspect.role == Role::abort || suspect.role == Role::exit;
+        has_other_lead = has_other_lead || suspect.waits() || suspect.role == Role::order;
         if (suspect.proves_failure()) ends.add(suspect);
     }
     for (Suspect& suspect : suspects) {
         const Event& event = *suspect.event;
-        if (event.signature->is_vague && (is_known || may_be_first(ends.earliest(), event)))
+        const bool is_too_faint = suspect.role == Role::hint && (has_other_lead || !has_bare_end);
+        if (event.signature->is_vague && (is_known || is_too_faint || may_be_first(ends.earliest(), event)))
             suspect.role = Role::harmless;
     }
 }

@@ -16,7 +16,7 @@ constexpr std::size_t short_quote = 200;
 int group_rank_in(std::string_view body) {
     static const RE2 tag(R"((?:\[|\[PG [^\]]*|aborted on )[Rr]ank (\d+)[\].])", RE2::Latin1);
     int rank = no_number;
-    return RE2::PartialMatch(re2::StringPiece(body.data(), body.size()), tag, &rank) ? plausible(rank) : no_number;
+    return RE2::PartialMatch(body, tag, &rank) ? plausible(rank) : no_number;
 }
 
 std::string collective_in(std::string_view body) {

@@ -72,9 +72,8 @@ private:
         for (const Suspect& suspect : suspects_) {
             const Signature& signature = *suspect.event->signature;
             const bool spoke = !signature.is_reported() && suspect.unrelated == Unrelated::no &&
-                               signature.role <= Role::summary && signature.role != Role::hint &&
-                               signature.role != Role::complaint && suspect.role <= Role::ending &&
-                               !suspect.event->handling.minor;
+                               signature.role <= Role::summary && !is_hint(signature.role) &&
+                               suspect.role <= Role::ending && !suspect.event->handling.minor;
             if (spoke && suspect.place.rank == no_number) nameless_errors.insert(suspect.event->stream);
             // Its launcher saw it exit by itself, so one of the errors without a rank is its own.
             const bool exited = signature.role == Role::exit && nameless_errors.contains(suspect.event->stream);
@@ -102,7 +101,8 @@ private:
             notes.push_back(sformat("ncclpreflight said no-go at {}:{}.", log->name, log->refusal_line));
         if (record_.overflowed)
             notes.emplace_back("The logs hold more writers or errors than are kept; the lists of ranks may be wrong.");
-        if (record_.processes.empty() && record_.events.empty() && record_.choices.releases.empty())
+        const bool knows_no_line = all(record_.events, [](const Event& event) { return event.signature->is_vague; });
+        if (record_.processes.empty() && knows_no_line && record_.choices.releases.empty())
             notes.emplace_back("No line is NCCL's. A job that hangs may print nothing without NCCL_DEBUG=INFO.");
     }
 
@@ -172,8 +172,7 @@ private:
         return prime_where([&](const Suspect& other) {
             const Place& place = other.place;
             return other.role > Role::machine && other.role <= Role::summary && other.role != Role::link &&
-                   other.role != Role::hint && other.role != Role::complaint &&
-                   (prime.place.rank == no_number || prime.place.rank == place.rank) &&
+                   !is_hint(other.role) && (prime.place.rank == no_number || prime.place.rank == place.rank) &&
                    (prime.place.host.empty() || place.host.empty() || same_host(prime.place.host, place.host));
         });
     }

@@ -26,21 +26,30 @@ std::optional<JsonLine> plain_docker_line(std::string_view line) {
     return JsonLine{.text = std::string(text), .time = std::string(time.substr(0, time.find('"')))};
 }
 
+Level level_in(std::string_view header) {
+    static const RE2 warning(R"(\b(?:DEBUG|WARNING|WARN|W\d{3,4})\b|(?:^|\[)W )", RE2::Latin1);
+    static const RE2 fatal(R"(\bFATAL\b|(?:^|\[)F\d{0,4} |(?i)\[fatal\])", RE2::Latin1);
+    static const RE2 error(R"(\b(?:ERROR|CRITICAL)\b|(?:^|\[)E\d{0,4} |(?i)\[(?:error|critical)\])", RE2::Latin1);
+    static const RE2 info(R"((?i:\binfo\b)|(?:^|\[)I\d{0,4} )", RE2::Latin1);
+    if (RE2::PartialMatch(header, warning)) return Level::warning;
+    if (RE2::PartialMatch(header, fatal)) return Level::fatal;
+    if (RE2::PartialMatch(header, error)) return Level::error;
+    return RE2::PartialMatch(header, info) ? Level::info : Level::none;
+}
+
 } // namespace
 
 Logged strip_logger(std::string_view text) {
     static const RE2 header(R"((?:(?: *[-|] +| +)?(?:)"
                             R"(\[[^\[\]]*\]:?)"
-                            R"(|[IWEF]\d{4} [\d:.]+ +\d+ \S+:\d+\])"
+                            R"(|[IWEF](?:\d{4} [\d:.]+ +\d+)? \S+:\d+\])"
                             R"(|(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL|FATAL)\b(?::[\w.]+:|:)?)"
                             R"(|(?:[\d/-]{5,10}[ T])?\d\d:\d\d:\d\d[\d.,Z+]*:?)"
                             R"(|(?:[a-z_][\w.:]*) [-|]))+(?: +[-|])? ?)",
                             RE2::Latin1);
-    static const RE2 minor(R"(\b(?:DEBUG|WARNING|WARN|W\d{3,4})\b)", RE2::Latin1);
-    const re2::StringPiece subject(text.data(), text.size());
     re2::StringPiece found;
-    if (!header.Match(subject, 0, subject.size(), RE2::ANCHOR_START, &found, 1)) return {.message = text};
-    return {true, RE2::PartialMatch(found, minor), text.substr(found.size())};
+    if (!header.Match(text, 0, text.size(), RE2::ANCHOR_START, &found, 1)) return {.message = text};
+    return {true, level_in(text.substr(0, found.size())), text.substr(found.size())};
 }
 
 int rank_in_header(std::string_view header) {
@@ -49,8 +58,7 @@ int rank_in_header(std::string_view header) {
                            RE2::Latin1);
     std::string by_name;
     std::string by_place;
-    if (has_text(lower(header), "local rank") ||
-        !RE2::PartialMatch(re2::StringPiece(header.data(), header.size()), named, &by_name, &by_place))
+    if (has_text(lower(header), "local rank") || !RE2::PartialMatch(header, named, &by_name, &by_place))
         return no_number;
     return plausible(leading_number(by_name + by_place));
 }

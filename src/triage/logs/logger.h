@@ -8,15 +8,23 @@
 
 namespace preflight::triage {
 
+/// A debugging aid counts as a warning: its writer goes on after both.
+enum class Level { none, info, warning, error, fatal };
+
 /// It points into the line.
 struct Logged {
     bool has_header = false;
-    bool is_minor = false;    ///< its level is a warning's or a debugging aid's
+    Level level = Level::none;
     std::string_view message; ///< the whole text if there is no header
 };
 
 /// Takes off times, levels, bracketed fields and the logger's name.
 Logged strip_logger(std::string_view text);
+/// Whether it starts as glog's errors do, "E0519 " or "[F ", which have no word to be sieved by.
+inline bool may_be_glog_error(std::string_view text) {
+    if (text.starts_with('[')) text.remove_prefix(1);
+    return text.size() > 1 && (text[0] == 'E' || text[0] == 'F') && (text[1] == ' ' || is_digit(text[1]));
+}
 /// The rank that a logger's header names, as SGLang's "TP3]" or "[rank: 3]"; else no_number.
 int rank_in_header(std::string_view header);
 

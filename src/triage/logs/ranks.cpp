@@ -257,7 +257,9 @@ Place Ranks::first_failure_near(const Event& event) const {
         const Stream& its = record_.streams[other.stream];
         // vLLM tags what Python prints, and not what a worker's native code does.
         const bool from_supervisor = unlabelled && its.log == own.log && its.label_pid != no_number;
-        return other.signature->role == Role::exit && (other.stream == event.stream || from_supervisor);
+        const bool is_end =
+            other.signature->role == Role::exit || (other.signature->role == Role::abort && event.signature->is_vague);
+        return is_end && (other.stream == event.stream || from_supervisor);
     });
     return exit == nullptr ? Place() : place_of(*exit);
 }

@@ -105,7 +105,7 @@ struct Quote {
 
 /// What shows whether the program went on after an error.
 struct Handling {
-    bool uncaught = false; ///< PyTorch tagged it, or its traceback reaches the top of the program
+    bool uncaught = false; ///< PyTorch tagged it, it is logged as fatal, or its traceback reaches the program's top
     bool logged = false;   ///< it went through a logger, so a handler had it
     bool minor = false;    ///< as a mere warning
 };

@@ -14,6 +14,9 @@ constexpr std::uint64_t lines_before_sieve = 2000;
 constexpr int lines_after_message = 32;
 constexpr int first_lines = 50;
 
+/// As the later lines of a message are.
+bool is_indented(std::string_view body) { return body.starts_with("  ") || body.starts_with('\t'); }
+
 } // namespace
 
 bool Recorder::read(const std::string& name, const Source& source) {
@@ -159,6 +162,7 @@ void Recorder::take_plain(const Piece& piece) {
 /// For a line that holds no message: whose it is, and whether it shows that the job went on after an error.
 void Recorder::skim(const Piece& piece) {
     const Prefix prefix = parse_labels(piece.text);
+    if (may_be_glog_error(prefix.body)) return study(piece);
     const int index = stream_of(piece, prefix);
     Stream& stream = record_.streams[index];
     ++stream.lines;
@@ -189,7 +193,7 @@ void Recorder::study(const Piece& piece) {
     const Match& match = reading.match;
     if (reading.is_unhandled_frame) open_frame_ = {record_.current_log(), piece.line, std::string(piece.text)};
     if (match.signature != nullptr || !tracebacks_.expects_more()) open_frame_.line = 0;
-    const bool is_plain = !match.is_known() && !tracebacks_.expects_more() && !prefix.body.starts_with("  ");
+    const bool is_plain = !match.is_known() && !tracebacks_.expects_more() && !is_indented(prefix.body);
     if (is_plain && !prefix.body.empty() && prefix.pid == no_number) take_plain(piece);
     if (match.is(Role::progress)) take_progress(piece, writer.stream);
     if (match.is(Role::start) && runs_.has_ended()) start_run(piece);
@@ -206,7 +210,7 @@ bool Recorder::is_own_report(const Piece& piece, int stream, std::string_view bo
         RE2::Latin1);
     const std::string_view text = body.starts_with(' ') ? body : strip_logger(body).message;
     bool& in_report = record_.streams[stream].in_own_report;
-    re2::StringPiece rest(text.data(), text.size());
+    re2::StringPiece rest(text);
     std::string decision;
     std::string unenforced;
     if (RE2::Consume(&rest, heading, &decision, &unenforced)) {
@@ -237,9 +241,8 @@ void Recorder::take_progress(const Piece& piece, int stream) {
 void Recorder::take_message(const Piece& piece, const Prefix& prefix, Writer writer, const Reading& reading) {
     const Match& match = reading.match;
     const Signature& signature = *match.signature;
-    if (signature.is_vague)
-        ++record_.logs.back().vague_lines;
-    else if (signature.role != Role::context)
+    if (signature.is_vague && signature.role != Role::hint) ++record_.logs.back().vague_lines;
+    if (signature.role != Role::context && !(signature.is_vague && is_hint(signature.role)))
         lines_to_study_ = lines_after_message;
     if (!reading.innermost.empty() && record_.stacks.size() < most_writers)
         record_.stacks[{writer.stream, prefix.rank}] = {reading.frames, record_.kept(reading.innermost), piece.line};
@@ -247,7 +250,7 @@ void Recorder::take_message(const Piece& piece, const Prefix& prefix, Writer wri
         if (const int process = writers_.process_named(match.host, match.pid, writer.stream); process != no_number)
             events_.name_test_process(process);
     const bool says_more = !signature.is_reported() && signature.role <= reading.beats_wrapper &&
-                           signature.role != Role::hint && signature.role != Role::complaint;
+                           !is_hint(signature.role) && !signature.is_vague;
     if (reading.wrapper != no_number && says_more) record_.events[reading.wrapper].wraps_another = true;
     const int event = events_.add(piece, prefix, writer, reading);
     if (event == no_number) return;

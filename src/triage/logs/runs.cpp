@@ -33,7 +33,7 @@ void Runs::note_event(const Event& event) {
     const Signature& signature = *event.signature;
     Log& log = record_.logs.back();
     if (signature.author == Author::system) log.from_system = true;
-    if (signature.role > Role::ending || signature.role == Role::hint || signature.role == Role::complaint) return;
+    if (signature.role > Role::ending || is_hint(signature.role)) return;
     // What the job may have survived does not make its run the one that failed.
     if (signature.role == Role::warning || (signature.role == Role::exception && !event.handling.uncaught)) return;
     log.shows_failure = true;

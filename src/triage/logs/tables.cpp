@@ -34,7 +34,7 @@ bool Tables::take_failure(int stream, std::uint64_t line, std::string_view body)
     std::string name;
     std::string value;
     std::string number;
-    if (!RE2::PartialMatch(re2::StringPiece(body.data(), body.size()), field, &name, &value, &number)) return false;
+    if (!RE2::PartialMatch(body, field, &name, &value, &number)) return false;
     Worker& worker = unfinished_workers_[stream];
     if (name == "host" && record_.names.size() < most_writers) worker.host = record_.kept(value);
     if (name == "rank") {
@@ -57,7 +57,7 @@ bool Tables::take_device(int stream, std::string_view body) {
     int rank = no_number;
     int pid = no_number;
     std::string host;
-    if (!RE2::PartialMatch(re2::StringPiece(body.data(), body.size()), row, &rank, &pid, &host)) return false;
+    if (!RE2::PartialMatch(body, row, &rank, &pid, &host)) return false;
     note_device(rank, host, body);
     const int process = writers_.process_named(host, pid, stream);
     if (process == no_number) return true;
@@ -94,7 +94,7 @@ void Tables::note_all_reduce(std::uint64_t bytes, double algbw, double busbw) {
 bool Tables::take_world(int stream, std::string_view body) {
     if (find_mark(body, "WORLD INFO DICT") == nowhere) return false;
     static const RE2 lone_node(R"(WORLD INFO DICT: \{'[^']+': \[([\d, ]{1,400})\]\})", RE2::Latin1);
-    if (std::string gpus; RE2::PartialMatch(re2::StringPiece(body.data(), body.size()), lone_node, &gpus))
+    if (std::string gpus; RE2::PartialMatch(body, lone_node, &gpus))
         record_.streams[stream].lone_node_ranks = static_cast<int>(std::ranges::count(gpus, ',')) + 1;
     return true;
 }

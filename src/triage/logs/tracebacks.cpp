@@ -11,13 +11,9 @@ namespace {
 
 constexpr std::size_t longest_margin = 400;
 
-bool fits_whole(std::string_view text, const RE2& pattern) {
-    return RE2::FullMatch(re2::StringPiece(text.data(), text.size()), pattern);
-}
-
 bool names_error_class(std::string_view text) {
     static const RE2 error_class(R"( ?[\w.]*(?:Error|Exception)(?::.*)?)", RE2::Latin1);
-    return fits_whole(text, error_class);
+    return RE2::FullMatch(text, error_class);
 }
 
 /// The text after a start that differs from the margin only in its numbers; else all of it.
@@ -56,8 +52,16 @@ Reading read_alone(const Prefix& prefix, std::string_view line) {
     const Logged logged = strip_logger(prefix.body);
     const Match inner = logged.has_header ? match_signature(logged.message) : Match();
     if (inner.is(Role::harmless) || (inner.is_known() && !reading.match.is_known())) reading.match = inner;
+    if (logged.level >= Level::error && !reading.match.is_known() && !logged.message.empty()) {
+        const Signature* by_level = match_signature(logged.level == Level::fatal ? "FATAL: " : "ERROR: ").signature;
+        if (reading.match.signature == nullptr || by_level->role < reading.match.signature->role)
+            reading.match = {.signature = by_level, .text = logged.message};
+    }
     if (reading.match.signature == nullptr || prefix.pid != no_number) return reading;
-    reading.handling = {.logged = logged.has_header, .minor = logged.is_minor};
+    reading.handling = {.uncaught = logged.level == Level::fatal,
+                        .logged = logged.has_header,
+                        .minor = logged.level == Level::warning ||
+                                 (logged.level == Level::info && reading.match.signature->is_vague)};
     reading.rank = rank_in_header(text_before(line, logged.message));
     return reading;
 }
@@ -77,7 +81,7 @@ void Tracebacks::open(State& state, const Prefix& prefix, std::string_view line,
     state.margin = lead;
     state.has_frame = false;
     const Logged logged = strip_logger(lead);
-    state.start = {.handling = {.logged = logged.has_header, .minor = logged.is_minor},
+    state.start = {.handling = {.logged = logged.has_header, .minor = logged.level == Level::warning},
                    .rank = rank_in_header(text_before(line, logged.message)),
                    .moment = moment_of(line),
                    .wrapper = std::exchange(state.exception, no_number),
@@ -111,7 +115,7 @@ Reading Tracebacks::read_inside(State& state, std::string_view body) {
     // A bare name in lower case is a program's, such as srun's.
     static const RE2 any_class(R"( ?(?:(?:[\w<>]+\.)+\w|[A-Z_])\w*[a-z]\w*(?:: .*|: ?)?)", RE2::Latin1);
     const Match match = match_signature(text);
-    if (!(std::exchange(state.after_frame, false) ? fits_whole(text, any_class) : names_error_class(text)))
+    if (!(std::exchange(state.after_frame, false) ? RE2::FullMatch(text, any_class) : names_error_class(text)))
         return {.match = match};
     --state.open;
     if (std::exchange(state.ignored, false)) return {};

@@ -46,7 +46,14 @@ struct JobHosts {
     }
 };
 
-bool is_tentative(Role role) { return role == Role::warning || role == Role::complaint; }
+bool is_tentative(const Suspect& suspect) {
+    return suspect.role == Role::warning || suspect.role == Role::complaint || suspect.event->signature->is_vague;
+}
+
+/// Programs try a connection again, and say now and then that they still wait for a peer.
+bool is_retry(const Event& event) {
+    return event.signature->family == "socket" || event.signature->author == Author::peer;
+}
 
 /// Whether the job went on after an error. No program says so; it shows in what is printed next.
 class Survival {
@@ -69,10 +76,10 @@ public:
     bool went_on(const Suspect& suspect) const {
         const Event& event = *suspect.event;
         const bool progressed = record_.last_progress_for(event) > event.quote.line;
-        if (is_tentative(suspect.role)) return progressed || is_left_behind(suspect);
+        if (is_tentative(suspect)) return progressed || is_left_behind(suspect);
         if (event.signature->author == Author::peer) return progressed;
         if (event.process != no_number) {
-            const bool is_retried = suspect.role == Role::link && event.signature->family == "socket";
+            const bool is_retried = suspect.role == Role::link && is_retry(event);
             return progressed && (suspect.role == Role::summary || (is_retried && ranks_.has_one_writer(event.stream)));
         }
         const bool catchable =
@@ -87,7 +94,7 @@ public:
         constexpr int least_retries = 3;
         const Event& event = *suspect.event;
         if (suspect.role == Role::warning) return plain_lines_after(event) < few_lines;
-        const bool is_retry_loop = event.repeats >= least_retries && event.signature->family == "socket";
+        const bool is_retry_loop = event.repeats >= least_retries && is_retry(event);
         const bool ends_log = plain_lines_after(event) <= (event.signature->is_vague ? lines_after_vague_error : 0);
         return ends_log && (is_retry_loop || (!job_worked_ && record_.logs.size() == 1));
     }
@@ -114,6 +121,7 @@ private:
         // A logger may pass all of a program's output on as errors.
         if (event.signature->is_vague && event.handling.logged && record_.logs[event.quote.log].vague_lines > pages)
             return true;
+        if (event.signature->is_vague && event.handling.minor && !is_retry(event)) return true; // its writer says so
         if (suspect.role == Role::warning) return false;
         if (event.signature->is_reported() && ranks_ran_) return true; // the script got as far as its program
         return job_worked_ && !shows_work(record_.logs[event.quote.log]);
@@ -177,7 +185,7 @@ void rule_out_strangers(std::vector<Suspect>& suspects, const Record& record, co
 void rule_out_survived(std::vector<Suspect>& suspects, const Record& record, const Ranks& ranks) {
     const Survival survival(suspects, record, ranks);
     for (Suspect& suspect : suspects) {
-        const bool tentative = is_tentative(suspect.role);
+        const bool tentative = is_tentative(suspect);
         if (survival.surely_went_on(*suspect.event) || (tentative && survival.went_on(suspect)))
             rule_out(suspect, Unrelated::survived);
         else if (tentative)
