@@ -66,7 +66,7 @@ TEST_CASE("a script's everyday idioms lead to its launch") {
     CHECK(script_in_brief("exec {lock}>file; set -u; echo $SHLVL $IFS; ionice -c 2 " + launch) == "1x4");
     CHECK(script_in_brief("shopt -s extglob\ncase $1 in @(a|b)) echo;; esac\n" + launch) == "1x4");
     CHECK(script_in_brief("source /etc/profile.d/modules.sh; srun $MORE " + launch) == "1x4");
-    CHECK(script_in_brief("source ./modules.sh; srun $MORE " + launch) == "?x? lost");
+    CHECK(script_in_brief("source ./modules.sh; srun $MORE " + launch) == "1x4");
     CHECK(script_in_brief("if [ $1 = alone ]; then python t.py; else " + launch + "; fi") == "1x4");
     CHECK(script_in_brief("torchrun --nnodes $(expr 6 / 2) --nproc-per-node $(seq 4 4) t.py") == "3x4");
     CHECK(script_in_brief("f() { local -n to=$1; to=4; }; f N; torchrun --nproc-per-node $N --tee 3 t.py") == "1x?");
