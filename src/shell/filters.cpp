@@ -149,10 +149,9 @@ std::optional<std::string> run_filter(Shell& shell, const Call& call) {
     Strings arguments = call.arguments;
     // wc would print the name of its file too.
     const bool may_name_file = !arguments.empty() && arguments.back().starts_with('/') && (*filter)->run != filter_wc;
-    const std::string* file = may_name_file ? lookup(shell.process().files.texts, arguments.back()) : nullptr;
-    if (file != nullptr && file->empty()) return std::nullopt; // a program may fill it
-    if (file != nullptr) arguments.pop_back();
-    const std::optional<std::string> input = file != nullptr ? *file : input_of(shell, *call.syntax);
+    const std::optional<std::string> file = may_name_file ? written_text(shell, arguments.back()) : std::nullopt;
+    if (file) arguments.pop_back();
+    const std::optional<std::string> input = file ? file : input_of(shell, *call.syntax);
     if (!input || !is_laid_out(*input) || input->find('\0') != std::string::npos) return std::nullopt;
     shell.spend(4 + input->size() / 256);
     return (*filter)->run(arguments, *input);

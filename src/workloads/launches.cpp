@@ -143,7 +143,11 @@ private:
     }
 
     void compare_variables(const Pods& pods) {
-        for (const PodLaunch& pod : distinct(pods)) append(objections_, differing_variables(pods.front(), pod));
+        std::set<const PodRole*> differing; // one pod speaks for its role
+        for (const PodLaunch& pod : pods) {
+            const std::vector<Objection> found = differing_variables(pods.front(), pod);
+            if (!found.empty() && differing.insert(pod.role).second) append(objections_, found);
+        }
     }
 
     /// The launcher's line, once in each kind of container in which its ranks run.
@@ -311,6 +315,8 @@ private:
         Pods judged = distinct(
             filtered(job, [&](const PodLaunch& pod) { return !has_launchers || pod.launch.weight >= Weight::python; }));
         for (PodLaunch& pod : judged) {
+            if (pod.launch.stages.size() == 1 && pod.launch.stages.front().launcher == Launcher::mpirun)
+                count_ranks_of_tasks(pod, {pod});
             const Shape own = pod.shape();
             if (pod.launch.stages.empty() && !own.nodes && is_one_job && count > 1 && is_read(pod))
                 add_stage_of_pods(pod, count);

@@ -95,6 +95,10 @@ CASES = {
     "fewer replicas than the least": Mistake([pytorch_job("torchrun t.py", 2, 0, elasticPolicy={"minReplicas": 3})], COUNTS, "3 nodes", "torchrun"),
     "standalone in each pod": Mistake([pytorch_job("torchrun --standalone --nnodes 1 t.py")], "warn binding.counts-disagree", "leave out --standalone", "torchrun"),
     "roles that differ": Mistake([pytorch_job("torchrun t.py", env={"NCCL_NVLS_ENABLE": "1"}, worker_env={"NCCL_NVLS_ENABLE": "0"})], "fail job.roles-differ", "0 in the Worker", "NCCL_NVLS_ENABLE"),
+    "a variable in the first pod": Mistake(
+        [service(), job("[ $JOB_COMPLETION_INDEX = 0 ] && export NCCL_NVLS_ENABLE=0\n" + torchrun())],
+        "warn job.roles-differ", "unset in pod 1", "NCCL_NVLS_ENABLE",
+    ),
     "a variable in one role": Mistake([pytorch_job("torchrun t.py", worker_env={"NCCL_NVLS_ENABLE": "0"})], "warn job.roles-differ", "unset in the Master", "NCCL_NVLS_ENABLE"),
     "a TrainJob sets a reserved variable": Mistake([TORCH, train_job("torchrun t.py", env=[{"name": "PET_NNODES", "value": "2"}])], "fail job.bad-file", "PET_NNODES", "PET_NNODES"),
     "a TrainJob has no RANK": Mistake([TORCH, train_job("torchrun --node-rank $RANK t.py")], "warn job.bad-line", "RANK", "torchrun"),

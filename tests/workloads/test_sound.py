@@ -148,6 +148,7 @@ CASES = {
     ),
     "one task in each pod of one GPU": ([mpi_job("mpirun -np 2 python t.py", template(gpus=1), slotsPerWorker=1)], [2]),
     "each task of nccl-tests drives several GPUs": ([mpi_job(f"mpirun -np 2 {PERF} -g 4 -t 2", slotsPerWorker=1)], [16]),
+    "nccl-tests in one pod": ([pod(f"mpirun -np 1 {PERF} -g 2", gpus=2)], [2]),
     "computed hosts are not one host": (
         [volcano_job(["svc"], template(f"mpirun --host $(./hosts) -np 2 {PERF}", gpus=0), template("/usr/sbin/sshd -D", gpus=1))],
         [2],
