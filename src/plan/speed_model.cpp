@@ -106,9 +106,16 @@ private:
         for (const Path& rail : in_->rails)
             if (rail.speed >= speed) farthest = std::min(farthest, std::max(rail.type, PathType::pxn));
         int count = 0;
-        for (const Path& rail : in_->rails)
-            if (rail.type <= farthest) count += times_within(rail.speed, speed);
-        return std::min(count, times_within(in_->pcie, speed));
+        int across_cpus = 0; // those rails share one link
+        for (const Path& rail : in_->rails) {
+            if (rail.type > farthest) continue;
+            const int channels = times_within(rail.speed, speed);
+            if (rail.type == PathType::sys)
+                across_cpus = std::max(across_cpus, channels);
+            else
+                count += channels;
+        }
+        return std::min(count + across_cpus, times_within(in_->pcie, speed));
     }
 
     /// It walks down the steps, to half the speed of its best so far, and then splits fast channels in two.
@@ -200,7 +207,8 @@ private:
     /// Whether one GPU carries all of a channel's traffic with the network, and not two.
     bool is_tree_plain() const {
         if (in_->gpus == 1 || in_->gpu >= Version{10}) return true;
-        return in_->gpu >= Version{9} && any(in_->rails, [](const Path& rail) { return rail.type <= PathType::pxn; });
+        if (in_->gpu < Version{9} || one_node()) return false;
+        return in_->gpus > 4 || any(in_->rails, [](const Path& rail) { return rail.type <= PathType::pxn; });
     }
 
     double depth() const { return std::floor(std::log2(in_->nodes)); }

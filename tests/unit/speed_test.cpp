@@ -25,8 +25,8 @@ void take_port_down(Scene& scene, std::size_t index) {
     scene.facts.verbs->devices.at(index).ports.front().active = false;
 }
 
-void require_price(const Scene& scene, const std::string& id, double now, double cured, double tolerance = 0.04) {
-    const auto about = [&](double busbw) { return doctest::Approx(busbw).epsilon(tolerance); };
+void require_price(const Scene& scene, const std::string& id, double now, double cured) {
+    const auto about = [&](double busbw) { return doctest::Approx(busbw).epsilon(0.04); };
     const Report report = report_for(scene);
     INFO(id, ": ", alarms(report));
     REQUIRE(alarms(report) == id);
@@ -132,7 +132,7 @@ TEST_CASE("speed: a slow finding has the price of its cure, or of its repair") {
     Scene staged = job_on(2);
     staged.facts.devices->peer_memory.clear();
     for (VerbsDevice& device : staged.facts.verbs->devices) device.dma_buf = false;
-    require_price(staged, "rdma.no-gpudirect", 285, 461, 0.1);
+    require_price(staged, "rdma.no-gpudirect", 285, 461);
 
     Scene flags = job_on(1);
     flags.set("NCCL_PROTO", "LL");
@@ -141,6 +141,14 @@ TEST_CASE("speed: a slow finding has the price of its cure, or of its repair") {
     Scene links = job_on(1);
     for (std::size_t link = 0; link < 9; ++link) links.gpu().nvlinks->at(link).up = false;
     require_price(links, "topology.nvlink-down", 245, 476);
+}
+
+TEST_CASE("speed: rails on the other CPU share the link to it") {
+    SpeedInputs node{.gpu = {9}, .nodes = 2, .gpus = 1, .nvlink = 370.8, .rails = {2, {PathType::sys, 16}}};
+    const auto busbw = [&] { return modelled_busbw(node, behaviour_of({2, 32, 7}), large_message); };
+    CHECK(busbw() == doctest::Approx(15).epsilon(0.01));
+    node.rails = {2, {PathType::phb, 16}};
+    CHECK(busbw() == doctest::Approx(30).epsilon(0.01));
 }
 
 TEST_CASE("speed: the dearer finding comes first") {
