@@ -1,8 +1,10 @@
 """Whether the speed in nccl-tests' output is normal. The logs are composed, in the formats of NCCL and nccl-tests."""
 
+import csv
+
 import pytest
 
-from support import preflight, report_of
+from support import ROOT, preflight, report_of
 
 H100 = "NVIDIA H100 80GB HBM3"
 
@@ -92,6 +94,20 @@ def test_the_verdict_and_its_reason(judge, lines, verdict, words):
 )
 def test_what_the_model_does_not_cover_gets_no_verdict(judge, lines):
     assert judge(lines) is None
+
+
+def test_no_published_sound_run_is_called_slow(judge):
+    names = {"H100": H100, "H200": "NVIDIA H200", "H800": "NVIDIA H800", "B300": "NVIDIA B300 SXM6 AC"}
+    names |= dict.fromkeys(["A100 SXM4", "A100 (DGX)"], "NVIDIA A100-SXM4-80GB")
+    verdicts = []
+    for run in csv.DictReader((ROOT / "tests/rig/cases/speed/published.csv").read_text().splitlines()):
+        gpu = next((name for start, name in names.items() if run["gpu"].startswith(start)), None)
+        if gpu and run["state"] == "sound":
+            nodes, size = int(run["nodes"]), int(run["message_mib"] or 8192) << 20
+            speed = judge(results(float(run["busbw_gb_s"]), nodes, gpu, size, int(run["count"]) // nodes))
+            assert speed["verdict"] in (("normal",) if nodes == 1 else ("normal", "low")), run
+            verdicts.append(speed["verdict"])
+    assert verdicts.count("normal") >= 14
 
 
 def test_text_has_the_verdict(tmp_path):
