@@ -89,7 +89,8 @@ bool launches_ranks(const std::string& line) {
 
 bool asks_for_gpus(const std::string& line) {
     static const RE2 request(
-        R"(--gpus|--gres[= ]+\S*gpu|--nv\b|nvidia\.com/gpu|^#SBATCH.*\s-G|NCCL_|CUDA_VISIBLE_DEVICES)", RE2::Latin1);
+        R"(--gpus|--runtime[= ]nvidia|--gres[= ]+\S*gpu|--nv\b|nvidia\.com/gpu|^#SBATCH.*\s-G|NCCL_|CUDA_VISIBLE_DEVICES)",
+        RE2::Latin1);
     return RE2::PartialMatch(line, request);
 }
 
@@ -153,8 +154,13 @@ bool is_gpu_job(const LaunchLine& line, const std::string& text) {
     if (any(lines, launches_ranks)) return true;
     const bool runs_nothing = main.kind == MainCommand::Kind::chore || main.name == "sbatch" || is_chore(main.name);
     if (runs_nothing && !reading.lost && reading.objections.empty()) return false;
-    const auto speaks_of_gpus = [](const std::string& each) { return has_text(lower(each), "gpu"); };
-    const bool starts_job = main.kind == MainCommand::Kind::job && !reading.lost;
+    // Where nodes are given whole, a container's tasks get their GPUs unasked.
+    const bool has_contained_tasks =
+        container_of(line.job) != nullptr && !line.job.launch.empty() && has_text(text, "--exclusive");
+    const auto speaks_of_gpus = [&](const std::string& each) {
+        return has_text(lower(each), "gpu") || (has_contained_tasks && has_text(each, "nvidia"));
+    };
+    const bool starts_job = has_contained_tasks || (main.kind == MainCommand::Kind::job && !reading.lost);
     return any(lines, asks_for_gpus) || (starts_job && any(lines, speaks_of_gpus));
 }
 

@@ -140,3 +140,11 @@ def test_a_command_that_fails_under_set_e_ends_the_script(folder):
 def test_a_size_that_slurm_chooses_is_unknown(folder, script):
     report = folder.report(f"#!/bin/bash\n{script}\n")
     assert report["plan"]["ranks"] is None and set(alarms(report)) <= {"job.not-understood"}
+
+
+def test_tasks_in_a_gpu_image_are_a_gpu_job_without_asking_for_gpus(folder):
+    script = "#!/bin/bash\n#SBATCH -N2 --exclusive --ntasks-per-node 8\nsrun --container-image {} python train.py\n"
+    assert folder.report(script.format("nvcr.io/nvidia/pytorch:25.04-py3"))["plan"]["ranks"] == 16
+    assert "no GPU job" in folder.lint(folder.write("cpu.sbatch", script.format("python:3"))).stderr
+    shared = script.format("nvcr.io/nvidia/nemo").replace("--exclusive", "")
+    assert "no GPU job" in folder.lint(folder.write("cpu.sbatch", shared)).stderr
