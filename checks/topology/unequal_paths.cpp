@@ -78,7 +78,8 @@ Outcome run(const Input& in) {
                    .subjects = {Subject::every(Subject::Kind::nvlinks)},
                    .message = "These GPUs have NVLink and no NVSwitch, and some pairs have only PCIe between them.",
                    .fix = "keep the most talkative groups on linked GPUs, which ncclpreflight topo shows",
-                   .background = true};
+                   .background = true,
+                   .is_caveat = true};
 }
 
 const Registration registration({

@@ -216,7 +216,7 @@ std::vector<Option> options_on_the_run() {
             "verbose", [](Options& o) -> bool& { return o.verbose; }, "list every selected check, and every note"),
         switch_option(
             "live", [](Options& o) -> bool& { return o.criteria.live; },
-            "also try the hardware: a multicast bind, an all-reduce and RDMA writes"),
+            "also try the hardware: a multicast bind, copies, an all-reduce and RDMA writes; after a fault, try cures"),
         switch_option(
             "cluster", [](Options& o) -> bool& { return o.cluster; },
             "also compare with the job's other nodes and try the paths to them"),

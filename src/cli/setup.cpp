@@ -30,13 +30,19 @@ Facts probe_or_share(NodeQuestion question, TimeBudget& budget, const LaunchShar
     return probe_node(question, budget);
 }
 
-std::optional<Trials> try_or_share(const Facts& facts, const Criteria& criteria, Seconds timeout,
+TrialOptions trial_options(const Options& options, Seconds timeout) {
+    // The other nodes wait for this one for little more than half of their timeout.
+    return {.timeout = timeout,
+            .last_cure_starts = options.cluster ? deadline_in(options.cluster_timeout / 3) : Deadline::max(),
+            .announce = [](const std::string& trial) { show_progress(sformat("trying {}...", trial)); }};
+}
+
+std::optional<Trials> try_or_share(const Facts& facts, const Criteria& criteria, const TrialOptions& options,
                                    const LaunchShare& share) {
     std::optional<Trials> own;
-    TimeBudget patience(longest_trials(timeout));
+    TimeBudget patience(longest_trials(options.timeout));
     const std::optional<Facts> earlier = share.take_or_leave(LaunchShare::Work::trials, patience, [&] {
-        const auto announce = [](const std::string& trial) { show_progress(sformat("trying {}...", trial)); };
-        own = run_trials(facts, criteria, {.timeout = timeout, .announce = announce});
+        own = run_trials(facts, criteria, options);
         show_progress("");
         return Facts{.trials = own};
     });
@@ -100,7 +106,8 @@ Facts look_at_node(const Options& options, std::optional<Setup>& setup, TimeBudg
     setup->criteria.profile = std::move(chosen.profile);
     setup->waivers = setup->waivers.on_node(facts);
     facts.profile = std::move(chosen.record);
-    if (criteria.live) facts.trials = try_or_share(facts, setup->criteria, budget.whole(), share);
+    if (criteria.live)
+        facts.trials = try_or_share(facts, setup->criteria, trial_options(options, budget.whole()), share);
     withhold_secrets(facts, setup->variables_tested);
     return facts;
 }

@@ -24,6 +24,13 @@ void read_script_again(Facts& facts, const Cure& cure) {
     withhold_secrets(facts, shown);
 }
 
+/// With a cure that --live has tried, the job's all-reduce is the one of that trial.
+void take_tried_all_reduce(Facts& facts) {
+    const CureTrial* cure = facts.trials ? facts.trials->working_cure() : nullptr;
+    if (cure != nullptr && variable_text(job_environment(facts), cure->variable) == cure->value)
+        facts.trials->all_reduce = cure->all_reduce;
+}
+
 } // namespace
 
 bool Change::is_job_wide() const { return any(cure.variables(), preflight::is_job_wide); }
@@ -64,6 +71,7 @@ Facts with_cure(Facts facts, const Cure& cure) {
     for (const std::string& name : cure.unset) facts.environment.erase(name);
     for (const auto& [name, value] : cure.set) facts.environment[name] = value;
     read_script_again(facts, cure);
+    take_tried_all_reduce(facts);
     if (!facts.system.known()) return facts;
     for (const auto& [resource, value] : cure.raise) {
         Limit& limit = facts.system->limits.resources[resource];

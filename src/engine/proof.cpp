@@ -23,7 +23,14 @@ bool is_read(const std::string& name, const Plan& plan) {
 /// The loader has read these by the time that a program asks.
 bool is_past_changing(const std::string& name, const Job& job) { return job.in_program && name.starts_with("LD_"); }
 
-bool may_advise(const Cure& cure, const Job& job, const Plan& plan, const Criteria& criteria) {
+/// Whether --live has shown that the all-reduce works with this value.
+bool was_tried(const std::string& name, const std::string& value, const Facts& facts) {
+    const CureTrial* cure = facts.trials ? facts.trials->working_cure() : nullptr;
+    return cure != nullptr && cure->variable == name && cure->value == value;
+}
+
+bool may_advise(const Cure& cure, const Facts& facts, const Plan& plan, const Criteria& criteria) {
+    const Job& job = facts.job;
     if (!suits_script(cure, job)) return false;
     for (const std::string& name : cure.variables())
         if (!is_variable_name(name) || contains(criteria.keep, name) || is_past_changing(name, job)) return false;
@@ -31,7 +38,7 @@ bool may_advise(const Cure& cure, const Job& job, const Plan& plan, const Criter
         if (value != printable(value) || has_text(value, withheld_mark) || !is_read(name, plan)) return false;
         const Variable variable = variable_named(name);
         const bool is_default = value.empty() || (variable.usual && parse_integer(value) == *variable.usual);
-        if (variable.dead_end && !is_default) return false;
+        if (variable.dead_end && !is_default && !was_tried(name, value, facts)) return false;
     }
     return true;
 }
@@ -60,6 +67,7 @@ bool blinds_a_check(const Survey& before, const Survey& after, bool tolerates_ol
 
 bool has_new_finding(const std::vector<Finding>& before, const std::vector<Finding>& after) {
     return any(after, [&](const Finding& finding) {
+        if (finding.is_caveat && !finding.is_alarm()) return false;
         Subjects subjects;
         Strings nodes;
         bool was_there = false;
@@ -80,7 +88,7 @@ bool hold_together(const Changes& changes, const Facts& facts, const Survey& unm
     const Cure whole = combined(changes);
     const Facts cured = with_cure(facts, whole);
     const Plan plan = make_plan(cured);
-    if (!may_advise(whole, facts.job, plan, criteria)) return false;
+    if (!may_advise(whole, facts, plan, criteria)) return false;
     const Criteria everything = with_every_check(criteria);
     const bool has_every_check = criteria.only.empty() && criteria.skip.empty();
     const Survey before = has_every_check ? unmerged : survey(facts, make_plan(facts), everything);
@@ -99,11 +107,17 @@ bool Proof::try_change(const Change& change, const Veto& veto) {
     if (conflicts(change.cure, changes_) || !remains(change.finding, survey_.findings)) return false;
     Facts cured = with_cure(facts_, change.cure);
     const Plan plan = planner_(cured);
-    if (!may_advise(change.cure, facts_.job, plan, *asked_) || (veto && veto(facts_, cured))) return false;
+    if (!may_advise(change.cure, facts_, plan, *asked_) || (veto && veto(facts_, cured))) return false;
     Survey after = survey(cured, plan, everything_);
-    if (remains(change.finding, after.findings) || has_new_finding(survey_.findings, after.findings) ||
-        blinds_a_check(survey_, after, old_unknowns_ == OldUnknowns::tolerated))
+    if (remains(change.finding, after.findings)) return false;
+    if (any(change.cure.set, [&](const auto& entry) { return was_tried(entry.first, entry.second, facts_); })) {
+        // A trial outranks a prediction of risk. Only a failure that it could not have met still counts.
+        const auto is_failure = [](const Finding& finding) { return finding.severity == Severity::fail; };
+        if (has_new_finding(survey_.findings, filtered(after.findings, is_failure))) return false;
+    } else if (has_new_finding(survey_.findings, after.findings) ||
+               blinds_a_check(survey_, after, old_unknowns_ == OldUnknowns::tolerated)) {
         return false;
+    }
     changes_.push_back(change);
     facts_ = std::move(cured);
     survey_ = std::move(after);

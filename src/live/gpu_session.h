@@ -17,6 +17,7 @@ public:
 
     std::size_t size() const { return devices_.size(); }
     CUdevice device(std::size_t gpu) const { return devices_.at(gpu); }
+    CUcontext context(std::size_t gpu) const { return contexts_.at(gpu); }
     void select(std::size_t gpu) const;
     /// It lasts as long as the session.
     CUdeviceptr allocate(std::size_t gpu, std::size_t bytes);

@@ -4,8 +4,9 @@
 #include <atomic>
 #include <thread>
 
-#include <sys/mman.h>
 #include <sys/wait.h>
+
+#include "live/shared_value.h"
 
 namespace preflight {
 namespace {
@@ -15,15 +16,6 @@ constexpr std::chrono::milliseconds look_again{2};
 /// Carries the id out of a child that keeps running.
 class IdMailbox {
 public:
-    IdMailbox()
-        : slot_(static_cast<Slot*>(
-              mmap(nullptr, sizeof(Slot), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0))) {
-        if (slot_ == MAP_FAILED) throw Unknown{"mmap: " + system_error_text()};
-    }
-    IdMailbox(const IdMailbox&) = delete;
-    IdMailbox& operator=(const IdMailbox&) = delete;
-    ~IdMailbox() { munmap(slot_, sizeof(Slot)); }
-
     void post(const std::string& id) {
         id.copy(slot_->id.data(), slot_->id.size());
         slot_->is_full = true;
@@ -46,7 +38,7 @@ private:
         return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid != 0;
     }
 
-    Slot* slot_;
+    SharedValue<Slot> slot_;
 };
 
 } // namespace

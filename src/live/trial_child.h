@@ -10,7 +10,8 @@ namespace preflight {
 template <class Trial>
 struct ChildTrial {
     Fact<Trial> trial;
-    bool hung = false; ///< so the child may still hold the hardware
+    bool hung = false;   ///< so the child may still hold the hardware
+    int left_behind = 0; ///< its id, if it has not ended yet
 };
 
 /// What a child delivers.
@@ -31,16 +32,18 @@ ChildTrial<Trial> try_in_child(const Job& job, Fact<Trial> Trials::*part, Make m
         return as_answer(part, attempt(make));
     };
     const ChildResult result = run_children({{.work = work, .patience = patience}}, timeout, meanwhile).front();
-    if (result.delivered)
-        return {.trial = read_snapshot(result.output, "a trial").trials.value_or(Trials{}).*part,
-                .hung = result.failure && result.failure->hung()};
+    ChildTrial<Trial> child{.hung = result.failure && result.failure->hung(), .left_behind = result.left_behind};
+    if (result.delivered) {
+        child.trial = read_snapshot(result.output, "a trial").trials.value_or(Trials{}).*part;
+        return child;
+    }
     const ChildFailure& failure = *result.failure;
-    if (!failure.in_driver)
-        return {.trial = Unknown{sformat("the trial stopped at {}: {}", failure.step, failure.detail)},
-                .hung = failure.hung()};
-    const char* how = failure.hung() ? "hung" : "crashed";
-    return {.trial = Trial{.failure = sformat("{} in {} ({})", how, failure.step, failure.detail)},
-            .hung = failure.hung()};
+    if (failure.in_driver)
+        child.trial =
+            Trial{.failure = sformat("{} in {} ({})", child.hung ? "hung" : "crashed", failure.step, failure.detail)};
+    else
+        child.trial = Unknown{sformat("the trial stopped at {}: {}", failure.step, failure.detail)};
+    return child;
 }
 
 } // namespace preflight

@@ -2,7 +2,9 @@
 
 #include "base/lists.h"
 #include "compare/choices.h"
+#include "live/ladder.h"
 #include "live/slow_start.h"
+#include "plan/peer_pairs.h"
 #include "plan/rails.h"
 #include "plan/speed.h"
 #include "site/profiles.h"
@@ -95,10 +97,12 @@ Facts facts_for_trials(const Facts& all_facts, Context context) {
     return facts;
 }
 
+Strings free_gpus(const Plan& plan) { return free_among(plan.gpus->used, plan); }
+
 MulticastRequest plan_multicast_trial(const Facts& facts, const Plan& plan) {
     constexpr std::uint64_t most_groups = 2048;
     if (!plan.nvls->is_on()) throw Unknown{"NVLS is off"};
-    MulticastRequest request{free_among(plan.gpus->used, plan)};
+    MulticastRequest request{free_gpus(plan)};
     if (request.gpus.size() < 2) throw Unknown{"it takes two of the job's GPUs that are not busy"};
     const bool one_board = all(plan.gpus->used, [](const JobGpu& gpu) {
         return gpu.nvml().fabric.known() && gpu.nvml().fabric->cluster.empty();
@@ -110,6 +114,25 @@ MulticastRequest plan_multicast_trial(const Facts& facts, const Plan& plan) {
     if (whole_fabric)
         request.groups = static_cast<int>(std::clamp<std::uint64_t>(
             slot_demand(facts.job, declared_communicators(facts.job, plan), plan).slots.most, 1, most_groups));
+    return request;
+}
+
+CopyRequest plan_copy_trial(const Plan& plan) {
+    // A pair that the job keeps off P2P is left alone: that may be what keeps this node from hanging.
+    const std::vector<PeerPair> pairs = p2p_pairs(plan);
+    if (pairs.empty()) throw Unknown{"the job uses no P2P here"};
+    const Strings usable = free_gpus(plan);
+    CopyRequest request;
+    const auto place_of = [&](const JobGpu& gpu) {
+        add_once(request.gpus, gpu.uuid);
+        add_once(request.indices, gpu.index);
+        return static_cast<std::size_t>(std::ranges::find(request.gpus, gpu.uuid) - request.gpus.begin());
+    };
+    for (const PeerPair& pair : pairs)
+        if (pair.one->uuid != pair.other->uuid && contains(usable, pair.one->uuid) &&
+            contains(usable, pair.other->uuid))
+            request.pairs.push_back({.one = place_of(*pair.one), .other = place_of(*pair.other)});
+    if (request.pairs.empty()) throw Unknown{"it takes two of the job's GPUs that are not busy"};
     return request;
 }
 
@@ -131,6 +154,7 @@ TeamPart plan_team_part(const Facts& facts, const Plan& plan, const Profile& pro
     if (!facts.probe_failures.empty()) throw Unknown{"an earlier call did not finish"};
     if (const AllReduceTrial* local = facts.trials ? facts.trials->all_reduce.if_known() : nullptr)
         if (local->error || !local->failure.empty()) throw Unknown{"the node's own all-reduce failed"};
+    if (facts.trials && has_bad_copy(*facts.trials, plan)) throw Unknown{"a copy between the node's GPUs failed"};
     if (const MulticastTrial* bind = facts.trials ? facts.trials->multicast.if_known() : nullptr)
         if (!bind->failure.empty()) throw Unknown{"the node's multicast bind did not finish"};
     if (const Setting* id = plan.settings.find("NCCL_COMM_ID"); id != nullptr && id->is_in_file())

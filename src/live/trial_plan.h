@@ -13,6 +13,17 @@ struct MulticastRequest {
     int groups = 1;
 };
 
+struct CopyRequest {
+    struct Pair {
+        std::size_t one = 0; ///< a place in the lists below
+        std::size_t other = 0;
+    };
+
+    std::vector<Pair> pairs;
+    Strings gpus;
+    std::vector<int> indices; ///< as nvidia-smi numbers them
+};
+
 struct AllReduceRequest {
     Strings gpus;
     std::string library;
@@ -56,10 +67,14 @@ struct PortRequest {
 
 /// Each throws Unknown, with the reason, where the trial may not or cannot be made.
 MulticastRequest plan_multicast_trial(const Facts& facts, const Plan& plan);
+CopyRequest plan_copy_trial(const Plan& plan);
 AllReduceRequest plan_all_reduce_trial(const Facts& facts, const Plan& plan, const Profile& profile);
 /// This process's part in an all-reduce over the whole job.
 TeamPart plan_team_part(const Facts& facts, const Plan& plan, const Profile& profile);
 std::vector<PortRequest> plan_rdma_trial(const Plan& plan);
+
+/// The UUIDs of the job's GPUs that trials may use.
+Strings free_gpus(const Plan& plan);
 
 /// The facts as trials see them in this context.
 Facts facts_for_trials(const Facts& all_facts, Context context);

@@ -11,6 +11,7 @@ namespace preflight {
 
 struct TrialOptions {
     Seconds timeout{}; ///< for each trial
+    Deadline last_cure_starts = Deadline::max();
     std::function<void(const std::string& trial)> announce;
 };
 

@@ -4,6 +4,9 @@
  * FAKE_NCCL         A fault: corrupt, slow, slow-once, or a function's name and then error, hang, crash or compiles
  *                   (three seconds). After "far " it strikes only in a communicator that spans hosts, and after
  *                   "wide " only in one over three or more.
+ * FAKE_NCCL_PATH    The fault strikes only while the variables leave this in use: p2p at a distance (NVL, PIX or PHB),
+ *                   cumem, nvls or gpudirect.
+ * FAKE_NCCL_HOLDS   For how many seconds from its start a hang keeps the GPUs busy, by SIMNODE_BUSY_UNTIL.
  * FAKE_NCCL_HOSTS   The hosts that have the fault, between commas; by default all.
  * FAKE_NCCL_FOLDER  Where the processes of one communicator meet, in a file that its id names.
  * FAKE_NCCL_MS      What an all-reduce between processes takes; a slow one takes five times that.
@@ -17,7 +20,9 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
+#include <utime.h>
 
 enum { SYSTEM_ERROR = 2, INVALID_ARGUMENT = 4, MOST_RANKS = 256, NAME_BYTES = 64, MOST_VALUES = 4 << 20 };
 
@@ -32,12 +37,36 @@ struct meeting {
     float sum[MOST_VALUES];
 };
 
-__attribute__((used)) static const char strings[] = "NCCL version 2.29.7+cuda13.0\0NCCL_NVLS_ENABLE";
+__attribute__((used)) static const char strings[] =
+    "NCCL version 2.29.7+cuda13.0\0NCCL_NVLS_ENABLE\0NCCL_CUMEM_ENABLE\0"
+    "NCCL_P2P_LEVEL\0NCCL_P2P_DISABLE\0NCCL_SHM_DISABLE\0NCCL_NET_GDR_LEVEL";
 static float* buffers[8];
 static int joined, rounds, own_ranks, all_ranks, host_count;
 static size_t length;
 static struct meeting* meeting; /* null in a communicator of one process */
 static int meeting_file;
+
+static bool is_set_to(const char* variable, const char* value) {
+    const char* seen = getenv(variable);
+    return seen && strcmp(seen, value) == 0;
+}
+
+static bool uses_faulty_path(void) {
+    static const char distances[] = "LOC NVL PIX PXB PHB SYS";
+    const char *path = getenv("FAKE_NCCL_PATH"), *level = getenv("NCCL_P2P_LEVEL");
+    if (!path) return true;
+    if (strcmp(path, "cumem") == 0) return !is_set_to("NCCL_CUMEM_ENABLE", "0");
+    if (strcmp(path, "nvls") == 0) return !is_set_to("NCCL_NVLS_ENABLE", "0");
+    if (strcmp(path, "gpudirect") == 0) return !is_set_to("NCCL_NET_GDR_LEVEL", "LOC");
+    return !is_set_to("NCCL_P2P_DISABLE", "1") && strstr(distances, path) <= strstr(distances, level ? level : "SYS");
+}
+
+static void hold_gpus(void) {
+    const char *seconds = getenv("FAKE_NCCL_HOLDS"), *path = getenv("SIMNODE_BUSY_UNTIL");
+    if (!seconds || !path) return;
+    close(creat(path, 0600));
+    utime(path, &(struct utimbuf){.modtime = time(NULL) + atoi(seconds)});
+}
 
 static const char* own_fault(void) {
     char host[NAME_BYTES] = "", entry[NAME_BYTES + 2], list[256];
@@ -45,7 +74,7 @@ static const char* own_fault(void) {
     gethostname(host, sizeof host - 1);
     snprintf(entry, sizeof entry, ",%s,", host);
     snprintf(list, sizeof list, ",%s,", hosts ? hosts : host);
-    if (!fault || !strstr(list, entry)) return "";
+    if (!fault || !strstr(list, entry) || !uses_faulty_path()) return "";
     if (strncmp(fault, "far ", 4) == 0) return host_count > 1 ? fault + 4 : "";
     if (strncmp(fault, "wide ", 5) == 0) return host_count > 2 ? fault + 5 : "";
     return fault;
@@ -76,6 +105,7 @@ static int enter(const char* function) {
     if (strncmp(fault, function, strlen(function)) != 0) return 0;
     if (strstr(fault, " compiles")) return (int)sleep(3);
     log_line("WARN", "the stand-in stops here", NAME_BYTES);
+    hold_gpus();
     while (strstr(fault, " hang")) pause();
     if (strstr(fault, " crash")) raise(SIGSEGV);
     return SYSTEM_ERROR;

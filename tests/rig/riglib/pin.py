@@ -12,6 +12,8 @@ from .trial import Run, Trial
 ABSENT = "(absent)"
 SHOWN_APART = ("verdict", "go", "findings", "checks")
 NOT_PINNED = ("not_seen", "untried", "plan.launchers", "plan.meeting_point")
+# Without NVLink, whether NCCL chooses P2P follows the machine's CPU.
+FINDINGS_NOT_PINNED = ("topology.p2p-untried",)
 # What the node takes from the machine.
 MASKS = {
     rf"(/usr)?{LIB_DIR.removeprefix('/usr')}": "{libdir}",
@@ -72,13 +74,15 @@ def _lines(trial: Trial, reference: dict[str, Any]) -> Iterator[str]:
         return
     report = json.loads(trial.first.stdout)
     for finding in report["findings"]:
-        yield from _finding(finding)
+        if finding["id"] not in FINDINGS_NOT_PINNED:
+            yield from _finding(finding)
     if values := _differences(_values(report), _values(reference)):
         yield ""
         yield from (f"{path} = {value}" for path, value in values.items())
     if trial.advised:
         yield f"\nwith the advice: {_outcome(trial.advised)}"
-        yield from (f"  {finding}" for finding in trial.advised.report.findings)
+        left = trial.advised.report.findings
+        yield from (f"  {finding}" for finding in left if finding.id not in FINDINGS_NOT_PINNED)
 
 
 def text(trial: Trial, reference: Trial | None) -> str:

@@ -30,6 +30,11 @@ const Examples live_examples = {
          s.trials().multicast =
              MulticastTrial{.bound = fault ? 19 : 20, .error = VendorError{"cuMulticastBindMem", 2, "an error"}};
      }},
+    {"live.peer-copy", Severity::fail,
+     [](Scene& s, bool fault) {
+         s.facts.job.nproc_per_node = 2;
+         s.trials().copies = CopyTrial{.bytes = 1024, .copies = {{.from = 1, .to = 0, .wrong_bytes = fault ? 1U : 0U}}};
+     }},
     {"live.rdma-write", Severity::fail,
      [](Scene& s, bool fault) { s.trials().rdma = RdmaTrial{.ports = {{.port = "mlx5_1:1", .wrote = !fault}}}; }},
 };

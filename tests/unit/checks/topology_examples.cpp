@@ -65,6 +65,23 @@ const Examples topology_examples = {
      }},
     {"topology.nvswitch-missing", Severity::fail,
      [](Scene& s, bool fault) { s.facts.devices->nvswitches = fault ? 3 : 0; }},
+    {"topology.p2p-small-bar1", Severity::warn,
+     [](Scene& s, bool fault) {
+         s.remove_nvlinks();
+         s.make_gpus("NVIDIA GeForce RTX 4090", {8, 9});
+         s.set("NCCL_P2P_LEVEL", "SYS");
+         s.facts.job.nnodes = 1;
+         s.facts.job.nproc_per_node = 2;
+         s.set("NCCL_NET_DISABLE_INTRA", "1");
+         for (Gpu& gpu : s.facts.nvml->gpus) gpu.bar1 = gpu.memory->total;
+         if (fault) s.gpu().bar1 = 256 << 20;
+     }},
+    {"topology.p2p-untried", Severity::info,
+     [](Scene& s, bool fault) {
+         s.remove_nvlinks();
+         s.set("NCCL_P2P_LEVEL", fault ? "SYS" : "NVL");
+         s.set("NCCL_NET_DISABLE_INTRA", "1");
+     }},
     {"topology.pcie-link-degraded", Severity::warn,
      [](Scene& s, bool fault) {
          s.gpu_pci().links.front().speed = 2;
