@@ -84,6 +84,7 @@ int run_check(const Options& options, TimeBudget& budget) {
                                      .apply = options.apply,
                                      .job_follows = options.starts_command() || parent_is_shell(),
                                      .has_own_log = has_own_log,
+                                     .makes_page = options.writes(Format::html),
                                      .timeout = options.cluster_timeout,
                                      .start = deadline_in(0),
                                      .announce = [&](const std::string& trial) { announce_trial(trial, options); }};

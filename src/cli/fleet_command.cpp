@@ -29,7 +29,7 @@ std::string render_fleet(const Fleet& fleet, Format format, const Style& style) 
     switch (format) {
     case Format::json: return render_fleet_json(fleet);
     case Format::prometheus: return render_fleet_prometheus(fleet);
-    case Format::html: return render_fleet_html(fleet);
+    case Format::html: return render_fleet_html(fleet, style);
     default: return render_fleet_text(fleet, style);
     }
 }

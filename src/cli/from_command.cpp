@@ -6,11 +6,12 @@
 #include "cli/stored_node.h"
 #include "compare/comparison.h"
 #include "engine/advice_cache.h"
+#include "report/node_drawing.h"
 
 namespace preflight {
 namespace {
 
-/// Of each snapshot only its digest is kept.
+/// Of each snapshot only its digest is kept, and for a page its drawing.
 class SnapshotsOfJob {
 public:
     SnapshotsOfJob(Setup& setup, const Options& options) : setup_(&setup), options_(&options) {
@@ -28,6 +29,7 @@ public:
         const std::string who = digest.rank >= 0 ? sformat("rank {}", digest.rank)
                                                  : sformat("local rank {}", shape.local_rank.value_or(Count{}).value);
         report.snapshots = {totals_of(report, true)};
+        if (options_->writes(Format::html)) report.drawing = std::make_shared<const NodeDrawing>(drawing_of(report));
         report.node.reset(); // freed here, side by side, and not by the one thread that gathers
         return [this, report = std::move(report), digest = std::move(digest), who] { add(report, digest, who); };
     }
@@ -35,12 +37,15 @@ public:
     Report conclude() const {
         if (options_->apply && !comparison_.advice().all_act_alike())
             throw InputError("--apply: these nodes need different changes, and one export cannot serve them all");
-        return report_on_job(*first_report_, comparison_, setup_->criteria);
+        Report job = report_on_job(*first_report_, comparison_, setup_->criteria);
+        if (const auto* drawing = lookup(drawings_, host_at_fault(job))) job.drawing = *drawing;
+        return job;
     }
 
 private:
     void add(const Report& report, const Digest& digest, const std::string& who) {
         comparison_.add(digest, who);
+        if (report.drawing) drawings_.try_emplace(report.host, report.drawing);
         advice_cache_.add(report.findings, report.advice);
         if (first_report_)
             append(first_report_->snapshots, report.snapshots);
@@ -53,6 +58,7 @@ private:
     AdviceCache advice_cache_;
     Comparison comparison_;
     std::optional<Report> first_report_;
+    std::map<std::string, std::shared_ptr<const NodeDrawing>> drawings_; ///< by host, and only for a page
 };
 
 } // namespace

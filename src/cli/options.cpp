@@ -228,6 +228,10 @@ Options options_in_site_file(const std::string& text, const std::string& path) {
     return options;
 }
 
+bool Options::writes(Format wanted) const {
+    return format == wanted || any(outputs, [&](const OutputFile& file) { return file.format == wanted; });
+}
+
 Options read_options(const Strings& line, const std::optional<Defaults>& defaults) {
     Options options;
     const auto divider = std::find(line.begin(), line.end(), "--");
@@ -235,6 +239,9 @@ Options read_options(const Strings& line, const std::optional<Defaults>& default
         options.command.assign(divider + 1, line.end());
         if (options.command.empty()) throw InputError("a COMMAND should follow --");
     }
+    options.line = {"ncclpreflight"};
+    options.line.insert(options.line.end(), line.begin(), divider);
+    if (divider != line.end()) append(options.line, {"--", "COMMAND"});
     options.request = join(options.command, "\n");
     OptionReader reader(options);
     reader.read_command_line({line.begin(), divider});

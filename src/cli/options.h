@@ -20,6 +20,7 @@ struct OutputFile {
 /// What was asked for, checked and typed.
 struct Options {
     const Subcommand* subcommand = nullptr;
+    Strings line;     ///< as typed, with the word COMMAND in place of it
     Strings operands; ///< after its name
     Strings command;
     Strings snapshots;
@@ -53,6 +54,7 @@ struct Options {
     Strings without_effect; ///< options that were typed, and that this command does not use
 
     bool is_check() const;
+    bool writes(Format wanted) const;
     bool starts_command() const { return is_check() && !command.empty() && !dry_run; }
 };
 

@@ -1,5 +1,7 @@
 #include "cli/output.h"
 
+#include <ctime>
+
 #include <unistd.h>
 
 #include "base/error.h"
@@ -12,6 +14,16 @@
 #include "report/metrics.h"
 
 namespace preflight {
+namespace {
+
+Style with_options(Style style, const Options& options) {
+    style.verbose = options.verbose;
+    style.made_by = options.line;
+    style.made_at = static_cast<std::uint64_t>(std::time(nullptr));
+    return style;
+}
+
+} // namespace
 
 Result plain_result(std::string text) {
     return {.render = [own = std::move(text)](Format, const Style&) { return own; }};
@@ -21,7 +33,7 @@ bool write_files(const Renderer& render_as, const Options& options, TimeBudget& 
     bool written = true;
     for (const OutputFile& file : options.outputs) {
         try {
-            const std::string text = render_as(file.format, {.verbose = options.verbose});
+            const std::string text = render_as(file.format, with_options({}, options));
             within_budget(budget, file.path, [&] {
                 write_output(file.path, text);
                 return "";
@@ -39,8 +51,7 @@ void print_result(const Result& result, const Options& options) {
     const bool is_in_file = !options.subcommand->judges && !options.outputs.empty();
     if (options.quiet && (result.is_uneventful || is_in_file)) return;
     const int descriptor = options.starts_command() ? STDERR_FILENO : STDOUT_FILENO;
-    Style style = style_for(descriptor);
-    style.verbose = options.verbose;
+    Style style = with_options(style_for(descriptor), options);
     style.brief_pass = options.starts_command();
     print(descriptor, result.render(options.format, style));
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cluster/paths.h"
+#include "report/node_drawing.h"
 
 namespace preflight {
 
@@ -68,6 +69,9 @@ std::string Member::answer_to(const Order& order, int round) {
             OfferAnswer{.offer = player_.offer(facts_, request_->criteria, combined(report_.applied)),
                         .milliseconds_left = in_milliseconds(latest - std::chrono::steady_clock::now())});
     case Order::Kind::all_reduce: return write_message(player_.play(*exchange_, order, round, latest));
+    case Order::Kind::drawing:
+        return write_message(contains(ranks_in(order.ring, exchange_->size()), exchange_->rank()) ? drawing_of(report_)
+                                                                                                  : NodeDrawing());
     default: return write_message(try_neighbours(order));
     }
 }

@@ -16,6 +16,7 @@ struct ClusterRequest {
     bool apply = false;
     bool job_follows = false; ///< in this same task
     bool has_own_log = false; ///< as a pod has, so every node shows the job's report
+    bool makes_page = false;
     double timeout = 0;
     Deadline start;
     std::function<void(const std::string& trial)> announce; ///< an empty text says that the trials are over

@@ -4,11 +4,12 @@
 #include "base/error.h"
 #include "compare/advice_poll.h"
 #include "facts/fields.h"
+#include "report/node_drawing.h"
 
 namespace preflight {
 
 VALUES(PathResult, "works", "refused", "dropped", "unroutable", "stalls", "wrong_peer")
-VALUES(Order::Kind, "apply", "paths", "other_paths", "rdma", "verdict", "offer", "all_reduce")
+VALUES(Order::Kind, "apply", "paths", "other_paths", "rdma", "verdict", "offer", "all_reduce", "drawing")
 VALUES(TeamResult, "works", "untried", "hung", "failed", "wrong_values")
 VALUES(Decision, "go", "no_go", "no_go_not_enforced")
 FIELDS(Cure, set, unset, raise, cost)
@@ -22,6 +23,11 @@ FIELDS(ListenPoint, interface, address, port)
 FIELDS(BlindSpot, missing, fix, nodes)
 FIELDS(Digest, host, boot, nccl_host_id, rank, node_rank, gpus, variables, traits, findings, found, passed, unknown,
        recommended, automatic, leads_node, listen_points, token, waived, blind_spots)
+FIELDS(MapNode, kind, label, detail, subjects, in_use, children)
+FIELDS(GpuLinks, gpu, to_switch, to_gpus, down)
+FIELDS(Cell, text, fault, is_odd)
+FIELDS(LegendEntry, word, meaning)
+FIELDS(NodeDrawing, host, cpus, nvlinks, tables, legend, doubt, faults)
 FIELDS(RankRun, first, step, count)
 FIELDS(Order, kind, changes, own_changes_too, ring, digest_key, interfaces, status, reaches_all, teams, bytes,
        milliseconds)
@@ -91,6 +97,13 @@ void validate(const OfferAnswer& answer) {
         throw InputError("its offer of GPUs is malformed");
 }
 
+void validate(const NodeDrawing& drawing) {
+    constexpr std::size_t most_gpus = 128; // its picture compares them in pairs
+    const auto has_too_many = [](const GpuLinks& links) { return links.to_gpus.size() > most_gpus; };
+    if (drawing.nvlinks.size() > most_gpus || any(drawing.nvlinks, has_too_many))
+        throw InputError("it draws too many NVLinks");
+}
+
 template <class Other>
 void validate(const Other& /*message*/) {}
 
@@ -146,6 +159,8 @@ template std::string write_message(const OfferAnswer&);
 template std::string write_message(const SeatAnswer&);
 template std::string write_message(const JobConclusion&);
 template JobConclusion read_message(const std::string&);
+template std::string write_message(const NodeDrawing&);
+template NodeDrawing read_message(const std::string&);
 template OfferAnswer read_message(const std::string&);
 template SeatAnswer read_message(const std::string&);
 template ClusterDecision read_message(const std::string&);

@@ -14,12 +14,12 @@ inline constexpr std::size_t largest_message = 16 << 20;
 
 /// From rank 0 to all: the next thing to do.
 struct Order {
-    enum class Kind { apply, paths, other_paths, rdma, verdict, offer, all_reduce };
+    enum class Kind { apply, paths, other_paths, rdma, verdict, offer, all_reduce, drawing };
 
     Kind kind = Kind::verdict;
     Changes changes; ///< for apply: the job-wide ones, in place of those of any earlier order
     bool own_changes_too = false;
-    std::vector<RankRun> ring; ///< the nodes' leaders, for the trials
+    std::vector<RankRun> ring; ///< the nodes' leaders, for the trials; for drawing, the one to answer
     std::string digest_key;    ///< under which their listen points are
     Strings interfaces;        ///< for other_paths
     int status = 0;            ///< for the verdict: the exit status, 0 for go

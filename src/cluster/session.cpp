@@ -12,6 +12,7 @@
 #include "cluster/team_rounds.h"
 #include "compare/comparison.h"
 #include "engine/proof.h"
+#include "report/node_drawing.h"
 
 namespace preflight {
 namespace {
@@ -68,6 +69,7 @@ public:
 
         Report report = report_on_job(member_->report(), comparison_, request_->criteria);
         show_job_bandwidth(report);
+        if (request_->makes_page) report.drawing = fetch_drawing(host_at_fault(report));
         report.advice.automatic = request_->apply ? Changes() : member_->report().advice.automatic;
         const int status = publish(report);
         if (request_->has_own_log) exchange_->put(conclusion_key, write_message(conclusion_of(report)));
@@ -113,6 +115,20 @@ private:
         for (const int rank : present_)
             if (!heard.contains(rank) && !facts.garbled.contains(rank)) facts.missing_ranks.push_back(rank);
         present_.assign(heard.begin(), heard.end());
+    }
+
+    /// Null if that host does not send it in time. The verdict does not depend on it.
+    std::shared_ptr<const NodeDrawing> fetch_drawing(const std::string& host) {
+        const int* rank = first(ring_, [&](int each) { return host_of_[each] == host; });
+        if (rank == nullptr || !contains(present_, *rank) || has_passed(request_->at(trials_by))) return nullptr;
+        const std::string key = give({.kind = Order::Kind::drawing, .ring = as_runs({*rank})});
+        const Deadline deadline = std::min(deadline_in(request_->trial_seconds()), request_->at(trials_by));
+        const std::optional<std::string> text = exchange_->get(*rank, key, deadline);
+        try {
+            return text ? std::make_shared<const NodeDrawing>(read_message<NodeDrawing>(*text)) : nullptr;
+        } catch (const InputError&) {
+            return nullptr;
+        }
     }
 
     void collect_digests(const std::string& key, Deadline deadline) {

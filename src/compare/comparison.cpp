@@ -66,6 +66,7 @@ bool Comparison::add(const Digest& digest, const std::string& who) {
 
     const auto [entry, is_new] = machines_.try_emplace(digest.host + "\n" + digest.boot, Machine{.host = digest.host});
     Machine& machine = entry->second;
+    if (is_new) hosts_.push_back(digest.host);
     if (is_new && digest.node_rank >= 0)
         facts_.rank_claims[sformat("node rank {}", digest.node_rank)].push_back(digest.host);
     if (is_new && !digest.nccl_host_id.empty()) facts_.identities[digest.nccl_host_id].push_back(digest.host);

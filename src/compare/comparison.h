@@ -15,6 +15,8 @@ public:
     bool add(const Digest& digest, const std::string& who);
 
     const AdvicePoll& advice() const { return advice_; }
+    /// In the order in which they were added.
+    const Strings& hosts() const { return hosts_; }
     /// For the exchange to add what it found.
     ClusterFacts& facts() { return facts_; }
 
@@ -51,6 +53,7 @@ private:
     CheckResult result_for_job(CheckResult first) const;
 
     ClusterFacts facts_;
+    Strings hosts_;
     std::map<std::string, Machine> machines_;
     std::map<std::string, GpuClaim> gpu_claims_;
     std::map<std::string, Merged> findings_;

@@ -10,10 +10,6 @@ namespace {
 
 constexpr std::size_t longest_list_on_page = 300;
 
-std::string term_html(const std::string& term, const std::string& text) {
-    return sformat("<dt>{}</dt><dd>{}</dd>\n", escaped(term), escaped(text));
-}
-
 std::string standing_html(Standing standing) {
     return sformat("<b class=\"{}\">{}</b>", name_of(standing), upper(name_of(standing)));
 }
@@ -22,7 +18,7 @@ std::string odd_table_html(const Fleet& fleet) {
     constexpr std::size_t most_rows = 12;
     const std::vector<OddGroup> groups = odd_groups(fleet);
     if (groups.empty()) return "";
-    std::string html = "<h2>Odd nodes</h2>\n<table class=\"odd\">\n";
+    std::string html = "<h2>Odd nodes</h2>\n<table class=\"faults\">\n";
     for (std::size_t i = 0; i < std::min(groups.size(), most_rows); ++i) {
         const FleetNode* node = groups[i].front();
         html += sformat("<tr><td>{}</td><td><a href=\"#node-{}\">{}</a></td><td>{}</td></tr>\n",
@@ -35,21 +31,13 @@ std::string odd_table_html(const Fleet& fleet) {
     return html;
 }
 
-/// In the order of their names, so that a bad rack shows as a patch.
-std::string grid_html(const FleetKind& kind, const Fleet& fleet) {
-    constexpr std::size_t most_with_names = 256;
-    std::vector<std::size_t> order = kind.nodes;
-    std::ranges::sort(order, is_host_before, [&](std::size_t i) { return std::string_view(fleet.nodes[i].host()); });
-    std::string html = sformat("<div class=\"grid{}\">\n", order.size() > most_with_names ? " dense" : "");
-    for (const std::size_t index : order)
-        html += sformat("<a class=\"cell {0}\" href=\"#node-{1}\" title=\"{2}: {0}\">{2}</a>\n",
-                        name_of(fleet.nodes[index].standing()), index, escaped(fleet.nodes[index].host()));
-    return html + "</div>\n";
-}
-
 std::string kind_html(const FleetKind& kind, const Fleet& fleet) {
+    const std::vector<GridCell> cells = mapped(kind.nodes, [&](std::size_t index) {
+        const FleetNode& node = fleet.nodes[index];
+        return GridCell{.host = node.host(), .standing = node.standing(), .target = sformat("node-{}", index)};
+    });
     std::string html = sformat("<h2>{} <small>{}</small></h2>\n{}<dl>\n", escaped(kind.name),
-                               counted(kind.nodes.size(), "node"), grid_html(kind, fleet));
+                               counted(kind.nodes.size(), "node"), grid_html(cells));
     for (const auto& [trait, census] : kind.traits) {
         const std::string text = escaped(census_text(census, kind.nodes.size(), longest_list_on_page));
         html += sformat("<dt>{}</dt><dd>{}</dd>\n", std::string(trait->title),
@@ -84,7 +72,7 @@ std::string panel_html(std::size_t index, const Fleet& fleet) {
 
 } // namespace
 
-std::string render_fleet_html(const Fleet& fleet) {
+std::string render_fleet_html(const Fleet& fleet, const Style& style) {
     // "Close" leads to a target that is fixed to the window, so the page does not scroll.
     std::string body = sformat("<span id=\"closed\"></span>\n<h1>{} {}</h1>\n<p class=\"dim\">{}. Choose a node to see "
                                "its findings.</p>\n<dl>\n",
@@ -93,6 +81,7 @@ std::string render_fleet_html(const Fleet& fleet) {
     for (const FleetNote& note : notes_on(fleet, longest_list_on_page)) body += term_html(note.heading, note.text);
     body += "</dl>\n" + odd_table_html(fleet);
     for (const FleetKind& kind : fleet.kinds) body += kind_html(kind, fleet);
+    body += origin_html(style);
     for (std::size_t i = 0; i < fleet.nodes.size(); ++i) body += panel_html(i, fleet);
     return page_html(upper(name_of(fleet.standing())) + " " + fleet_coverage(fleet), fleet_style, std::move(body));
 }

@@ -114,7 +114,7 @@ std::string render(const Report& report, Format format, const Style& style) {
     case Format::dotenv: return render_dotenv(report);
     case Format::slurm: return render_slurm(report);
     case Format::prometheus: return render_prometheus(report);
-    case Format::html: return render_html(report);
+    case Format::html: return render_html(report, style);
     case Format::markdown: // only the manual has it
     case Format::sarif:    // and only lint this
     case Format::text: break;

@@ -15,6 +15,8 @@ struct Style {
     bool brief_pass = false;        ///< a pass is one line
     bool leaves_out_passes = false; ///< among several reports
     bool is_terminal = false;
+    Strings made_by; ///< for a page: the words of the tool's command line, without COMMAND's
+    std::uint64_t made_at = 0;
 };
 
 /// Whether the format hands the advice to a shell or a launcher.
@@ -29,7 +31,7 @@ std::string render_sh(const Report& report);
 std::string render_dotenv(const Report& report);
 std::string render_slurm(const Report& report);
 std::string render_prometheus(const Report& report);
-std::string render_html(const Report& report);
+std::string render_html(const Report& report, const Style& style);
 /// The matrix of `topo`.
 std::string render_paths(const Report& report, const Style& style);
 

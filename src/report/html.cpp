@@ -1,16 +1,10 @@
 // The report as one page that loads nothing and runs nothing.
+#include "report/drawing_html.h"
 #include "report/formats.h"
 #include "report/page.h"
-#include "report/path_tables.h"
 
 namespace preflight {
 namespace {
-
-std::string badge_html(std::size_t index, const Report& report) {
-    const Finding& finding = report.findings[index];
-    return sformat(R"(<a class="badge {0}" href="#finding-{1}" title="{2}">{1}</a>)", name_of(finding.severity),
-                   index + 1, escaped(finding.id));
-}
 
 std::string heading_html(const Report& report) {
     Verdict mark = report.is_plain_go() ? Verdict::pass : Verdict::warn;
@@ -22,8 +16,7 @@ std::string heading_html(const Report& report) {
     for (const BlindSpot& spot : report.blind_spots)
         if (is_unsure(report)) html += sformat("<p>{}</p>\n", escaped(blind_spot_line(spot, report)));
     html += "<dl>\n";
-    for (const auto& [heading, line] : first_screen(report))
-        html += sformat("<dt>{}</dt><dd>{}</dd>\n", escaped(heading), escaped(line));
+    for (const auto& [heading, line] : first_screen(report)) html += term_html(heading, line);
     return html + "</dl>\n";
 }
 
@@ -45,69 +38,45 @@ std::string changes_html(const char* heading, const Changes& changes, const Advi
     return sformat("<h2>{}</h2>\n<pre>{}</pre>\n", heading, join(lines, "\n"));
 }
 
-std::string boxes_html(const std::vector<MapNode>& nodes, const Report& report) {
-    std::string html;
-    for (const MapNode& node : nodes) {
-        const std::vector<std::size_t> faults = faults_on(node.subjects, report);
-        Strings classes = {"box", name_of(node.kind)};
-        if (!node.in_use) classes.emplace_back("idle");
-        if (!faults.empty()) classes.push_back(name_of(report.findings[faults.front()].severity));
-        const Strings badges = mapped(faults, [&](std::size_t index) { return badge_html(index, report); });
-        html += sformat("<li><div class=\"{}\">{}<b>{}</b> <small>{}</small></div>", join(classes, " "),
-                        join(badges, ""), escaped(node.label), escaped(node.detail));
-        if (!node.children.empty()) html += "<ul>\n" + boxes_html(node.children, report) + "</ul>";
-        html += "</li>\n";
-    }
-    return html;
-}
-
-std::string drawing_html(const Report& report) {
-    if (report.plan.map.cpus.empty()) return "";
-    return sformat(
-        "<h2>{}</h2>\n<div class=\"wide\"><ul class=\"node\">\n{}</ul></div>\n"
-        "<p class=\"dim\">A dashed device is not one of the job's GPUs or rails. A number is a finding.</p>\n",
-        report.nodes_checked > 1 ? "The first node, " + escaped(report.host) : "The node",
-        boxes_html(report.plan.map.cpus, report));
-}
-
-std::string table_html(const PathGrid& grid) {
-    std::string html = "<div class=\"wide\"><table>\n";
-    for (const std::vector<Cell>& row : grid) {
-        html += "<tr>";
-        for (const Cell& cell : row) {
-            const char* tag = &row == grid.data() || &cell == row.data() ? "th" : "td";
-            const std::string mark = cell.fault ? sformat(" class=\"{}\"", name_of(*cell.fault)) : "";
-            html += sformat("<{0}{1}>{2}{3}</{0}>", tag, mark, escaped(cell.text), cell.fault ? "!" : "");
+/// A node's cell leads to its worst finding. Ranks that never came have cells too.
+std::vector<GridCell> cells_of_job(const Report& report, const std::string& drawn) {
+    std::map<std::string, GridCell> cells;
+    for (const std::string& host : report.hosts) cells[host] = {.host = host, .is_chosen = host == drawn};
+    for (const BlindSpot& spot : report.blind_spots)
+        for (const std::string& host : spot.nodes) cells[host].standing = Standing::unknown;
+    for (std::size_t i = report.findings.size(); i-- > 0;) { // the worst come first
+        const Finding& finding = report.findings[i];
+        if (!finding.is_alarm()) continue;
+        for (const std::string& host : finding.nodes) {
+            GridCell& cell = cells[host];
+            cell.host = host;
+            cell.standing = finding.severity == Severity::fail ? Standing::fail : Standing::warn;
+            cell.target = sformat("finding-{}", i + 1);
         }
-        html += "</tr>\n";
     }
-    return html + "</table></div>\n";
+    return mapped(cells, [](const auto& entry) { return entry.second; });
 }
 
-std::string paths_html(const Report& report) {
-    const NodeMap& map = report.plan.map;
-    if (map.ranks.empty()) return "";
-    std::string html = "<h2>NCCL's paths</h2>\n";
-    if (map.doubt) html += sformat("<p>NCCL may differ from this: {}</p>\n", escaped(map.doubt->reason));
-    html += table_html(paths_between_gpus(report));
-    if (!map.adapters.empty()) html += table_html(paths_to_adapters(report));
-    html += table_html(rails_of_gpus(report)) + "<dl>\n";
-    for (const LegendEntry& entry : legend_of(map))
-        html += sformat("<dt>{}</dt><dd>{}</dd>\n", escaped(entry.word), escaped(entry.meaning));
-    return html + "</dl>\n";
+std::string nodes_html(const Report& report) {
+    const NodeDrawing drawing = report.drawing ? *report.drawing : drawing_of(report);
+    const std::vector<GridCell> cells = cells_of_job(report, drawing.host);
+    if (cells.size() < 2) return drawing_html(drawing, "The node", report);
+    const char* which = drawing.host == host_at_fault(report) ? "The node at fault, " : "The first node, ";
+    return sformat("<div class=\"beside\">\n<div><h2>{}</h2>\n{}</div>\n<div>{}</div>\n</div>\n",
+                   counted(cells.size(), "node"), grid_html(cells),
+                   drawing_html(drawing, which + drawing.host, report));
 }
 
 std::string unknown_checks_html(const Report& report) {
     std::string html;
     for (const CheckResult& check : report.checks)
-        if (check.status == Status::unknown)
-            html += sformat("<dt>{}</dt><dd>{}</dd>\n", escaped(check.id), escaped(check.reason));
+        if (check.status == Status::unknown) html += term_html(check.id, check.reason);
     return html.empty() ? "" : "<h2>Checks that could not look</h2>\n<dl>\n" + html + "</dl>\n";
 }
 
 } // namespace
 
-std::string render_html(const Report& report) {
+std::string render_html(const Report& report, const Style& style) {
     const Strings hints =
         mapped(report.hints, [](const std::string& hint) { return "<p>" + escaped(hint) + "</p>\n"; });
     const Strings sections = {heading_html(report),
@@ -115,10 +84,9 @@ std::string render_html(const Report& report) {
                               changes_html("Applied", report.applied, report.advice),
                               changes_html("Recommended", report.advice.recommended, report.advice),
                               join(hints, ""),
-                              drawing_html(report),
-                              paths_html(report),
+                              nodes_html(report),
                               unknown_checks_html(report)};
-    return page_html(decision_text(report) + " " + report.where(), "", join(sections, ""));
+    return page_html(decision_text(report) + " " + report.where(), "", join(sections, "") + origin_html(style));
 }
 
 } // namespace preflight

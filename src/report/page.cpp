@@ -2,6 +2,8 @@
 
 #include <boost/property_tree/detail/xml_parser_utils.hpp>
 
+#include "compare/fleet.h"
+#include "nccl/secret_text.h"
 #include "report/page_style.h"
 
 namespace preflight {
@@ -10,6 +12,21 @@ namespace {
 std::string finding_title(const Finding& finding) {
     const std::string where = finding.nodes.empty() ? "" : " on " + join(finding.nodes);
     return escaped(sformat("{} ({}){}", finding.id, name_of(finding.owner), where));
+}
+
+/// Of a long run of files it keeps the first and the last.
+std::string command_text(const Strings& line) {
+    Strings shown;
+    for (auto word = line.begin(); word != line.end();) {
+        const auto run_end =
+            std::find_if(word + 1, line.end(), [](const std::string& next) { return next.starts_with('-'); });
+        constexpr std::ptrdiff_t longest_run = 6;
+        const bool is_long = run_end - word > longest_run;
+        for (auto kept = word; kept != (is_long ? word + 3 : run_end); ++kept) shown.push_back(shell_quoted(*kept));
+        if (is_long) append(shown, {sformat("({} more)", run_end - word - 4), shell_quoted(*(run_end - 1))});
+        word = run_end;
+    }
+    return without_secrets(join(shown, " "));
 }
 
 } // namespace
@@ -33,6 +50,32 @@ std::string page_html(const std::string& title, std::string_view more_style, std
                            escaped(title), page_style, more_style));
     body += "</body>\n</html>\n";
     return body;
+}
+
+std::string origin_html(const Style& style) {
+    if (style.made_by.empty()) return "";
+    return sformat("<footer class=\"dim\">Made {} by <code>{}</code></footer>\n", time_text(style.made_at),
+                   escaped(command_text(style.made_by)));
+}
+
+std::string term_html(const std::string& term, const std::string& text) {
+    return sformat("<dt>{}</dt><dd>{}</dd>\n", escaped(term), escaped(text));
+}
+
+std::string grid_html(std::vector<GridCell> cells) {
+    constexpr std::size_t most_with_names = 256;
+    constexpr std::size_t widest_name = 32;
+    std::ranges::sort(cells, is_host_before, [](const GridCell& cell) { return std::string_view(cell.host); });
+    std::size_t width = 0;
+    std::string html;
+    for (const GridCell& cell : cells) {
+        width = std::max(width, std::min(cell.host.size(), widest_name));
+        html += sformat("<a class=\"cell {0}{1}\"{2} title=\"{3}: {0}\">{3}</a>\n", name_of(cell.standing),
+                        cell.is_chosen ? " chosen" : "",
+                        cell.target.empty() ? "" : sformat(" href=\"#{}\"", cell.target), escaped(cell.host));
+    }
+    return sformat("<div class=\"grid{}\" style=\"--name: {}ch\">\n{}</div>\n",
+                   cells.size() > most_with_names ? " dense" : "", width, html);
 }
 
 std::string finding_html(const Finding& finding, const std::string& anchor, const std::string& badge) {

@@ -23,6 +23,7 @@ dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 16px; margi
 dd { margin: 0; }
 .pass { --mark: var(--pass); } .warn { --mark: var(--warn); } .fail { --mark: var(--fail); } .info { --mark: var(--info); }
 .waived, .unknown { --mark: var(--dim); }
+.warn, .fail { --tint: color-mix(in srgb, var(--mark) 16%, var(--paper)); }
 h1 b, h3 b, th.warn, th.fail { color: var(--mark); }
 article { margin: 10px 0; padding: 10px 14px; border-left: 4px solid var(--mark); background: var(--card); }
 article ul { margin: 4px 0; }
@@ -43,27 +44,37 @@ article ul { margin: 4px 0; }
 .box.gpu { background: var(--gpu); }
 .box.adapter { background: var(--adapter); }
 .box.idle { border-style: dashed; background: none; color: var(--dim); }
-.box.warn, .box.fail { border: 2px solid var(--mark); color: var(--ink); }
+.box.warn, .box.fail { border: 2px solid var(--mark); color: var(--ink); background: var(--tint); }
+.links { display: block; margin-bottom: 14px; font-size: 14px; text-anchor: middle; }
+.links rect { fill: var(--card); stroke: var(--line); } .links .gpu rect { fill: var(--gpu); }
+.links .warn rect, .links .fail rect { fill: var(--tint); stroke: var(--mark); stroke-width: 2; }
+.links text { fill: var(--ink); } .links .count { fill: var(--mark, var(--dim)); font-size: 12px; }
+.links path { fill: none; stroke: var(--pass); } .links .down { stroke: var(--mark, var(--line)); stroke-width: 2; }
+.beside { display: flex; flex-wrap: wrap; gap: 0 32px; align-items: flex-start; }
+.beside > :first-child { flex: 1 1 200px; min-width: 0; } .beside > :last-child { flex: 99 1 880px; min-width: 0; }
+.grid { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, var(--name) + 4ch), 1fr)); gap: 4px; margin: 10px 0;
+  font: 13px/1.45 ui-monospace, monospace; }
+.cell { padding: 3px 0; border: 1px solid var(--mark); border-radius: 4px; font-weight: 600; text-align: center; text-decoration: none;
+  white-space: nowrap; overflow: hidden; text-overflow: ellipsis; color: var(--paper); background: var(--mark); }
+.cell.pass { font-weight: 400; color: var(--ink); background: var(--gpu); }
+.cell.fail::before { content: "\d7\a0"; } .cell.warn::before { content: "!\a0"; } .cell.unknown::before { content: "?\a0"; }
+.cell[href]:hover, .cell:focus, .cell.chosen { outline: 2px solid var(--ink); outline-offset: 1px; }
+.dense { grid-template-columns: repeat(auto-fill, 14px); gap: 2px; }
+.dense .cell { height: 14px; padding: 0; border: 0; border-radius: 2px; font-size: 0; text-overflow: clip; }
+.dense .cell.pass { background: color-mix(in srgb, var(--mark) 40%, var(--paper)); }
+.dense .cell::before { display: block; padding-left: 3px; font-size: 12px; line-height: 14px; }
+footer { margin-top: 28px; font-size: 13px; }
 .wide { overflow-x: auto; }
 table { margin: 0 0 14px; border-collapse: collapse; font-size: 13px; white-space: nowrap; }
 th, td { padding: 3px 10px; border-bottom: 1px solid var(--card); text-align: left; }
+td.odd { font-weight: 700; color: var(--warn); background: color-mix(in srgb, var(--warn) 18%, var(--paper)); }
 )css";
 
 /// Each cell of the grid links to its node's panel, which is hidden until it is the link's target.
 inline constexpr std::string_view fleet_style = R"css(
-.grid { display: flex; flex-wrap: wrap; gap: 4px; margin: 10px 0; }
-.cell { max-width: 100%; padding: 3px 8px; border: 1px solid var(--mark); border-radius: 4px; font-size: 13px; font-weight: 600;
-  text-decoration: none; color: var(--paper); background: var(--mark); }
-.cell.pass { font-weight: 400; color: var(--ink); background: var(--gpu); }
-.cell.fail::before { content: "\d7\a0"; } .cell.warn::before { content: "!\a0"; } .cell.unknown::before { content: "?\a0"; }
-.cell:hover, .cell:focus { outline: 2px solid var(--ink); }
-.dense { gap: 2px; }
-.dense .cell { width: 14px; height: 14px; padding: 0; border: 0; border-radius: 2px; font-size: 0; text-align: center; }
-.dense .cell.pass { background: color-mix(in srgb, var(--mark) 40%, var(--paper)); }
-.dense .cell::before { display: block; padding-left: 3px; font-size: 12px; line-height: 14px; white-space: nowrap; }
-.odd { width: 100%; font-size: 14px; white-space: normal; }
-.odd td { vertical-align: top; } .odd td:first-child { white-space: nowrap; } .odd td:nth-child(2) { width: 24%; min-width: 7.5em; }
-.odd b, .panel h2 b, dd b { color: var(--mark); }
+.faults { width: 100%; font-size: 14px; white-space: normal; }
+.faults td { vertical-align: top; } .faults td:first-child { white-space: nowrap; } .faults td:nth-child(2) { width: 24%; min-width: 7.5em; }
+.faults b, .panel h2 b, dd b { color: var(--mark); }
 a { color: var(--info); }
 .panel { display: none; } #closed { position: fixed; }
 .panel:target { display: block; position: fixed; inset: auto 0 0; max-height: 55vh; overflow-y: auto;

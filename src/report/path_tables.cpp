@@ -6,13 +6,28 @@ namespace preflight {
 namespace {
 
 Cell heading(std::string text, const Subjects& subjects, const Report& report) {
-    const std::vector<std::size_t> faults = faults_on(subjects, report);
-    if (faults.empty()) return {.text = std::move(text)};
-    return {.text = std::move(text), .fault = report.findings[faults.front()].severity}; // the worst come first
+    const Finding* worst = first(report.findings, [&](const Finding& finding) { // the worst come first
+        return finding.is_alarm() && names_one_of(finding.subjects, subjects);
+    });
+    return {.text = std::move(text), .fault = worst != nullptr ? std::optional(worst->severity) : std::nullopt};
 }
 
 Cell gpu_heading(const MapRank& rank, const Report& report) {
     return heading(sformat("GPU{}", rank.gpu), {Subject::gpu(rank.gpu), Subject::nvlinks_of(rank.gpu)}, report);
+}
+
+/// For values of which the lower is the better.
+template <class Value>
+bool is_worse_than_most(const Value& value, const std::vector<Value>& values) {
+    return !values.empty() && 2 * count_of(values, [&](const Value& other) { return other < value; }) >= values.size();
+}
+
+/// A board on which some pairs go by way of a third GPU is built that way.
+PathType distance_of(const PeerRoute& peer) { return peer.path.type == PathType::nvb ? PathType::nvl : peer.path.type; }
+
+PathType distance_to_network(const MapRank& rank) {
+    const AdapterRoute* best = first(rank.routes.adapters, &AdapterRoute::best);
+    return best != nullptr ? best->path.type : PathType::net;
 }
 
 std::string peer_text(const PeerRoute& peer) {
@@ -43,25 +58,23 @@ std::string gpudirect_text(const MapRank& rank, const NodeMap& map) {
 
 } // namespace
 
-std::vector<std::size_t> faults_on(const Subjects& subjects, const Report& report) {
-    std::vector<std::size_t> faults;
-    for (std::size_t i = 0; i < report.findings.size(); ++i) {
-        const Finding& finding = report.findings[i];
-        const bool is_here = finding.nodes.empty() || contains(finding.nodes, report.host);
-        const bool names_one = any(finding.subjects, [&](const Subject& named) {
-            return any(subjects, [&](const Subject& subject) { return named.covers(subject); });
-        });
-        if (finding.is_alarm() && is_here && names_one) faults.push_back(i);
-    }
-    return faults;
+bool names_one_of(const Subjects& named, const Subjects& subjects) {
+    return any(named, [&](const Subject& each) {
+        return any(subjects, [&](const Subject& subject) { return each.covers(subject); });
+    });
 }
 
 PathGrid paths_between_gpus(const Report& report) {
+    std::vector<PathType> distances;
+    for (const MapRank& rank : report.plan.map.ranks) append(distances, mapped(rank.routes.peers, distance_of));
+    std::erase(distances, PathType::loc);
     PathGrid grid = {{Cell{}}};
     for (const MapRank& rank : report.plan.map.ranks) {
         grid.front().push_back(gpu_heading(rank, report));
         grid.push_back({gpu_heading(rank, report)});
-        for (const PeerRoute& peer : rank.routes.peers) grid.back().push_back({peer_text(peer)});
+        for (const PeerRoute& peer : rank.routes.peers)
+            grid.back().push_back(
+                {.text = peer_text(peer), .is_odd = is_worse_than_most(distance_of(peer), distances)});
     }
     return grid;
 }
@@ -69,10 +82,12 @@ PathGrid paths_between_gpus(const Report& report) {
 PathGrid rails_of_gpus(const Report& report) {
     const NodeMap& map = report.plan.map;
     PathGrid grid = {{Cell{}, {"NUMA"}, {"GPUDirect"}, {"Rail"}}};
+    const auto is_staged = [&](const MapRank& rank) { return map.knows_gpudirect && !rank.routes.has_gpudirect(); };
+    const std::vector<bool> staged = mapped(map.ranks, is_staged);
     for (const MapRank& rank : map.ranks)
         grid.push_back({gpu_heading(rank, report),
                         {rank.numa_node == "-1" ? "none" : rank.numa_node},
-                        {gpudirect_text(rank, map)},
+                        {.text = gpudirect_text(rank, map), .is_odd = is_worse_than_most(is_staged(rank), staged)},
                         {rail_text(rank, map)}});
     return grid;
 }
@@ -82,9 +97,14 @@ PathGrid paths_to_adapters(const Report& report) {
     PathGrid grid = {{Cell{}}};
     for (const MapRank& rank : map.ranks) grid.front().push_back(gpu_heading(rank, report));
     grid.front().emplace_back();
+    const std::vector<PathType> distances = mapped(map.ranks, distance_to_network);
     for (const MapAdapter& adapter : map.adapters) {
         grid.push_back({heading(adapter.name, {adapter.subject}, report)});
-        for (const MapRank& rank : map.ranks) grid.back().push_back({adapter_text(rank, adapter)});
+        for (const MapRank& rank : map.ranks) {
+            const bool is_best = adapter.route && rank.routes.adapters[*adapter.route].best;
+            grid.back().push_back({.text = adapter_text(rank, adapter),
+                                   .is_odd = is_best && is_worse_than_most(distance_to_network(rank), distances)});
+        }
         grid.back().push_back({adapter.detail});
     }
     return grid;

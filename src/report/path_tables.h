@@ -8,6 +8,7 @@ namespace preflight {
 struct Cell {
     std::string text;
     std::optional<Severity> fault; ///< of a finding on the device that it names
+    bool is_odd = false;           ///< half or more of its like are better
 };
 
 /// The first row and the first column are headings.
@@ -26,7 +27,6 @@ struct LegendEntry {
 /// For the words that these tables have.
 std::vector<LegendEntry> legend_of(const NodeMap& map);
 
-/// This node's warnings and failures that name one of the subjects, by their index in the report.
-std::vector<std::size_t> faults_on(const Subjects& subjects, const Report& report);
+bool names_one_of(const Subjects& named, const Subjects& subjects);
 
 } // namespace preflight

@@ -44,6 +44,7 @@ Report report_of(Judgement judgement, const Criteria& criteria) {
 
 Report report_on_job(Report first, const Comparison& comparison, const Criteria& criteria) {
     comparison.conclude(first, criteria);
+    first.hosts = comparison.hosts();
     first.hints.clear();
     const std::string option =
         exclude_option(nodes_to_exclude(first.findings, static_cast<std::size_t>(first.nodes_checked)));

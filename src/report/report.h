@@ -6,15 +6,19 @@
 
 namespace preflight {
 
+struct NodeDrawing;
+
 /// A judgement, with all else that a format prints.
 struct Report : Judgement {
     std::string label;
     std::optional<Foresight> foresight;
     PlanSummary plan;
-    std::map<std::string, Strings> passages; ///< the source at the findings' places, which only text shows
-    std::vector<NodeTotals> snapshots;       ///< with --from: each one's own, for the metrics
-    Strings hints;                           ///< closing lines for people
-    bool shown_elsewhere = false;            ///< another rank has already shown people the same findings
+    std::map<std::string, Strings> passages;    ///< the source at the findings' places, which only text shows
+    std::vector<NodeTotals> snapshots;          ///< with --from: each one's own, for the metrics
+    Strings hosts;                              ///< of a job's nodes, as they were heard
+    std::shared_ptr<const NodeDrawing> drawing; ///< for the page of a job; one node's is made from its report
+    Strings hints;                              ///< closing lines for people
+    bool shown_elsewhere = false;               ///< another rank has already shown people the same findings
 
     /// "node07", or "3 nodes".
     std::string where() const;

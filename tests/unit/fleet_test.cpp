@@ -28,7 +28,7 @@ void check_shows_waiver(const std::string& page, const std::string& metrics) {
 TEST_CASE("a waived finding is shown as such on a node's page and in its metrics") {
     Scene scene;
     const Report report = with_dead_port_waived(scene);
-    check_shows_waiver(render_html(report), render_prometheus(report));
+    check_shows_waiver(render_html(report, {}), render_prometheus(report));
 }
 
 TEST_CASE("a waived finding makes no node of a fleet odd, and nor does the difference that it causes") {
@@ -49,7 +49,7 @@ TEST_CASE("a waived finding makes no node of a fleet odd, and nor does the diffe
     CHECK(fleet.nodes.back().differences.front().waived);
     CHECK(has_text(render_fleet_text(fleet, {}), "rdma.port-down on node07, until 2031-03-31: a <cable> is on order"));
     CHECK(has_text(render_fleet_json(fleet), R"("reason":"a <cable> is on order","until":"2031-03-31")"));
-    check_shows_waiver(render_fleet_html(fleet), render_fleet_prometheus(fleet));
+    check_shows_waiver(render_fleet_html(fleet, {}), render_fleet_prometheus(fleet));
 }
 
 } // namespace preflight
