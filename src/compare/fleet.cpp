@@ -113,7 +113,7 @@ void note_difference(FleetNode& node, const Trait& trait, const Strings& usual, 
                                 .usual = usual.size() > 2 ? "any of the commoner ones" : join(usual, " or "),
                                 .waived = waived,
                                 .is_told = is_told(node, trait, criteria)});
-    if (!waived) node.record.standing = std::max(node.standing(), trait.stops_job ? Standing::fail : Standing::warn);
+    if (!waived) node.record.standing = std::max(node.standing(), node.differences.back().standing());
 }
 
 void compare_with_peers(FleetKind& kind, std::vector<FleetNode>& nodes, const Criteria& criteria) {

@@ -17,6 +17,8 @@ struct PeerDifference {
     std::string usual;
     bool waived = false;  ///< itself, or a finding that accounts for it
     bool is_told = false; ///< by one of the node's warnings or failures
+
+    Standing standing() const { return trait->stops_job ? Standing::fail : Standing::warn; }
 };
 
 struct FleetNode {

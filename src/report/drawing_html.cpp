@@ -104,10 +104,10 @@ private:
         if (up + down == 0) count = "none seen";
         return svg +
                sformat(R"(<rect x="{0}" y="{1}" width="{2}" height="{3}" rx="6"/><text x="{4}" y="{5}">GPU {6}</text>)"
-                       R"(<text class="count" x="{4}" y="{7}">{8}</text></g>)"
+                       R"(<text class="count{9}" x="{4}" y="{7}">{8}</text></g>)"
                        "\n",
                        left, row_top, box_width, box_height, middle_of(place), row_top + 18, links.gpu,
-                       row_top + box_height + 16, count);
+                       row_top + box_height + 16, count, down > 0 ? " short" : "");
     }
 
     const Marks* marks_;

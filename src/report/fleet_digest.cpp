@@ -13,13 +13,16 @@ std::vector<PeerDifference> open_differences(const FleetNode& node) {
     return filtered(node.differences, [](const PeerDifference& one) { return !one.waived && !one.is_told; });
 }
 
+/// One check may find several faults. Their cures tell them apart, once the devices' numbers are left out.
+std::string fault_key(const Finding& alarm) {
+    std::string key = alarm.id + alarm.fix;
+    std::erase_if(key, [](char c) { return c >= '0' && c <= '9'; });
+    return key;
+}
+
 Strings grouping_key(const FleetNode& node) {
     Strings key = {name_of(node.standing()), std::to_string(node.kind), node.record.why_unknown};
-    for (const SharedFinding& alarm : alarms_of(node)) {
-        // One check may find several faults. Their cures tell them apart, once the devices' numbers are left out.
-        key.push_back(alarm->id + alarm->fix);
-        std::erase_if(key.back(), [](char c) { return c >= '0' && c <= '9'; });
-    }
+    for (const SharedFinding& alarm : alarms_of(node)) key.push_back(fault_key(*alarm));
     for (const PeerDifference& difference : open_differences(node)) key.push_back(difference_text(difference));
     return key;
 }
@@ -122,6 +125,28 @@ Strings reasons_of(const OddGroup& group) {
     return reasons;
 }
 
+std::vector<FleetFault> faults_of(const Fleet& fleet) {
+    std::map<std::pair<Standing, std::string>, FleetFault> by_key;
+    const auto add = [&](const FleetNode& node, Standing standing, const std::string& title, const Finding* finding) {
+        FleetFault& fault = by_key[{standing, finding != nullptr ? fault_key(*finding) : title}];
+        if (fault.nodes.empty()) fault = {.standing = standing, .title = title, .finding = finding};
+        if (fault.nodes.empty() || fault.nodes.back() != &node) fault.nodes.push_back(&node);
+        if (finding != nullptr && finding->message != fault.finding->message) fault.is_alike = false;
+    };
+    for (const FleetNode& node : fleet.nodes) {
+        for (const SharedFinding& alarm : alarms_of(node))
+            add(node, standing_of(alarm->severity), sformat("{} ({})", alarm->id, name_of(alarm->owner)), alarm.get());
+        for (const PeerDifference& difference : open_differences(node))
+            add(node, difference.standing(), difference_text(difference), nullptr);
+    }
+    std::vector<FleetFault> faults = mapped(by_key, [](const auto& entry) { return entry.second; });
+    std::ranges::sort(faults, [](const FleetFault& one, const FleetFault& other) {
+        return std::tuple(other.standing, other.nodes.size(), one.title) <
+               std::tuple(one.standing, one.nodes.size(), other.title);
+    });
+    return faults;
+}
+
 std::string hosts_of(const std::vector<const FleetNode*>& nodes) {
     return host_ranges(mapped(nodes, &FleetNode::host));
 }
@@ -131,7 +156,7 @@ std::string difference_text(const PeerDifference& difference) {
                    difference.usual, difference.trait->stops_job ? ", so a job with them will fail" : "");
 }
 
-std::string census_text(const Census& census, std::size_t nodes, std::size_t longest_list) {
+std::string usual_text(const Census& census, std::size_t nodes, std::size_t longest_list) {
     constexpr std::size_t most_values = 8;
     Strings parts;
     for (std::size_t i = 0; i < std::min(census.usual.size(), most_values); ++i) {
@@ -144,11 +169,20 @@ std::string census_text(const Census& census, std::size_t nodes, std::size_t lon
     }
     if (census.usual.size() > most_values)
         parts.push_back(sformat("{} more values", census.usual.size() - most_values));
-    if (const UnknownOn& unknown = census.unknown; !unknown.empty()) {
-        const std::string where = unknown.hosts.size() == nodes ? "" : " on " + short_list(unknown.hosts, longest_list);
-        parts.push_back(sformat("unknown{} ({})", where, unknown.reason));
-    }
     return (census.is_split() ? "no majority: " : "") + join(parts, "; ");
+}
+
+std::string unknown_text(const Census& census, std::size_t nodes, std::size_t longest_list) {
+    const UnknownOn& unknown = census.unknown;
+    if (unknown.empty()) return "";
+    const std::string where = unknown.hosts.size() == nodes ? "" : " on " + short_list(unknown.hosts, longest_list);
+    return sformat("unknown{} ({})", where, unknown.reason);
+}
+
+std::string census_text(const Census& census, std::size_t nodes, std::size_t longest_list) {
+    Strings parts = {usual_text(census, nodes, longest_list), unknown_text(census, nodes, longest_list)};
+    std::erase(parts, "");
+    return join(parts, "; ");
 }
 
 std::string fleet_coverage(const Fleet& fleet) {

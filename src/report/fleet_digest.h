@@ -15,9 +15,25 @@ Strings reasons_of(const OddGroup& group);
 /// As Slurm and clush take them.
 std::string hosts_of(const std::vector<const FleetNode*>& nodes);
 
+/// One finding or difference, and all the nodes that have it. It points into the fleet.
+struct FleetFault {
+    Standing standing = Standing::warn;
+    std::string title;
+    const Finding* finding = nullptr; ///< the first node's; null for a difference
+    bool is_alike = true;             ///< every node has the same words for it
+    std::vector<const FleetNode*> nodes;
+};
+
+/// The worst first, and of those the commonest.
+std::vector<FleetFault> faults_of(const Fleet& fleet);
+
 /// "driver 575.57.08, where its peers have 580.65.06"
 std::string difference_text(const PeerDifference& difference);
-/// The usual value, or each of those that tie; and the nodes on which it is unknown.
+/// The usual value, or each of those that tie.
+std::string usual_text(const Census& census, std::size_t nodes, std::size_t longest_list);
+/// The nodes on which it is unknown, and why.
+std::string unknown_text(const Census& census, std::size_t nodes, std::size_t longest_list);
+/// Both of those.
 std::string census_text(const Census& census, std::size_t nodes, std::size_t longest_list);
 
 /// "500 nodes of 2 kinds"

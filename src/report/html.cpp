@@ -62,8 +62,11 @@ std::string nodes_html(const Report& report) {
     const std::vector<GridCell> cells = cells_of_job(report, drawing.host);
     if (cells.size() < 2) return drawing_html(drawing, "The node", report);
     const char* which = drawing.host == host_at_fault(report) ? "The node at fault, " : "The first node, ";
-    return sformat("<div class=\"beside\">\n<div><h2>{}</h2>\n{}</div>\n<div>{}</div>\n</div>\n",
-                   counted(cells.size(), "node"), grid_html(cells),
+    constexpr std::size_t most_with_names = 64;
+    constexpr std::size_t most_in_margin = 768; // a larger grid takes the page's width
+    return sformat("<div{}>\n<div><h2>{}</h2>\n{}</div>\n<div>{}</div>\n</div>\n",
+                   cells.size() <= most_in_margin ? " class=\"beside\"" : "", counted(cells.size(), "node"),
+                   grid_html(cells, grid_shape(mapped(cells, &GridCell::host), most_with_names)),
                    drawing_html(drawing, which + drawing.host, report));
 }
 

@@ -10,7 +10,7 @@ namespace preflight {
 namespace {
 
 std::string finding_title(const Finding& finding) {
-    const std::string where = finding.nodes.empty() ? "" : " on " + join(finding.nodes);
+    const std::string where = finding.nodes.empty() ? "" : " on " + host_ranges(finding.nodes);
     return escaped(sformat("{} ({}){}", finding.id, name_of(finding.owner), where));
 }
 
@@ -62,20 +62,28 @@ std::string term_html(const std::string& term, const std::string& text) {
     return sformat("<dt>{}</dt><dd>{}</dd>\n", escaped(term), escaped(text));
 }
 
-std::string grid_html(std::vector<GridCell> cells) {
-    constexpr std::size_t most_with_names = 256;
+GridShape grid_shape(const Strings& hosts, std::size_t most_with_names) {
     constexpr std::size_t widest_name = 32;
+    GridShape shape{.is_dense = hosts.size() > most_with_names};
+    for (const std::string& host : hosts)
+        shape.name_width = std::max(shape.name_width, std::min(host.size(), widest_name));
+    return shape;
+}
+
+std::string grid_html(std::vector<GridCell> cells, const GridShape& shape) {
     std::ranges::sort(cells, is_host_before, [](const GridCell& cell) { return std::string_view(cell.host); });
-    std::size_t width = 0;
     std::string html;
     for (const GridCell& cell : cells) {
-        width = std::max(width, std::min(cell.host.size(), widest_name));
         html += sformat("<a class=\"cell {0}{1}\"{2} title=\"{3}: {0}\">{3}</a>\n", name_of(cell.standing),
                         cell.is_chosen ? " chosen" : "",
                         cell.target.empty() ? "" : sformat(" href=\"#{}\"", cell.target), escaped(cell.host));
     }
-    return sformat("<div class=\"grid{}\" style=\"--name: {}ch\">\n{}</div>\n",
-                   cells.size() > most_with_names ? " dense" : "", width, html);
+    return sformat("<div class=\"grid{}\" style=\"--name: {}ch\">\n{}</div>\n", shape.is_dense ? " dense" : "",
+                   shape.name_width, html);
+}
+
+std::string fix_html(const Finding& finding) {
+    return sformat("<p><span class=\"dim\">Fix:</span> {}</p>\n", escaped(finding.fix));
 }
 
 std::string finding_html(const Finding& finding, const std::string& anchor, const std::string& badge) {
@@ -86,7 +94,7 @@ std::string finding_html(const Finding& finding, const std::string& anchor, cons
     for (const std::string& line : finding.evidence) evidence += "<li>" + escaped(line) + "</li>";
     if (finding.price) evidence += "<li>speed: " + price_text(*finding.price) + "</li>";
     if (!evidence.empty()) html += "<ul>" + evidence + "</ul>\n";
-    return html + sformat("<p><span class=\"dim\">Fix:</span> {}</p>\n</article>\n", escaped(finding.fix));
+    return html + fix_html(finding) + "</article>\n";
 }
 
 std::string waived_html(const WaivedFinding& waived) {

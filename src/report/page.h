@@ -25,9 +25,16 @@ struct GridCell {
     bool is_chosen = false;
 };
 
-/// Cells of one size, in the order of their names, so that a bad rack shows as a patch.
-std::string grid_html(std::vector<GridCell> cells);
+struct GridShape {
+    std::size_t name_width = 0;
+    bool is_dense = false; ///< there are too many nodes to show their names
+};
 
+GridShape grid_shape(const Strings& hosts, std::size_t most_with_names);
+/// Cells of one size, in the order of their names, so that a bad rack shows as a patch.
+std::string grid_html(std::vector<GridCell> cells, const GridShape& shape);
+
+std::string fix_html(const Finding& finding);
 std::string finding_html(const Finding& finding, const std::string& anchor = "", const std::string& badge = "");
 std::string waived_html(const WaivedFinding& waived);
 

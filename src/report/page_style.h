@@ -7,7 +7,7 @@ namespace preflight {
 /// The drawing of the node is nested lists, and its wires are their borders.
 inline constexpr std::string_view page_style = R"css(
 :root { color-scheme: light dark; --ink: #1c2128; --dim: #59636e; --paper: #fff; --card: #f3f5f7; --line: #9aa4af;
-  --pass: #17733a; --warn: #8f5b00; --fail: #c0222e; --info: #0b62c4; --gpu: #e2f3df; --adapter: #e0edfb; }
+  --pass: #17733a; --warn: #8f5b00; --fail: #c0222e; --info: #0b62c4; --gpu: #e2f3df; --adapter: #e0edfb; --amber: #f5bd2e; }
 @media (prefers-color-scheme: dark) { :root { --ink: #e6edf3; --dim: #9da7b1; --paper: #0d1117; --card: #1a2029;
   --line: #59636e; --pass: #56d364; --warn: #e3b341; --fail: #ff7b72; --info: #79b8ff; --gpu: #17301c; --adapter: #152a44; } }
 * { box-sizing: border-box; }
@@ -23,13 +23,14 @@ dl { display: grid; grid-template-columns: max-content 1fr; gap: 2px 16px; margi
 dd { margin: 0; }
 .pass { --mark: var(--pass); } .warn { --mark: var(--warn); } .fail { --mark: var(--fail); } .info { --mark: var(--info); }
 .waived, .unknown { --mark: var(--dim); }
-.warn, .fail { --tint: color-mix(in srgb, var(--mark) 16%, var(--paper)); }
+.warn, .odd { --tint: color-mix(in srgb, var(--amber) 32%, var(--paper)); }
+.fail { --tint: color-mix(in srgb, var(--mark) 16%, var(--paper)); }
 h1 b, h3 b, th.warn, th.fail { color: var(--mark); }
 article { margin: 10px 0; padding: 10px 14px; border-left: 4px solid var(--mark); background: var(--card); }
 article ul { margin: 4px 0; }
 .badge { display: inline-block; min-width: 20px; margin-right: 4px; border-radius: 10px; font-size: 12px; font-weight: 700;
   line-height: 20px; text-align: center; text-decoration: none; color: var(--paper); background: var(--mark); }
-.node { display: flex; flex-wrap: wrap; gap: 20px 36px; }
+.node { display: flex; flex-wrap: wrap; gap: 20px 24px; }
 .node, .node ul { margin: 0; padding: 0; list-style: none; }
 .node li { display: flex; align-items: center; position: relative; }
 .node ul { position: relative; margin-left: 12px; }
@@ -39,8 +40,10 @@ article ul { margin: 4px 0; }
 .node ul > li::after { content: ""; position: absolute; top: 0; bottom: 0; left: 0; border-left: 1px solid var(--line); }
 .node ul > li:first-child::after { top: 50%; }
 .node ul > li:last-child::after { bottom: 50%; }
-.box { flex: none; max-width: 320px; padding: 3px 10px; border: 1px solid var(--line); border-radius: 6px; background: var(--card); }
-.box.cpu small, .box.switch small { display: block; }
+.box { flex: none; max-width: 320px; padding: 3px 10px; border: 1px solid var(--line); border-radius: 6px; background: var(--card);
+  line-height: 1.25; }
+.box.gpu, .box.adapter { min-width: 156px; }
+.box small { display: block; }
 .box.gpu { background: var(--gpu); }
 .box.adapter { background: var(--adapter); }
 .box.idle { border-style: dashed; background: none; color: var(--dim); }
@@ -48,7 +51,8 @@ article ul { margin: 4px 0; }
 .links { display: block; margin-bottom: 14px; font-size: 14px; text-anchor: middle; }
 .links rect { fill: var(--card); stroke: var(--line); } .links .gpu rect { fill: var(--gpu); }
 .links .warn rect, .links .fail rect { fill: var(--tint); stroke: var(--mark); stroke-width: 2; }
-.links text { fill: var(--ink); } .links .count { fill: var(--mark, var(--dim)); font-size: 12px; }
+.links text { fill: var(--ink); } .links .count { fill: var(--dim); font-size: 12px; }
+.links .short { fill: var(--mark, var(--dim)); font-weight: 700; }
 .links path { fill: none; stroke: var(--pass); } .links .down { stroke: var(--mark, var(--line)); stroke-width: 2; }
 .beside { display: flex; flex-wrap: wrap; gap: 0 32px; align-items: flex-start; }
 .beside > :first-child { flex: 1 1 200px; min-width: 0; } .beside > :last-child { flex: 99 1 880px; min-width: 0; }
@@ -56,7 +60,8 @@ article ul { margin: 4px 0; }
   font: 13px/1.45 ui-monospace, monospace; }
 .cell { padding: 3px 0; border: 1px solid var(--mark); border-radius: 4px; font-weight: 600; text-align: center; text-decoration: none;
   white-space: nowrap; overflow: hidden; text-overflow: ellipsis; color: var(--paper); background: var(--mark); }
-.cell.pass { font-weight: 400; color: var(--ink); background: var(--gpu); }
+.cell.pass { font-weight: 400; color: var(--ink); border-color: transparent; background: var(--gpu); }
+.cell.warn { color: #1c2128; background: var(--amber); }
 .cell.fail::before { content: "\d7\a0"; } .cell.warn::before { content: "!\a0"; } .cell.unknown::before { content: "?\a0"; }
 .cell[href]:hover, .cell:focus, .cell.chosen { outline: 2px solid var(--ink); outline-offset: 1px; }
 .dense { grid-template-columns: repeat(auto-fill, 14px); gap: 2px; }
@@ -67,14 +72,17 @@ footer { margin-top: 28px; font-size: 13px; }
 .wide { overflow-x: auto; }
 table { margin: 0 0 14px; border-collapse: collapse; font-size: 13px; white-space: nowrap; }
 th, td { padding: 3px 10px; border-bottom: 1px solid var(--card); text-align: left; }
-td.odd { font-weight: 700; color: var(--warn); background: color-mix(in srgb, var(--warn) 18%, var(--paper)); }
+td.odd { font-weight: 700; background: var(--tint); }
 )css";
 
 /// Each cell of the grid links to its node's panel, which is hidden until it is the link's target.
 inline constexpr std::string_view fleet_style = R"css(
-.faults { width: 100%; font-size: 14px; white-space: normal; }
-.faults td { vertical-align: top; } .faults td:first-child { white-space: nowrap; } .faults td:nth-child(2) { width: 24%; min-width: 7.5em; }
-.faults b, .panel h2 b, dd b { color: var(--mark); }
+.exclude { margin: 10px 0; user-select: all; }
+.fault { display: flex; flex-wrap: wrap; gap: 2px 24px; margin: 6px 0; padding: 8px 14px; }
+.fault > :first-child { flex: 1 1 220px; } .fault > :last-child { flex: 99 1 420px; } .fault p { margin: 2px 0; }
+.usual { display: flex; flex-wrap: wrap; gap: 0 24px; margin: 0; font-size: 13px; } .usual dt, .usual dd { display: inline; }
+.usual dt { margin-right: 6px; } dd b { color: var(--mark); }
+.panel h2 b { color: var(--mark); }
 a { color: var(--info); }
 .panel { display: none; } #closed { position: fixed; }
 .panel:target { display: block; position: fixed; inset: auto 0 0; max-height: 55vh; overflow-y: auto;

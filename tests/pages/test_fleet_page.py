@@ -23,6 +23,7 @@ function look(page) {{
   page.querySelector(":target .close").click();
   seen.afterClose = open();
   seen.cells = cells.filter(cell => cell.offsetWidth >= 12 && cell.offsetHeight >= 12).length;
+  seen.sizes = new Set(cells.map(cell => `${{Math.round(cell.getBoundingClientRect().width)}} ${{cell.offsetHeight}}`)).size;
   seen.colours = new Set(cells.map(cell => getComputedStyle(cell).backgroundColor)).size;
   document.querySelector("pre").textContent = JSON.stringify(seen);
 }}
@@ -53,7 +54,7 @@ def test_every_node_has_a_cell_that_opens_its_findings(fleet_page, tmp_path, wid
     frame.write_text(CLICK.format(page=page.as_uri(), width=width))
     dump = chromium(tmp_path, "--dump-dom", frame.as_uri())
     seen = json.loads(html.unescape(re.search(r"<pre>(.*?)</pre>", dump, re.DOTALL)[1]))
-    assert (seen["cells"], seen["colours"], seen["overflow"]) == (count, 3, 0)
+    assert (seen["cells"], seen["colours"], seen["sizes"], seen["overflow"]) == (count, 3, 1, 0)
     (panel,) = seen["afterClick"]
     assert "node0002" in panel and "gpu.remap-failed" in panel and 0 < seen["panelTop"] < 900
     assert seen["atFirst"] == seen["afterClose"] == []
