@@ -106,3 +106,10 @@ def test_a_start_that_may_only_be_slow_is_no_hang_if_it_had_too_little_time(job)
     report = report_from(job(2, "--cluster-timeout 8", "far ncclGroupEnd hang", lines="gpus.persistence = false"))
     check = next(check for check in report["checks"] if check["id"] == ALL_REDUCE)
     assert (alarms(report), check["status"], "persistence mode" in check["reason"]) == ({}, "unknown", True)
+
+
+def test_the_node_at_fault_sends_its_drawing_for_the_page(job, tmp_path):
+    job(3, f"--output html={tmp_path}/job.html", "far corrupt", "n2")
+    page = (tmp_path / "job.html").read_text()
+    assert "The node at fault, n2" in page and page.count('<a class="cell') == 3
+    assert page.count('class="box gpu') == 8 and "NVSwitches" in page
