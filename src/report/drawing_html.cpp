@@ -5,6 +5,15 @@
 namespace preflight {
 namespace {
 
+/// A failure of the driver or the fabric names no GPU, and leaves none usable.
+bool stops_every_gpu(const Finding& finding) {
+    const Subjects wholes = {Subject::of(Aspect::driver),
+                             Subject::of(Aspect::fabric),
+                             {Subject::Kind::probe, "nvml"},
+                             {Subject::Kind::probe, "cuda"}};
+    return finding.severity == Severity::fail && finding.owner == Owner::node && names_one_of(finding.subjects, wholes);
+}
+
 /// Says which of the report's findings a device of the drawn node has.
 struct Marks {
     const NodeDrawing& drawing;
@@ -12,13 +21,15 @@ struct Marks {
 
     /// By their index, the worst first.
     std::vector<std::size_t> on(const Subjects& subjects) const {
+        const bool is_gpu = names_one_of({Subject::every(Subject::Kind::gpu)}, subjects);
         std::vector<std::size_t> faults;
         for (std::size_t i = 0; i < report.findings.size(); ++i) {
             const Finding& finding = report.findings[i];
             const Subjects* own = lookup(drawing.faults, finding.id);
             const bool is_here = finding.nodes.empty() || contains(finding.nodes, drawing.host);
-            if (finding.is_alarm() && is_here && names_one_of(finding.subjects, subjects) &&
-                (own == nullptr || names_one_of(*own, subjects)))
+            const bool is_named =
+                names_one_of(finding.subjects, subjects) && (own == nullptr || names_one_of(*own, subjects));
+            if (finding.is_alarm() && is_here && (is_named || (is_gpu && stops_every_gpu(finding))))
                 faults.push_back(i);
         }
         return faults;

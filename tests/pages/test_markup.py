@@ -74,6 +74,11 @@ def test_a_finding_marks_only_the_drawn_nodes_own_gpu():
     assert page.texts(r'<div class="box gpu fail">.*?(<b>.*?</b>)') == ["GPU 2"]
 
 
+def test_no_gpu_is_green_if_the_fabric_is_down():
+    page = Page(snapshot_of("n1", {"nvml/gpus/3/fabric/state": "in_progress", "system/uptime": 86400}))
+    assert (page.count("box", "gpu", "fail"), page.count("box", "adapter", "fail")) == (8, 0)
+
+
 def test_nvlinks_are_drawn_and_those_that_are_down_stand_out(snapshots):
     page = Page(snapshot_of("n1", {"nvml/gpus/5/nvlinks/3/up": False}))
     assert (page.count("up"), page.count("down")) == (8 * 18 - 1, 1) and "17 of 18 up" in page.text
