@@ -61,7 +61,7 @@ std::string nodes_html(const Report& report) {
     const NodeDrawing drawing = report.drawing ? *report.drawing : drawing_of(report);
     const std::vector<GridCell> cells = cells_of_job(report, drawing.host);
     if (cells.size() < 2) return drawing_html(drawing, "The node", report);
-    const char* which = drawing.host == host_at_fault(report) ? "The node at fault, " : "The first node, ";
+    const char* which = drawing.host == host_at_fault(report) ? "The node at fault, " : "One of the nodes, ";
     constexpr std::size_t most_with_names = 64;
     constexpr std::size_t most_in_margin = 768; // a larger grid takes the page's width
     return sformat("<div{}>\n<div><h2>{}</h2>\n{}</div>\n<div>{}</div>\n</div>\n",
