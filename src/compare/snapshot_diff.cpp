@@ -17,10 +17,13 @@ public:
     void compare_into(SnapshotDiff& diff) const {
         for (const std::string& name : names_of(Section{})) {
             const Section section = *value_named<Section>(name);
-            for (const OutlineEntry& entry : good_.entries)
-                if (entry.section == section) compare(&entry, bad_.find(entry), diff);
+            for (const OutlineEntry& entry : good_.entries) {
+                if (entry.section != section) continue;
+                const OutlineEntry* bad = bad_.find(entry);
+                compare(bad != nullptr ? *bad : entry, &entry, bad, diff);
+            }
             for (const OutlineEntry& entry : bad_.entries)
-                if (entry.section == section && good_.find(entry) == nullptr) compare(nullptr, &entry, diff);
+                if (entry.section == section && good_.find(entry) == nullptr) compare(entry, nullptr, &entry, diff);
         }
     }
 
@@ -33,8 +36,8 @@ private:
         return gap != nullptr ? std::optional(gap->reason) : std::nullopt;
     }
 
-    void compare(const OutlineEntry* good, const OutlineEntry* bad, SnapshotDiff& diff) const {
-        const OutlineEntry& either = bad != nullptr ? *bad : *good;
+    void compare(const OutlineEntry& either, const OutlineEntry* good, const OutlineEntry* bad,
+                 SnapshotDiff& diff) const {
         const bool is_in_both = good != nullptr && bad != nullptr;
         const std::optional<std::string> good_gap = why_unknown(good, either, good_);
         const std::optional<std::string> bad_gap = why_unknown(bad, either, bad_);

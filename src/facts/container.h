@@ -48,7 +48,7 @@ struct ContainerSpec {
     std::optional<std::uint64_t> memlock;
     bool is_tried_on_snapshot = false; ///< if that was taken in a container, it describes the image
 
-    const std::string& place_or_own(const std::string& part) const { return part.empty() ? place : part; }
+    std::string place_or_own(const std::string& part) const { return part.empty() ? place : part; }
 };
 
 } // namespace preflight
