@@ -23,9 +23,9 @@ Nvml with_plain_gpus(std::int64_t count, const std::string& model) {
 void add_nvlinks(Facts& facts, const Profile& machine) {
     if (!machine.nvlinks) return;
     const bool has_multicast = machine.multicast_slots > 0 && machine.nvlinks > 0;
-    std::vector<NvLink> links;
-    for (int number = 0; number < std::min(*machine.nvlinks, most_gpus_on_node); ++number)
-        links.push_back({.number = number, .up = true, .to_switch = machine.nvswitches > 0 || has_multicast});
+    std::vector<NvLink> links(std::clamp(*machine.nvlinks, 0, most_gpus_on_node));
+    for (int number = 0; NvLink & link : links)
+        link = {.number = number++, .up = true, .to_switch = machine.nvswitches > 0 || has_multicast};
     for (Gpu& gpu : facts.nvml->gpus) gpu.nvlinks = links;
     if (!has_multicast) return;
     for (Gpu& gpu : facts.nvml->gpus) gpu.compute_capability = Version{9, 0};

@@ -55,7 +55,7 @@ std::optional<std::uint64_t> quantity_in(const Yaml& field) {
         if (power == std::string_view::npos || !is_one_of(unit.substr(1), {"", "i"})) return std::nullopt;
         amount *= std::pow(unit.ends_with('i') ? 1024 : 1000, power + 1);
     }
-    if (!(amount >= 0 && amount < largest)) return std::nullopt;
+    if (std::isnan(amount) || amount < 0 || amount >= largest) return std::nullopt;
     return static_cast<std::uint64_t>(std::ceil(amount));
 }
 

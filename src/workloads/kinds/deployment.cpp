@@ -5,7 +5,7 @@ namespace preflight {
 
 void read_deployment(const Yaml& object, Workload& workload) {
     const Yaml& spec = object["spec"];
-    const Pod pod{.name = sformat("{}-{}", workload.name, unknown_part)};
+    Pod pod{.name = sformat("{}-{}", workload.name, unknown_part)};
     const int replicas = std::max(1, count_in(spec["replicas"]).value_or(1)); // something will scale it up
     workload.roles = {{.pod_template = spec["template"], .count = replicas, .pod_at = [pod](int) { return pod; }}};
     workload.bond = replicas > 1 ? Workload::Bond::whole : Workload::Bond::part;

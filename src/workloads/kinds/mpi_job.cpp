@@ -31,7 +31,7 @@ void read_mpi_job(const Yaml& object, Workload& workload) {
     const Yaml& replicas = spec["mpiReplicaSpecs"];
     // The older operators use `kubectl exec`, which hands on the container's variables.
     const bool uses_ssh = object["apiVersion"].text.starts_with("kubeflow.org/v2");
-    const Pod own{.name = sformat("{}-launcher-{}", workload.name, unknown_part), .host = workload.name + "-launcher"};
+    Pod own{.name = sformat("{}-launcher-{}", workload.name, unknown_part), .host = workload.name + "-launcher"};
     PodRole launcher{.name = "Launcher",
                      .pod_template = replicas.at("Launcher.template"),
                      .pod_at = [own](int) { return own; },

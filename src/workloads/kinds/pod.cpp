@@ -3,7 +3,7 @@
 namespace preflight {
 
 void read_pod(const Yaml& object, Workload& workload) {
-    const Pod pod{.name = workload.name};
+    Pod pod{.name = workload.name};
     workload.roles = {{.pod_template = object, .pod_at = [pod](int) { return pod; }}};
     workload.bond = Workload::Bond::part;
     workload.fixes = {.counts = "start the other pods too, or use an Indexed Job with one pod for each node",

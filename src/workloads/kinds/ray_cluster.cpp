@@ -22,8 +22,8 @@ void compare_announced_gpus(Workload& workload, const PodRole& role, const Yaml&
 
 void add_ray_group(Workload& workload, const Yaml& group, const std::string& name, int pods) {
     const std::vector<Yaml>& containers = group.at("template.spec.containers").items;
-    const Pod pod{.name = sformat("{}-{}-{}", workload.name, name, unknown_part),
-                  .variables = {{"RAY_ADDRESS", unknown_part, "", PodVariable::Order::unless_set}}};
+    Pod pod{.name = sformat("{}-{}-{}", workload.name, name, unknown_part),
+            .variables = {{"RAY_ADDRESS", unknown_part, "", PodVariable::Order::unless_set}}};
     const PodRole role{.name = name + " group",
                        .pod_template = group["template"],
                        .count = pods,
