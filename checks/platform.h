@@ -11,7 +11,7 @@ struct Wordings {
     std::string docker;
     std::string slurm;
     std::string elsewhere;
-    std::string compose = {}; ///< if it is empty, as for docker
+    std::string compose; ///< if it is empty, as for docker
 };
 
 inline bool in_container(const Input& in) {

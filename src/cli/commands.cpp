@@ -3,7 +3,7 @@
 namespace preflight {
 namespace {
 
-std::vector<Subcommand> make_subcommands() {
+std::vector<Subcommand> make_subcommands() { // NOLINT(readability-function-size): it is one table
     using enum Format;
     using Operands = Subcommand::Operands;
     const std::string job = " profile nnodes nproc-per-node node-rank communicators mesh parallel groups context ";

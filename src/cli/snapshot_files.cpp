@@ -87,7 +87,7 @@ bool may_hold_snapshots(const std::string& name) {
 Strings files_at(const std::string& path) {
     Strings files;
     for (const std::string& name : path == "-" ? Strings() : list_directory(path)) {
-        const std::string file = path + (path.ends_with('/') ? "" : "/") + name;
+        const std::string file = sformat("{}{}{}", path, path.ends_with('/') ? "" : "/", name);
         if (may_hold_snapshots(name) && is_regular_file(file)) files.push_back(file);
     }
     return files.empty() ? Strings{path} : files;

@@ -54,10 +54,12 @@ Strings network_causes(const Choices& choices, const Setup& setup, int gpus) {
 /// These are often meant, and often cost nothing, so they count only where the job was seen to be slow.
 Strings chosen_causes(const Choices& choices) {
     Strings causes;
-    for (const auto& [name, value] : choices.variables)
+    for (const auto& [name, value] : choices.variables) {
+        const std::string setting = sformat("{}={}", name, value);
         if (is_one_of(name, {"NCCL_ALGO", "NCCL_PROTO"}) ||
-            is_one_of(name + "=" + value, {"NCCL_NVLS_ENABLE=0", "NCCL_P2P_DISABLE=1"}))
-            causes.push_back(sformat("{}={}", name, value));
+            is_one_of(setting, {"NCCL_NVLS_ENABLE=0", "NCCL_P2P_DISABLE=1"}))
+            causes.push_back(setting);
+    }
     if (!choices.channel_cap.empty()) causes.push_back(choices.channel_cap);
     if (choices.nvls_fell_back) causes.emplace_back("a failed multicast bind, which turned NVLS off");
     return causes;
