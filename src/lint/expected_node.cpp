@@ -23,7 +23,7 @@ Nvml with_plain_gpus(std::int64_t count, const std::string& model) {
 void add_nvlinks(Facts& facts, const Profile& machine) {
     if (!machine.nvlinks) return;
     const bool has_multicast = machine.multicast_slots > 0 && machine.nvlinks > 0;
-    std::vector<NvLink> links(std::clamp(*machine.nvlinks, 0, most_gpus_on_node));
+    std::vector<NvLink> links(std::clamp<std::int64_t>(*machine.nvlinks, 0, most_gpus_on_node));
     for (int number = 0; NvLink & link : links)
         link = {.number = number++, .up = true, .to_switch = machine.nvswitches > 0 || has_multicast};
     for (Gpu& gpu : facts.nvml->gpus) gpu.nvlinks = links;
