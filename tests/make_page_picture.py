@@ -15,4 +15,4 @@ if __name__ == "__main__":
         page = Path(folder) / "fleet.html"
         nodes = [snapshot_of(f"node{number:02}", FAULTS.get(number, {})) for number in range(1, 41)]
         page.write_text(fleet(nodes, "--format", "html").stdout)
-        chromium(folder, f"--screenshot={PICTURE}", "--window-size=1100,800", "--hide-scrollbars", page.as_uri())
+        chromium(folder, f"--screenshot={PICTURE}", "--window-size=1100,705", "--hide-scrollbars", page.as_uri())

@@ -16,7 +16,8 @@ Outcome judge_spec(const Input& in, const ContainerSpec& spec) {
 }
 
 Outcome run(const Input& in) {
-    if (const ContainerSpec* spec = container_of(in.facts.job)) return judge_spec(in, *spec);
+    const std::optional<ContainerSpec> spec = in.assume(in.assume(in.facts.job.reading, {}).container, std::nullopt);
+    if (spec) return judge_spec(in, *spec);
     constexpr int bridge_prefix = 16;
     if (in.facts.system->platform.container != Container::other)
         return not_applicable("this is no Docker or podman container");

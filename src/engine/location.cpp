@@ -13,7 +13,8 @@ std::optional<Location> location_of(const std::string& place) {
 std::string place_for(const Finding& finding, const Input& in) {
     Strings places = {finding.place};
     for (const Subject& subject : finding.subjects) {
-        if (subject.kind == Subject::Kind::input) places.push_back(subject.name);
+        const bool is_library = subject.name.ends_with(".so") || has_text(subject.name, ".so.");
+        if (subject.kind == Subject::Kind::input && !is_library) places.push_back(subject.name);
         const Setting* setting = subject.kind == Subject::Kind::variable ? in.setting(subject.name) : nullptr;
         if (setting != nullptr) places.push_back(setting->origin());
     }

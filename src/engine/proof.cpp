@@ -68,11 +68,13 @@ bool blinds_a_check(const Survey& before, const Survey& after, bool tolerates_ol
 bool has_new_finding(const std::vector<Finding>& before, const std::vector<Finding>& after) {
     return any(after, [&](const Finding& finding) {
         if (finding.is_caveat && !finding.is_alarm()) return false;
+        // A note that now costs more is the same fault, and must not stand in the way of curing a failure.
+        const Severity least = finding.price && finding.severity == Severity::warn ? Severity::info : finding.severity;
         Subjects subjects;
         Strings nodes;
         bool was_there = false;
         for (const Finding& old : before) {
-            if (old.id != finding.id || old.severity < finding.severity) continue;
+            if (old.id != finding.id || old.severity < least) continue;
             was_there = true;
             append(subjects, old.subjects);
             append(nodes, old.nodes);

@@ -11,6 +11,8 @@ from support import BINARY, PLAIN_ENV, ROOT, preflight, run
 HEALTHY, SLOTS = (ROOT / "examples" / f"{name}.json" for name in ("healthy-h200", "too-many-communicators"))
 # A line, and one of its formats.
 COMMANDS = {
+    "lint": (f"lint {ROOT}/examples/train.sbatch", "sarif"),
+    "site": ("site site.toml", "json"),
     "topo": (f"topo --from {HEALTHY}", "html"),
     "triage": ("triage oom.log", "json"),
     "snapshot": ("snapshot", "json"),
@@ -28,6 +30,7 @@ COMMANDS = {
 def command(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "oom.log").write_text("[rank1]: torch.OutOfMemoryError: CUDA out of memory.\n")
+    (tmp_path / "site.toml").write_text('profile = "h200"\n')
     line, form = COMMANDS[request.param]
     return [*line.split(), "--format", form]
 

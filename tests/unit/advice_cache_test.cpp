@@ -18,14 +18,14 @@ Report judge_after(const Report& earlier, const Facts& facts) {
 
 } // namespace
 
-TEST_CASE("a node with the same faults gets the same advice from a cached") {
+TEST_CASE("a node with the same faults gets the same advice from the cache") {
     const Facts facts = example("misconfigured-container");
     const Report alone = judge(facts, criteria_for());
     REQUIRE(alone.advice.recommended.size() > 1);
     CHECK(advice_in(judge_after(alone, facts)) == advice_in(alone));
 }
 
-TEST_CASE("a cached that does not hold on a node is not its advice") {
+TEST_CASE("cached advice that does not hold on a node is not given") {
     Facts facts = healthy();
     facts.environment["NCCL_SOCKET_IFNAME"] = "bond0";
     const Report alone = judge(facts, criteria_for());

@@ -33,12 +33,13 @@ struct AppliedNode {
     Facts facts_after;
 };
 
-/// Consequences too, so that curing a cause is not blamed for what it used to hide.
+/// Consequences too, so that curing a cause is not blamed for what it used to hide. A note that its price
+/// has raised counts as a note.
 Strings findings_of(const Facts& facts) {
     Strings keys;
     for (const Finding& finding : survey(facts, make_plan(facts), criteria_for()).findings)
         for (const Subject& subject : finding.subjects)
-            for (int level = 0; level <= static_cast<int>(finding.severity); ++level)
+            for (int level = 0; level <= static_cast<int>(finding.price ? Severity::info : finding.severity); ++level)
                 keys.push_back(sformat("{} on {} at {}", finding.id, subject.name, level));
     return keys;
 }
@@ -121,7 +122,8 @@ TEST_CASE("this node's own interface is not handed to the other nodes") {
 TEST_CASE("a kept variable is left alone, and each change says why") {
     const AppliedNode node(with_too_many_communicators());
     CHECK(has_text(render_text(node.after, {}), "applied: export NCCL_NVLS_ENABLE=0  # for nvls.slots-exhausted; large "
-                                                "all-reduces get slower\n  because: 192 communicators"));
+                                                "all-reduces get slower"));
+    CHECK(has_text(render_text(node.after, {}), "(modelled)\n  because: 192 communicators"));
     Criteria criteria = applying();
     criteria.keep = {"NCCL_NVLS_ENABLE"};
     const AppliedNode kept(with_too_many_communicators(), criteria);

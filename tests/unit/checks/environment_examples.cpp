@@ -134,7 +134,7 @@ const Examples environment_examples = {
          if (fault) s.remove_nvlinks();
      }},
     {"env.forced-algorithm", Severity::info,
-     [](Scene& s, bool fault) { s.set("NCCL_ALGO", fault ? "Ring" : "Ring,NVLSTree"); }},
+     [](Scene& s, bool fault) { s.set("NCCL_ALGO", fault ? "Ring" : "Ring,Tree,NVLSTree"); }},
     {"env.debugging-left-on", Severity::warn,
      [](Scene& s, bool fault) {
          s.set("NCCL_DEBUG", "INFO");
