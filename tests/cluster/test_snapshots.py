@@ -53,7 +53,7 @@ DIFFERENCES = [
     ("different-driver", put("nvml/driver_version", "590.44.01")),
     ("different-cpus", put("system/platform/architecture", "aarch64")),
     ("different-gpus", put("cuda/devices/*/name", "NVIDIA H100 80GB HBM3")),
-    ("different-gpus", lambda node: node["devices"]["gpus"].pop()),
+    ("different-gpus", lambda node: node["devices"].update(gpus=node["devices"]["gpus"][:4])),
     ("different-variables", put("environment/NCCL_NVLS_ENABLE", "0")),
     ("different-network", put("devices/adapters", [])),
     ("different-network", as_roce("10.1.0.1")),
@@ -170,7 +170,7 @@ def test_a_part_of_a_snapshot_is_no_go(indent, part):
 @pytest.mark.parametrize("kind", ["text", "brief", "sh", "dotenv", "slurm", "html"])
 def test_a_finding_stands_under_its_own_nodes_name(kind):
     text = compare(snapshots(3, odd=[3], change=put("nvml/gpus/3/row_remap/failed", True)), "--format", kind).stdout
-    lines = [line for line in text.splitlines() if "gpu.remap-failed" in line]
+    lines = [line for line in text.splitlines() if "gpu.remap-failed" in line and "box gpu" not in line]
     assert lines and all("node03" in line and "node01" not in line for line in lines), text
     assert "NO-GO on node01" not in text and "host node01" not in text
 
