@@ -30,7 +30,7 @@ COMMANDS = {
 def command(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "oom.log").write_text("[rank1]: torch.OutOfMemoryError: CUDA out of memory.\n")
-    (tmp_path / "site.toml").write_text('profile = "h200"\n')
+    (tmp_path / "site.toml").write_text('profile = "absent"\n')
     line, form = COMMANDS[request.param]
     return [*line.split(), "--format", form]
 
