@@ -29,7 +29,7 @@ def ratio(ours, other):
 
 
 def against_an_operator():
-    (ours, theirs), mib = on_node(H200, [CHECK, BY_HAND])
+    (ours, theirs), mib = on_node(H200, [CHECK, BY_HAND], 201)
     show("All passive checks, against the commands that an operator would type", ratio(ours, theirs), "goal 0.5")
     show("Peak memory", f"{mib:.1f} MiB", "goal 16")
 
@@ -64,7 +64,7 @@ def reading_a_job():
     script += "accelerate launch --config_file /job/a.yaml /job/train.py\n"
     files = {
         "/job/train.sh": script,
-        "/job/a.yaml": "distributed_type: FSDP\nnum_machines: 2\nnum_processes: 16\n",
+        "/job/a.yaml": "distributed_type: FSDP\nnum_machines: 2\nnum_processes: 16\nmain_process_ip: 10.0.0.11\n",
         "/job/train.py": "loss = model(batch)  # a step\n" * 500,
     }
     case = H200 + "".join(f"files.{json.dumps(path)} = {json.dumps(text)}\n" for path, text in files.items())
