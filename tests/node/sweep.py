@@ -26,7 +26,10 @@ def judge(subject, fault, timeout=20):
     start = time.monotonic()
     done = subprocess.run([*CHECK, "--timeout", str(timeout)], capture_output=True, text=True)
     seconds = time.monotonic() - start
-    print(json.dumps([subject, fault, seconds - timeout, json.loads(done.stdout or "null")]), flush=True)
+    # Each trial that hangs has its own timeout: the copies, the all-reduce, and each cure that the report names.
+    cures = len(set(re.findall(r"with (\S+) the all-reduce hung", done.stdout)))
+    allowed = timeout * (cures + 2 if cures else 1)
+    print(json.dumps([subject, fault, seconds - allowed, json.loads(done.stdout or "null")]), flush=True)
 
 
 def calls_of(command):
