@@ -55,8 +55,8 @@ std::string without_named_secrets(std::string_view line) {
     static const RE2 header(R"((?i)((?:authorization|cookie)\\?['"]?: *\\?['"]?)([^'"]+))", RE2::Latin1);
     static const RE2 assigned(
         R"((?i)(\w*(?:token|secret|pass|pwd|key|auth|credential|cookie|signature)\w*=))" + one_value, RE2::Latin1);
-    // On a command line, and in Python's list of its words.
-    static const RE2 option(R"((?i)(--[\w.-]*(?:token|secret|passw(?:or)?d|key|auth|credentials?)(?: +|\\?['"], *)))" +
+    // On a command line, and in a list of its words in Python or YAML.
+    static const RE2 option(R"((?i)(--[\w.-]*(?:token|secret|passw(?:or)?d|key|auth|credentials?)(?: +|\\?['"]?, *)))" +
                                 one_value,
                             RE2::Latin1);
     // In JSON, YAML, a header or a sentence. Only the end of the name counts here, or every KeyError would.

@@ -36,6 +36,18 @@ std::string without_untold_values(std::string line, const std::string& told) {
     return line;
 }
 
+/// An option's value may stand on the next line, after a backslash or as a list's next item.
+std::string without_value_of_option_above(const std::string& line, std::string_view above) {
+    static const RE2 last_option(R"((--[\w.-]+)["',\s\\]*$)", RE2::Latin1);
+    std::string option;
+    if (!RE2::PartialMatch(re2::StringPiece(above.data(), above.size()), last_option, &option)) return line;
+    const std::size_t indent = indent_of(line);
+    const std::size_t start = line.compare(indent, 2, "- ") == 0 ? indent + 2 : indent;
+    if (line.compare(start, 2, "--") == 0) return line;
+    const std::string clean = without_secrets(option + " " + line.substr(start));
+    return line.substr(0, start) + clean.substr(clean.find(' ') + 1);
+}
+
 /// The options, variables and quoted words that a text names, in its order.
 Strings names_in_text(const std::string& text) {
     static const RE2 name(R"((?:^|[\s($])(--?[a-zA-Z][\w-]+|[A-Z][A-Z0-9]*_\w+)|[`']([^`'\s]+)[`'])", RE2::Latin1);
@@ -101,8 +113,11 @@ Strings passage_at(const std::string& text, int line) {
     constexpr std::size_t longest_line = 4096;
     if (starts_with_any(text, {"\xff\xfe", "\xfe\xff"})) return {}; // no secret would be recognised in UTF-16
     std::size_t at = text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
-    for (int number = 1; number < line && at < text.size(); ++number)
+    std::size_t above = at;
+    for (int number = 1; number < line && at < text.size(); ++number) {
+        above = at;
         at = std::min(text.find('\n', at), text.size()) + 1;
+    }
     Strings lines;
     while (at < text.size() && lines.size() < most_lines) {
         const std::size_t end = std::min(text.find('\n', at), text.size());
@@ -110,9 +125,13 @@ Strings passage_at(const std::string& text, int line) {
         static const RE2 secret(R"(\bkind["']?\s*:\s*["']?Secret\b)", RE2::Latin1);
         if (RE2::PartialMatch(re2::StringPiece(text.data() + at, end - at), secret)) break;
         std::string next = text.substr(at, std::min(end - at, longest_line));
-        at = end + 1;
         std::ranges::replace(next, '\t', ' ');
         next.erase(next.find_last_not_of(" \r") + 1);
+        const bool is_continued = next.ends_with('\\');
+        next = without_value_of_option_above(next, std::string_view(text).substr(above, at - above));
+        if (is_continued && !next.ends_with('\\')) next += " \\"; // it went with the value
+        above = at;
+        at = end + 1;
         const bool goes_on = lines.empty() || lines.back().ends_with('\\') ||
                              indent_of(next) > indent_of(lines.front()) ||
                              (lines.front().ends_with(':') && next.find("- ") == indent_of(lines.front()));

@@ -88,6 +88,29 @@ def test_the_source_is_shown_without_secrets(folder, name, text):
     assert "hunter2" not in shown and "\x1b" not in shown and max(map(len, lines)) <= 100
 
 
+POD_OF_ONE_GPU = """apiVersion: v1
+kind: Pod
+metadata: {name: a}
+spec:
+  containers:
+  - image: i
+    resources: {limits: {nvidia.com/gpu: 1}}
+    command:"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.yaml", POD_OF_ONE_GPU + " [vllm, serve, --api-key, hunter2, -tp, '4']\n"),
+        ("a.yaml", POD_OF_ONE_GPU + " [vllm, serve, --api-key,\n        hunter2, --tensor-parallel-size=4]\n"),
+        ("a.sh", "#SBATCH -N2 --gpus-per-node=8\nlogin --password \\\n  hunter2; srun torchrun --nnodes 3 t.py\n"),
+    ],
+)
+def test_a_secret_that_stands_apart_from_its_option_is_not_shown(folder, name, text):
+    shown = folder.lint(folder.write(name, text)).stdout
+    assert "^~" in shown and "hunter2" not in shown, shown
+
+
 def test_a_line_that_also_holds_a_secret_object_is_not_shown(folder):
     secret = {"apiVersion": "v1", "kind": "Secret", "stringData": {"a": "hunter2"}}
     container = {"command": ["torchrun", "--nproc-per-node=2", "t.py"], "resources": {"limits": {"nvidia.com/gpu": 1}}}
