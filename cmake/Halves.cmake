@@ -1,5 +1,5 @@
 # The whole program as three files: what is built for speed, and of the rest the layers below the engine and those above.
-add_library(halves STATIC)
+add_library(halves OBJECT)
 add_library(for_speed OBJECT)
 set_target_properties(for_speed PROPERTIES FOR_SPEED ON)
 target_link_libraries(for_speed PRIVATE preflight_dependencies)
@@ -16,8 +16,8 @@ endfunction()
 add_part(for_speed quick)
 add_part(halves lower)
 add_part(halves upper)
-# The linker keeps the first copy of a template, so the quickest comes first.
-target_sources(halves INTERFACE $<TARGET_OBJECTS:for_speed>)
+# The linker keeps the first copy of a template, so the quickest comes first, and a test's unoptimised ones last.
+target_sources(halves INTERFACE $<TARGET_OBJECTS:for_speed> $<TARGET_OBJECTS:halves>)
 
 # The rest of add_layer.
 macro(compile_layer)
