@@ -25,7 +25,11 @@ macro(compile_layer)
             set(highest ${layer})
         endif()
     endforeach()
-    target_precompile_headers(${name} REUSE_FROM precompiled_${highest})
+    if(layer_FOR_SPEED AND own_optimisation) # GCC crashes on a header that was precompiled at another level
+        set_target_properties(${name} PROPERTIES FOR_SPEED ON)
+    else()
+        target_precompile_headers(${name} REUSE_FROM precompiled_${highest})
+    endif()
 
     if(PREFLIGHT_UNITY) # the property itself takes any other word than ON for off
         set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

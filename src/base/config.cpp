@@ -72,7 +72,7 @@ Config parse_config(const std::string& text, const std::string& path) {
     const bool is_json = path.ends_with(".json");
     if (!is_json && !path.ends_with(".toml")) return yaml_config(text, path);
     // Python's readers of these two refuse the mark, and ours would not.
-    if (text.starts_with("\xef\xbb\xbf")) throw InputError(path + ":1: it starts with a byte-order mark");
+    if (text.starts_with(byte_order_mark)) throw InputError(path + ":1: it starts with a byte-order mark");
     Config config;
     try {
         if (is_json)

@@ -53,7 +53,7 @@ Hosts read_host_file(Launch& launch, const std::string& path) {
                                               slots ? "names a host for the second time" : "is not HOST slots=N"));
             return {};
         }
-        if (line.starts_with("\xef\xbb\xbf"))
+        if (line.starts_with(byte_order_mark))
             launch.refuse_file(
                 place, place + " starts with a byte-order mark, which deepspeed takes for a part of the host's name.");
         if (*slots > 0) hosts.push_back({parts.front(), first_slots(*slots)});

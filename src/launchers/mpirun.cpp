@@ -56,7 +56,7 @@ std::optional<Host> host_in(const Strings& parts) {
 /// Empty if Open MPI accepts the line.
 std::string trouble_with(const std::string& line, const std::optional<Host>& host, const Hosts& earlier) {
     if (has_text(line, "\r")) return "ends in CRLF";
-    if (line.starts_with("\xef\xbb\xbf")) return "starts with a byte-order mark";
+    if (line.starts_with(byte_order_mark)) return "starts with a byte-order mark";
     if (!host) return words(line).empty() ? "" : "is not HOST slots=N";
     return host->slots && any(earlier, [&](const Host& other) { return other.name == host->name; })
                ? "gives a host's slots for the second time"

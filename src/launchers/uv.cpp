@@ -53,7 +53,8 @@ void read_variable_files(Launch& launch, Strings paths) {
     for (const std::string& path : paths) {
         int number = 0;
         for (const std::string& raw : split(launch.read_needed(path, "uv").value_or(""), "\n")) {
-            std::string line = trim(++number == 1 && raw.starts_with("\xef\xbb\xbf") ? raw.substr(3) : raw);
+            std::string line =
+                trim(++number == 1 && raw.starts_with(byte_order_mark) ? raw.substr(byte_order_mark.size()) : raw);
             if (line.starts_with("export ")) line = trim(line.substr(line.find(' ')));
             const std::size_t equals = line.find('=');
             const std::string name = trim(line.substr(0, equals));

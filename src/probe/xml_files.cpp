@@ -30,7 +30,7 @@ std::string at_line(const std::string& text, std::ptrdiff_t offset, std::string_
 
 /// NCCL's parser takes less than XML allows. Empty if the text has nothing of that kind.
 std::string quirk_in(const std::string& text) {
-    if (text.starts_with("\xef\xbb\xbf")) return "it starts with a byte-order mark";
+    if (text.starts_with(byte_order_mark)) return "it starts with a byte-order mark";
     bool in_tag = false;
     for (std::size_t i = 0; i < text.size(); ++i) {
         const std::string_view rest = std::string_view(text).substr(i);

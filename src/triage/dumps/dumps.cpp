@@ -75,7 +75,7 @@ Stage stage_of(const Tree& tree, Tree::Id entry) {
 
 bool is_dump(std::string_view start) {
     const bool pickled = is_pickle(start);
-    skip(start, "\xef\xbb\xbf");
+    if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());
     const std::size_t opening = start.find_first_not_of(" \t\r\n");
     if (!pickled && (opening == nowhere || start[opening] != '{')) return false;
     const auto has_key = [&](const std::string& key) { return has_text(start, pickled ? key : "\"" + key + "\":"); };
