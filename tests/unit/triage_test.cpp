@@ -7,16 +7,12 @@
 #include "triage/logs/matcher.h"
 #include "triage/logs/moment.h"
 #include "triage/render.h"
-#include "triage/triage.h"
+#include "triage_support.h"
 
 namespace preflight::triage::test {
 
-const std::string watchdog =
-    "Watchdog caught collective operation timeout: WorkNCCL(SeqNum=9, OpType=ALLREDUCE, NumelIn=8)";
 const std::string retries_exceeded = "NET/IB: Got completion from peer 10.0.0.2<4> with status=12 opcode=0 len=0";
 
-/// Four ranks a node.
-std::string from_nccl(int rank) { return sformat("node{0}:10{1}:20{1} [{2}] ", rank / 4, rank, rank % 4); }
 std::string warning(int rank, const std::string& text) { return from_nccl(rank) + "a.cc:1 NCCL WARN " + text; }
 
 std::string joins(int rank, int id, int rank_in_it, int size) {
@@ -31,8 +27,6 @@ std::string world(int size) {
     return text;
 }
 
-Diagnosis of_lines(const Strings& lines) { return triage_buffer(join(lines, "\n")); }
-
 Diagnosis of_files(const std::map<std::string, std::string>& files) {
     std::vector<NamedBytes> sources;
     sources.reserve(files.size());
@@ -43,14 +37,6 @@ Diagnosis of_files(const std::map<std::string, std::string>& files) {
                                return byte;
                            }});
     return triage_sources(sources);
-}
-
-/// "signature rank host", with ? for what is unknown.
-std::string verdict(const Diagnosis& diagnosis) {
-    if (!diagnosis.cause) return "clean";
-    const Lead& place = *diagnosis.cause;
-    return sformat("{} {} {}", diagnosis.cause->signature->id,
-                   place.rank == no_number ? "?" : std::to_string(place.rank), place.host.empty() ? "?" : place.host);
 }
 
 TEST_CASE("triage: each example lands on its own signature, and each cause has a fix") {
@@ -186,9 +172,6 @@ TEST_CASE("triage: communicators count while they live, if they have two GPUs of
 }
 
 bool has_note(const Diagnosis& diagnosis, std::string_view text) { return has_text(join(diagnosis.job.notes), text); }
-
-const std::string opening = "Traceback (most recent call last):\n  File \"a.py\", line 3, in main\n";
-const std::string time_limit = "*** JOB 7 ON node0 CANCELLED AT 2026-02-09T14:05:31 DUE TO TIME LIMIT ***";
 
 TEST_CASE("triage: each launcher's words for a death") {
     const std::map<std::string, std::string> deaths = {
@@ -346,73 +329,6 @@ TEST_CASE("triage: a release that announces no start can leave one unfinished to
     CHECK(verdict(of_lines({chose, "step 1"})) == "clean");
 }
 
-TEST_CASE("triage: an error in unknown words counts if nothing follows it and nothing says more") {
-    const std::string error = "1: solver: error: the mesh has no cells";
-    const std::string exited = "srun: error: node0: task 1: Exited with exit code 1";
-    CHECK(verdict(of_lines({error})) == "other-error 1 ?");
-    CHECK(verdict(of_lines({error, exited})) == "other-error 1 node0");
-    CHECK(verdict(of_lines({error, "giving up"})) == "other-error 1 ?");
-    CHECK(verdict(of_lines({error, "a", "b", "c", "d"})) == "clean");
-    CHECK(of_lines({error, "a", "b", "c", "d", "1: error: no disk"}).cause->evidence[0].line == 6);
-    CHECK(verdict(of_lines({"step 1", "FATAL: the disk has gone"})) == "other-error ? ?");
-    const std::string retry = "connect to 10.0.0.2:7000 failed, retry in 1 s";
-    CHECK(verdict(of_lines({"step 1", retry, retry, retry})) == "other-retries ? ?");
-    CHECK(verdict(of_lines({retry, retry, retry, "step 1"})) == "clean");
-    CHECK(verdict(of_lines({"step 1", error})) == "clean");
-    CHECK(verdict(of_lines({error, "a", "b", "c", "d", exited})) == "exit-code 1 node0");
-    CHECK(verdict(of_lines({"0: " + watchdog, error})) == "timeout ? ?");
-    CHECK(verdict(of_lines({error, "[rank0]: NCCL Error 2: unhandled system error"})) == "nccl-summary 0 ?");
-}
-
-TEST_CASE("triage: a logger's level says how grave a line in unknown words is") {
-    const std::string long_start = join(Strings(3000, "reading a shard"), "\n");
-    CHECK(verdict(of_lines({"E0519 03:22:17.1 41 mesh.cc:9] the mesh has no cells"})) == "other-error ? ?");
-    CHECK(verdict(of_lines({long_start, "2026-05-19 03:22:17.1: F mesh.cc:9] no cells"})) == "other-error ? ?");
-    CHECK(verdict(of_lines({"[03:22:17] [error] the mesh has no cells"})) == "other-error ? ?");
-    CHECK(verdict(of_lines({"Failed to load the mesh"})) == "other-error ? ?");
-    CHECK(verdict(of_lines({"03:22:17 INFO Failed to load the mesh"})) == "clean");
-    CHECK(verdict(of_lines({"2026-05-19 03:22:17.1: W mesh.cc:9] Failed to load the mesh"})) == "clean");
-    CHECK(verdict(of_lines({"E0519 03:22:17.1 41 cuda_dnn.cc:9] Unable to register cuDNN factory"})) == "clean");
-    const std::string output = join(Strings(12, "more output"), "\n");
-    CHECK(verdict(of_lines({"F0519 03:22:17.1 41 a.cc:9] Check failed: cells", output})) == "python-exception ? ?");
-}
-
-TEST_CASE("triage: the last words before an abort or a bare exit code are its cause") {
-    const std::string aborted = "srun: error: node0: task 1: Aborted";
-    const std::string frames = join(Strings(12, "./solver(main+0x31)[0x4011d6]"), "\n");
-    CHECK(verdict(of_lines({"step 1", "CUDA error 700 at mesh.cu:88", frames, aborted})) == "cuda-failure 1 node0");
-    CHECK(verdict(of_lines({"step 1", "ncclAllReduce(a, b) failed"})) == "nccl-summary ? ?");
-    const std::string faint = "cannot open the mesh";
-    CHECK(verdict(of_lines({faint, "srun: error: node0: task 1: Exited with exit code 1"})) == "other-error 1 node0");
-    CHECK(verdict(of_lines({faint, "a", "b", "c", "d", aborted})) == "aborted 1 node0");
-    CHECK(verdict(of_lines({faint})) == "clean");
-    CHECK(verdict(of_lines({faint, "[rank0]:" + watchdog})) == "timeout ? ?");
-    CHECK(verdict(of_lines({faint, time_limit})) == "time-limit ? ?");
-    CHECK(verdict(of_lines({"Illegal instruction (core dumped)"})) == "crashed ? ?");
-    CHECK(verdict(of_lines({"free(): invalid pointer", "Aborted (core dumped)"})) == "crashed ? ?");
-}
-
-TEST_CASE("triage: an error in unknown words takes the family of the layer that they name") {
-    for (const Signature& layer : layers())
-        for (const std::string& example : layer.examples)
-            CHECK(match_signature(example).signature->family == layer.family);
-    const Diagnosis found =
-        of_lines({"E0519 03:22:17.1 41 pool.cc:9] a slice failed: transport retry counter exceeded"});
-    CHECK(verdict(found) == "rdma-error ? ?");
-    CHECK(has_text(found.cause->signature->fix, "--only rdma"));
-    CHECK(verdict(of_lines({from_nccl(1) + "misc/socket.cc:9 NCCL WARN a new trouble"})) == "socket-warning ? node0");
-    CHECK(verdict(of_lines({"E0519 03:22:17.1 41 pool.cc:9] no RDMA device", "step 1"})) == "clean");
-    CHECK(verdict(of_lines({"worker 1 ended with signal 7"})) == "bus-error ? ?");
-    CHECK(verdict(of_lines({"worker 1 ended with signal 7", "step 1"})) == "clean");
-}
-
-TEST_CASE("triage: of a run of errors the first is named, since the others are no work") {
-    const std::string header = "E0519 03:22:17.1 41 pool.cc:9] ";
-    const Strings later(6, header + "a transfer was lost");
-    CHECK(verdict(of_lines({header + "dial: Connection timed out", join(later, "\n")})) == "socket-error ? ?");
-    CHECK(of_lines({header + "    ^^^^^^", header + "the mesh has no cells"}).cause->evidence[0].line == 2);
-}
-
 TEST_CASE("triage: the host in the brackets of UCX and Open MPI") {
     CHECK(verdict(of_lines({"[node3:41:0:41] log.c:1  Transport retry count exceeded"})) == "completion-error ? node3");
     CHECK(verdict(of_lines({"[1700000000.1] [node3:41 :0] a.c:1  UCX  ERROR no route"})) == "fabric-error ? node3");
@@ -422,6 +338,7 @@ TEST_CASE("triage: the host in the brackets of UCX and Open MPI") {
 
 TEST_CASE("triage: processes that write into each other's lines, or after their launcher") {
     CHECK(verdict(of_lines({opening + "KeyError: 'x'" + opening})) == "python-exception ? ?");
+    CHECK(verdict(of_lines({opening + "KeyError: 'x'" + opening + opening})) == "python-exception ? ?");
     CHECK(verdict(of_lines({"KeyError    : train(model)'x'"})) == "python-exception ? ?");
     const std::string aborted = "process rank 1 with PID 7 on node node0 exited on signal 6 (Aborted).";
     CHECK(verdict(of_lines({aborted, "  what():  std::bad_alloc"})) == "host-memory ? ?");

@@ -111,7 +111,8 @@ void forgive_shutdown(std::vector<Suspect>& suspects) {
     for (Suspect& suspect : suspects) {
         const Event& event = *suspect.event;
         if (suspect.role == Role::shutdown) stopping_logs.insert(event.quote.log);
-        if (suspect.role == Role::ending && !event.signature->is_reported() && stopping_logs.contains(event.quote.log))
+        const bool says_little = suspect.role == Role::ending || suspect.role == Role::complaint;
+        if (says_little && !event.signature->is_reported() && stopping_logs.contains(event.quote.log))
             suspect.role = Role::harmless;
     }
 }

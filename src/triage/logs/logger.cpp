@@ -28,8 +28,8 @@ std::optional<JsonLine> plain_docker_line(std::string_view line) {
 
 Level level_in(std::string_view header) {
     static const RE2 warning(R"(\b(?:DEBUG|WARNING|WARN|W\d{3,4})\b|(?:^|\[)W )", RE2::Latin1);
-    static const RE2 fatal(R"(\bFATAL\b|(?:^|\[)F\d{0,4} |\d C \d|(?i)\[fatal\])", RE2::Latin1);
-    static const RE2 error(R"(\b(?:ERROR|CRITICAL)\b|(?:^|\[)E\d{0,4} |\d E \d|(?i)\[(?:error|critical)\])",
+    static const RE2 fatal(R"(\bFATAL\b|(?:^|\[)F\d{0,4} |\d C \d+ \d+\]|(?i)\[fatal\])", RE2::Latin1);
+    static const RE2 error(R"(\b(?:ERROR|CRITICAL)\b|(?:^|\[)E\d{0,4} |\d E \d+ \d+\]|(?i)\[(?:error|critical)\])",
                            RE2::Latin1);
     static const RE2 info(R"((?i:\binfo\b)|(?:^|\[)I\d{0,4} )", RE2::Latin1);
     if (RE2::PartialMatch(header, warning)) return Level::warning;

@@ -123,6 +123,13 @@ Strings message_patterns() {
     return patterns;
 }
 
+Strings progress_patterns() {
+    Strings patterns;
+    for (const Signature& signature : signatures())
+        if (signature.role == Role::progress) append(patterns, signature.patterns);
+    return patterns;
+}
+
 } // namespace
 
 Match match_signature(std::string_view text) {
@@ -136,7 +143,7 @@ bool may_be_message(std::string_view line) {
 }
 
 bool is_progress(std::string_view text) {
-    static const Sieve<4> sieve(signature_named("progress").patterns);
+    static const Sieve<4> sieve(progress_patterns());
     return sieve.may_match(text) && match_signature(text).is(Role::progress);
 }
 
