@@ -27,10 +27,10 @@ if(PREFLIGHT_SANITIZE)
     return()
 endif()
 
-# Most suites wait as much as they compute, and have deadlines. Those that only compute run IN_BACKGROUND, one at a time
-# in the order of their numbers, and get the time that the others leave.
+# Most suites spend time waiting, and have deadlines. Those that take every core run IN_BACKGROUND, one at a
+# time, and get the time that the others leave.
 function(add_suite name)
-    cmake_parse_arguments(PARSE_ARGV 1 suite "AS_ROOT;FULL" "IN_BACKGROUND" "")
+    cmake_parse_arguments(PARSE_ARGV 1 suite "AS_ROOT;FULL;IN_BACKGROUND" "" "")
     set(command ${suite_UNPARSED_ARGUMENTS})
     if(suite_IN_BACKGROUND)
         list(PREPEND command nice -n 19)
@@ -45,22 +45,21 @@ function(add_suite name)
         set_tests_properties(${name} PROPERTIES LABELS full)
     endif()
     if(suite_IN_BACKGROUND)
-        math(EXPR cost "100000 - 10000 * ${suite_IN_BACKGROUND}") # CTest starts the costliest first
-        set_tests_properties(${name} PROPERTIES RESOURCE_LOCK background COST ${cost})
+        set_tests_properties(${name} PROPERTIES RESOURCE_LOCK background COST 100000) # the costliest start first
     endif()
 endfunction()
 
 set(pytest ${PROJECT_BINARY_DIR}/venv/bin/pytest -q)
 # Clang builds with the sanitizers faster than GCC does.
 set(sanitized ${PROJECT_BINARY_DIR}/sanitize)
-add_suite(build-sanitized IN_BACKGROUND 1 scripts/build ${sanitized} unit_tests -DPREFLIGHT_TESTS=ON -DPREFLIGHT_SANITIZE=ON
+add_suite(build-sanitized IN_BACKGROUND scripts/build ${sanitized} unit_tests -DPREFLIGHT_TESTS=ON -DPREFLIGHT_SANITIZE=ON
           -DPREFLIGHT_WERROR=OFF -DCMAKE_CXX_COMPILER=clang++-22 -DNVIDIA_WHEELS=${NVIDIA_WHEELS})
-add_suite(unit-sanitized IN_BACKGROUND 2 ${sanitized}/tests/unit_tests)
-add_suite(layers IN_BACKGROUND 3 scripts/build ${sanitized} layers_alone)
+add_suite(unit-sanitized ${sanitized}/tests/unit_tests)
+add_suite(layers scripts/build ${sanitized} layers_alone)
 set_tests_properties(build-sanitized PROPERTIES FIXTURES_SETUP sanitized)
 set_tests_properties(unit-sanitized layers PROPERTIES FIXTURES_REQUIRED sanitized)
-add_suite(lint IN_BACKGROUND 4 scripts/lint)
-add_suite(lint-deep IN_BACKGROUND 5 FULL scripts/lint --deep)
+add_suite(lint IN_BACKGROUND scripts/lint)
+add_suite(lint-deep IN_BACKGROUND FULL scripts/lint --deep)
 set_tests_properties(lint-deep PROPERTIES TIMEOUT 14400)
 add_suite(unit $<TARGET_FILE:unit_tests>)
 add_suite(cli ${pytest} tests/cli)
