@@ -193,6 +193,22 @@ TEST_CASE("triage: each launcher's words for a death") {
     for (const auto& death : deaths) CHECK(verdict(of_lines({death.first})) == death.second);
 }
 
+TEST_CASE("triage: whose death it was, from its label or from another line") {
+    CHECK(verdict(of_lines({"[1,3]<stderr>:[node0:12345] Signal: Segmentation fault (11)"})) == "crashed 3 node0");
+    CHECK(verdict(of_lines({"0: slurmstepd: error: Detected 1 oom_kill event in StepId=7.0"})) == "oom-killer ? ?");
+    const std::string by_shell = "job.sh: line 7: 41 Segmentation fault (core dumped) python t.py";
+    CHECK(verdict(of_lines({by_shell, "node0: rank 2 exited with code 139"})) == "crashed 2 node0");
+    CHECK(verdict(of_lines({by_shell, "node0: rank 2 exited with code 1"})) == "crashed ? ?");
+    CHECK(verdict(of_lines({by_shell, "node0: rank 2 died from signal 11", "node0: rank 3 died from signal 11"})) ==
+          "crashed ? ?");
+    CHECK(verdict(of_lines({"MPT ERROR: MPI_COMM_WORLD rank 6 has terminated", "MPT: Received signal 11"})) ==
+          "crashed 6 ?");
+    CHECK(verdict(of_lines({"PRTE has lost communication with a remote daemon.",
+                            "  HNP daemon   : [a@0,0] on node node0", "  Remote daemon: [a@0,1] on node node1"})) ==
+          "node-failed ? node1");
+    CHECK(verdict(of_lines({"mpirun has exited due to process rank 1 with PID 0 on"})) == "exit-code 1 ?");
+}
+
 TEST_CASE("triage: a job that its launcher could not start") {
     const std::string refused = "ssh: connect to host node1 port 22: Connection refused";
     const std::string gave_up = "ORTE was unable to reliably start one or more daemons.";
@@ -204,7 +220,7 @@ TEST_CASE("triage: a job that its launcher could not start") {
     CHECK(verdict(of_lines({refused, "[rank0]:" + watchdog})) == "timeout ? ?");
     const std::string exited = "srun: error: node2: task 1: Exited with exit code 1";
     CHECK(verdict(of_lines({"1: slurmstepd: error: pyxis: couldn't start container", exited})) ==
-          "container-failed ? node2");
+          "container-failed 1 node2");
     CHECK(verdict(of_lines({"slurmstepd: error: execve(): trian: No such file or directory", exited})) ==
           "launch-refused ? ?");
     CHECK(verdict(of_lines({"[node3:77] Local abort before MPI_INIT completed"})) == "mpi-failed ? node3");
@@ -339,6 +355,7 @@ TEST_CASE("triage: the host in the brackets of UCX and Open MPI") {
 TEST_CASE("triage: processes that write into each other's lines, or after their launcher") {
     CHECK(verdict(of_lines({opening + "KeyError: 'x'" + opening})) == "python-exception ? ?");
     CHECK(verdict(of_lines({opening + "KeyError: 'x'" + opening + opening})) == "python-exception ? ?");
+    CHECK(verdict(of_lines({"Exception in worker: NCCL error: internal error, " + opening})) == "nccl-summary ? ?");
     CHECK(verdict(of_lines({"KeyError    : train(model)'x'"})) == "python-exception ? ?");
     const std::string aborted = "process rank 1 with PID 7 on node node0 exited on signal 6 (Aborted).";
     CHECK(verdict(of_lines({aborted, "  what():  std::bad_alloc"})) == "host-memory ? ?");

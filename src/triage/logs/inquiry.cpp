@@ -177,10 +177,27 @@ private:
         });
     }
 
+    /// An end is often reported in two lines, of which one says how and the other whose.
+    Place place_of_report(const Suspect& report) const {
+        const Event& event = *report.event;
+        std::set<std::pair<int, std::string_view>> places;
+        for (const Suspect& other : suspects_) {
+            const bool exited =
+                other.role == Role::exit && report.role != Role::machine && precedes(*other.event, event);
+            const bool is_placed = other.place.rank != no_number || !other.place.host.empty();
+            if (is_placed && other.event->quote.log == event.quote.log &&
+                (exited || other.event->signature == event.signature))
+                places.emplace(other.place.rank, other.place.host);
+        }
+        if (places.size() != 1) return report.place;
+        const auto [rank, host] = *places.begin();
+        return {rank, host};
+    }
+
     Place completed_place(const Suspect& suspect) const {
         Place place = suspect.place;
-        if (place.rank != no_number || suspect.event->signature->is_reported() || suspect.event->process != no_number)
-            return place;
+        if (place.rank != no_number || suspect.event->process != no_number) return place;
+        if (suspect.event->signature->is_reported()) return place.host.empty() ? place_of_report(suspect) : place;
         std::set<int> waiting;
         for (const Suspect& other : suspects_)
             if (other.waits() && other.place.rank != no_number) waiting.insert(other.place.rank);

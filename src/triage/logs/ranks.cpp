@@ -216,6 +216,10 @@ Place Ranks::reported_place(const Event& event) const {
         const std::string_view known = host_of(event.task);
         if (known.empty() || event.host.empty() || same_host(known, event.host)) place.rank = event.task;
     }
+    // A launcher's own lines bear no label, so a death under one was reported from within that task.
+    const bool is_death = event.signature->role == Role::crash || event.signature->role == Role::abort;
+    if (is_death && place.rank == no_number && event.task == no_number && stream.task != no_number)
+        place.rank = stream_ranks_[event.stream];
     if (place.host.empty() && place.rank == no_number) place.host = host;
     if (place.host.empty() && event.task != no_number) place.host = stream.label_host; // PALS starts with the host
     return place;

@@ -92,7 +92,8 @@ const Signature& any_exception() {
 std::size_t tear_before_traceback(std::string_view line) {
     if (!line.ends_with(traceback_title)) return 0;
     const std::string_view lead = line.substr(0, line.find(traceback_title));
-    return lead.find_last_of(" :]") == lead.size() - 1 ? 0 : lead.size();
+    const bool is_margin = lead.find_last_of(" :]") == lead.size() - 1 && !lead.ends_with(", ");
+    return is_margin ? 0 : lead.size();
 }
 
 void Tracebacks::open(State& state, const Prefix& prefix, std::string_view line, std::size_t title) {
