@@ -206,6 +206,9 @@ TEST_CASE("triage: whose death it was, from its label or from another line") {
     CHECK(verdict(of_lines({"PRTE has lost communication with a remote daemon.",
                             "  HNP daemon   : [a@0,0] on node node0", "  Remote daemon: [a@0,1] on node node1"})) ==
           "node-failed ? node1");
+    CHECK(verdict(of_lines({"step 1", "[ERROR] failed (exitcode: -9) for binary python"})) == "killed ? ?");
+    CHECK(verdict(of_lines({"Traceback (most recent call last): (RANK 3)", "  File \"a.py\", line 3, in main",
+                            "KeyError: 1"})) == "python-exception 3 ?");
     CHECK(verdict(of_lines({"mpirun has exited due to process rank 1 with PID 0 on"})) == "exit-code 1 ?");
 }
 

@@ -13,6 +13,8 @@ TEST_CASE("triage: an error in unknown words counts if nothing follows it and no
     CHECK(verdict(of_lines({error, exited})) == "other-error 1 node0");
     CHECK(verdict(of_lines({error, "giving up"})) == "other-error 1 ?");
     CHECK(verdict(of_lines({error, "a", "b", "c", "d"})) == "clean");
+    CHECK(verdict(of_lines({"a.c:1  UCX  ERROR no transport", error, "giving up"})) == "fabric-error ? ?");
+    CHECK(verdict(of_lines({"a.c:1  UCX  ERROR no transport", "done"})) == "clean");
     CHECK(of_lines({error, "a", "b", "c", "d", "1: error: no disk"}).cause->evidence[0].line == 6);
     CHECK(verdict(of_lines({"step 1", "FATAL: the disk has gone"})) == "other-error ? ?");
     const std::string retry = "connect to 10.0.0.2:7000 failed, retry in 1 s";

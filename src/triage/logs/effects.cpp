@@ -166,8 +166,14 @@ void demote_vague_errors(std::vector<Suspect>& suspects) {
         has_other_lead = has_other_lead || suspect.waits() || suspect.role == Role::order;
         if (suspect.proves_failure()) ends.add(suspect);
     }
+    const bool ends_on_vague_error = any(suspects, [](const Suspect& suspect) {
+        return suspect.event->signature->is_vague && suspect.role == Role::complaint && suspect.is_last_word;
+    });
     for (Suspect& suspect : suspects) {
         const Event& event = *suspect.event;
+        // A known complaint takes that error's place, and so proves as much.
+        if (ends_on_vague_error && suspect.role == Role::complaint && !event.signature->is_vague)
+            suspect.is_last_word = true;
         const bool is_too_faint = suspect.role == Role::hint && (has_other_lead || !has_bare_end);
         if (event.signature->is_vague && (is_known || is_too_faint || may_be_first(ends.earliest(), event)))
             suspect.role = Role::harmless;

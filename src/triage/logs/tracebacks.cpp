@@ -176,7 +176,10 @@ Reading Tracebacks::read(int stream, const Prefix& prefix, const Piece& piece) {
     const std::string_view line = piece.text;
     const std::string_view body = prefix.body;
     const std::size_t title = find_mark(body, traceback_title);
-    const bool opens = title != nowhere && trim(body.substr(title)).ends_with("call last):");
+    // PyTorch's checkpoints gather the ranks' tracebacks, and put "(RANK 3)" after each title.
+    const std::string_view after_title = title == nowhere ? "" : body.substr(title + traceback_title.size());
+    const int named_rank = after_title.starts_with(" (RANK ") ? rank_in_header(after_title) : no_number;
+    const bool opens = title != nowhere && (trim(body).ends_with("call last):") || named_rank != no_number);
     const bool ignores_next = has_text(body, "Exception ignored ") || body.ends_with("--- Logging error ---");
     const std::pair key(stream, prefix.rank);
     auto entry = states_.find(key);
@@ -190,6 +193,7 @@ Reading Tracebacks::read(int stream, const Prefix& prefix, const Piece& piece) {
     if (opens) {
         open(state, prefix, line, title);
         state.start.first_line = piece.line;
+        if (named_rank != no_number) state.start.rank = named_rank;
     }
     state.ignored = state.ignored || ignores_next;
     expects_more_ = state.open > 0 || ignores_next || has_text(body, "Last error:");
