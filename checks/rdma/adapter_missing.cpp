@@ -10,12 +10,15 @@ bool fits_profile(const Adapter& adapter, std::optional<AdapterKind> kind) {
     return any(adapter.ports, [&](const AdapterPort& port) { return port.link_layer == wanted; });
 }
 
-std::vector<Adapter> adapters_that_count(const Input& in) {
+Strings adapters_that_count(const Input& in) {
     const Fact<std::vector<Port>> ports = attempt([&] { return counted_ports(in); });
-    return filtered(in.facts.devices->adapters, [&](const Adapter& adapter) {
+    Strings names;
+    for (const Adapter& adapter : in.facts.devices->adapters) {
         const auto is_its = [&](const Port& port) { return port.adapter == &adapter; };
-        return fits_profile(adapter, in.profile.link_layer) && (!ports.known() || any(*ports, is_its));
-    });
+        if (fits_profile(adapter, in.profile.link_layer) && (!ports.known() || any(*ports, is_its)))
+            names.push_back(adapter.name);
+    }
+    return names;
 }
 
 /// None where half of the GPUs or more have no adapter behind their switch, which is a design.
@@ -47,7 +50,7 @@ void restore_adapters(Facts& facts) {
 Outcome run(const Input& in) {
     const char* fix =
         "look for the adapter with lspci and in the kernel log; power-cycle the node, or have it reseated";
-    const std::vector<Adapter> present = adapters_that_count(in);
+    const Strings present = adapters_that_count(in);
     if (std::ssize(present) < in.profile.adapters.value_or(0))
         return Finding{.severity = Severity::fail,
                        .owner = Owner::node,
@@ -59,8 +62,7 @@ Outcome run(const Input& in) {
                            counted(present.size(),
                                    in.profile.link_layer ? name_of(*in.profile.link_layer) + " adapter" : "adapter"),
                            in.profile.name, *in.profile.adapters),
-                       .evidence = present.empty() ? Strings()
-                                                   : Strings{"present: " + prose_list(mapped(present, &Adapter::name))},
+                       .evidence = present.empty() ? Strings() : Strings{"present: " + prose_list(present)},
                        .fix = fix,
                        .repair = restore_adapters};
     if (const auto why = why_ports_do_not_matter(in)) return not_applicable(*why);
@@ -75,7 +77,7 @@ Outcome run(const Input& in) {
                        sformat("There is no adapter behind the PCIe switch of {}, as there is for the other GPUs. That "
                                "traffic will take a slower path, and every collective will wait for it.",
                                prose_list(mapped(without, &JobGpu::label))),
-                   .evidence = {"present: " + prose_list(mapped(present, &Adapter::name))},
+                   .evidence = {"present: " + prose_list(present)},
                    .fix = fix,
                    .repair = restore_adapters};
 }

@@ -37,8 +37,8 @@ Decision decide(const std::vector<Finding>& findings, const Criteria& criteria) 
     return would_stop ? Decision::no_go_not_enforced : Decision::go;
 }
 
-Judgement judge_node(const Facts& all_facts, const Criteria& criteria) {
-    const auto node = std::make_shared<const PlannedNode>(criteria.context, all_facts);
+Judgement judge_node(Facts all_facts, const Criteria& criteria) {
+    const auto node = std::make_shared<const PlannedNode>(criteria.context, std::move(all_facts));
     const Survey unmerged = survey(node->facts, node->plan, criteria);
     Survey result = unmerged;
     std::vector<WaivedFinding> waived = take_waived(result, criteria, node->facts, node->plan);

@@ -15,8 +15,8 @@ enum class Decision { go, no_go, no_go_not_enforced };
 
 /// A node as one context sees it, and what NCCL will do there. The plan points into the facts, so it is not copied.
 struct PlannedNode {
-    PlannedNode(Context context, const Facts& all_facts)
-        : facts(as_seen_from(context, all_facts)), plan(make_plan(facts)) {}
+    PlannedNode(Context context, Facts all_facts)
+        : facts(as_seen_from(context, std::move(all_facts))), plan(make_plan(facts)) {}
     PlannedNode(const PlannedNode&) = delete;
     PlannedNode& operator=(const PlannedNode&) = delete;
 
@@ -53,7 +53,7 @@ struct Judgement {
     const Changes& exports() const { return applied.empty() ? advice.automatic : applied; }
 };
 
-Judgement judge_node(const Facts& facts, const Criteria& criteria);
+Judgement judge_node(Facts facts, const Criteria& criteria);
 /// The judgement after this node's share of the advice, if that is a go; otherwise `before`.
 Judgement judge_with_advice(const Facts& facts, const Criteria& criteria, const Judgement& before);
 

@@ -93,8 +93,9 @@ bool hold_together(const Changes& changes, const Facts& facts, const Survey& unm
     const Plan plan = make_plan(cured);
     if (!may_advise(whole, facts, plan, criteria)) return false;
     const Criteria everything = with_every_check(criteria);
-    const bool has_every_check = criteria.only.empty() && criteria.skip.empty();
-    const Survey before = has_every_check ? unmerged : survey(facts, make_plan(facts), everything);
+    std::optional<Survey> wider;
+    if (!criteria.only.empty() || !criteria.skip.empty()) wider = survey(facts, make_plan(facts), everything);
+    const Survey& before = wider ? *wider : unmerged;
     const Survey after = survey(cured, plan, everything);
     return !any(changes, [&](const Change& change) { return remains(change.finding, after.findings); }) &&
            !has_new_finding(before.findings, after.findings) && !blinds_a_check(before, after, true);

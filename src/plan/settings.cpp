@@ -58,14 +58,14 @@ std::string Setting::origin() const {
 
 std::string Setting::describe() const { return sformat("{} (from {})", text(), origin()); }
 
-const Setting* Settings::find(const std::string& name) const { return lookup(in_force, name); }
+const Setting* Settings::find(std::string_view name) const { return lookup(in_force, name); }
 
-std::string Settings::text(const std::string& name) const {
+std::string Settings::text(std::string_view name) const {
     const Setting* setting = find(name);
     return setting != nullptr ? setting->value : "";
 }
 
-std::int64_t Settings::number(const std::string& name, std::int64_t fallback) const {
+std::int64_t Settings::number(std::string_view name, std::int64_t fallback) const {
     const Setting* setting = find(name);
     return setting != nullptr ? setting->number.value_or(fallback) : fallback;
 }

@@ -26,16 +26,16 @@ struct Setting {
 };
 
 struct Settings {
-    std::map<std::string, Setting> in_force;
+    std::map<std::string, Setting, std::less<>> in_force;
     std::vector<Setting> overruled; ///< lines that came too late to count
     Strings files;                  ///< the paths that this release tries, in order
     std::optional<Unknown> unread;  ///< one of them could not be read, so any variable that seems unset may not be
 
-    const Setting* find(const std::string& name) const;
+    const Setting* find(std::string_view name) const;
     /// Empty if it is unset.
-    std::string text(const std::string& name) const;
+    std::string text(std::string_view name) const;
 
-    std::int64_t number(const std::string& name, std::int64_t fallback) const;
+    std::int64_t number(std::string_view name, std::int64_t fallback) const;
 };
 
 Settings read_settings(const Facts& facts, const ReleaseBehaviour& behaviour);

@@ -37,7 +37,9 @@ std::optional<std::int64_t> whole_number(const std::string& text) {
 std::optional<int> order_of(const std::string& left, const std::string& right) {
     const auto sign = [](const auto& a, const auto& b) { return static_cast<int>(a > b) - static_cast<int>(a < b); };
     if (whole_number(left) && whole_number(right)) return sign(*whole_number(left), *whole_number(right));
-    if (Version::parse(left) && Version::parse(right)) return sign(*Version::parse(left), *Version::parse(right));
+    const std::optional<Version> first = Version::parse(left);
+    const std::optional<Version> second = first ? Version::parse(right) : std::nullopt;
+    if (second) return sign(*first, *second);
     return std::nullopt;
 }
 

@@ -83,10 +83,10 @@ std::optional<Outcome> outcome_of_dead_rule(const Rule& rule) {
     return outcome;
 }
 
-Outcome judge_by(const Rule& rule, const Input& in) {
+Outcome judge_by(const Rule& rule, const std::string& range, const Input& in) {
     if (std::optional<Outcome> dead = rule.built_in ? std::nullopt : outcome_of_dead_rule(rule))
         return std::move(*dead);
-    if (in.plan.release.known() && !rule.covers(in)) return not_applicable("it affects " + rule.range_text());
+    if (in.plan.release.known() && !rule.covers(in)) return not_applicable("it affects " + range);
     return rule.matches(in) ? Outcome(finding_for(rule, in)) : passed();
 }
 
@@ -167,7 +167,7 @@ Check check_for(const Rule& rule) {
             .summary = rule.summary,
             .scope = of_the_node ? Scope::node : Scope::job,
             .may_read = tests_signal ? need::rails + need::daemons : need::variables,
-            .run = [rule](const Input& in) { return judge_by(rule, in); }};
+            .run = [rule, range = rule.range_text()](const Input& in) { return judge_by(rule, range, in); }};
 }
 
 } // namespace preflight
