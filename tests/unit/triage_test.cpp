@@ -198,6 +198,7 @@ TEST_CASE("triage: whose death it was, from its label or from another line") {
     CHECK(verdict(of_lines({"0: slurmstepd: error: Detected 1 oom_kill event in StepId=7.0"})) == "oom-killer ? ?");
     const std::string by_shell = "job.sh: line 7: 41 Segmentation fault (core dumped) python t.py";
     CHECK(verdict(of_lines({by_shell, "node0: rank 2 exited with code 139"})) == "crashed 2 node0");
+    CHECK(verdict(of_lines({"node0: rank 2 exited with code 1", by_shell})) == "crashed ? ?");
     CHECK(verdict(of_lines({by_shell, "node0: rank 2 exited with code 1"})) == "crashed ? ?");
     CHECK(verdict(of_lines({by_shell, "node0: rank 2 died from signal 11", "node0: rank 3 died from signal 11"})) ==
           "crashed ? ?");
@@ -358,7 +359,7 @@ TEST_CASE("triage: the host in the brackets of UCX and Open MPI") {
 TEST_CASE("triage: processes that write into each other's lines, or after their launcher") {
     CHECK(verdict(of_lines({opening + "KeyError: 'x'" + opening})) == "python-exception ? ?");
     CHECK(verdict(of_lines({opening + "KeyError: 'x'" + opening + opening})) == "python-exception ? ?");
-    CHECK(verdict(of_lines({"Exception in worker: NCCL error: internal error, " + opening})) == "nccl-summary ? ?");
+    CHECK(verdict(of_lines({"12:00:00 WARNING could not log, " + opening + "KeyError: 1"})) == "clean");
     CHECK(verdict(of_lines({"KeyError    : train(model)'x'"})) == "python-exception ? ?");
     const std::string aborted = "process rank 1 with PID 7 on node node0 exited on signal 6 (Aborted).";
     CHECK(verdict(of_lines({aborted, "  what():  std::bad_alloc"})) == "host-memory ? ?");

@@ -26,20 +26,23 @@ TEST_CASE("triage: an error in unknown words counts if nothing follows it and no
     CHECK(verdict(of_lines({error, "[rank0]: NCCL Error 2: unhandled system error"})) == "nccl-summary 0 ?");
 }
 
-TEST_CASE("triage: an error is survived if its words or its level say so, and the program prints on") {
-    const std::string output = join(Strings(4, "more output"), "\n");
-    for (const char* line : {"slurmstepd: error: couldn't chdir to `/x': No such file: going to /tmp instead",
-                             "srun: error: Not using a pseudo-terminal, disregarding --pty option",
-                             "Failed to reach the agent. Metrics will not be exported."})
+TEST_CASE("triage: an error that says what is done instead counts only in a job that failed") {
+    const std::string exited = "srun: error: node0: task 1: Exited with exit code 1";
+    for (const char* line : {"ERROR: no shard, skipping", "E0519 03:22:17.1 41 a.cc:9] no agent, falling back to files",
+                             "Failed to reach the agent. Metrics will not be exported."}) {
         CHECK(verdict(of_lines({line})) == "clean");
-    for (const char* line : {"download failed after retrying: error: no disk", "ERROR: the job will not be started",
-                             "ERROR: the mesh cannot be ignored", "ERROR: no disk, retrying"})
-        CHECK(verdict(of_lines({line})) == "other-error ? ?");
-    for (const char* line : {"W conv.cc:8] no best algorithm: RESOURCE_EXHAUSTED: Out of memory",
-                             "[W101 10:00:00 TCPStore.cpp:125] [c10d] recvValue: Failed to recv, got 0 bytes"}) {
-        CHECK(verdict(of_lines({line, output})) == "clean");
-        CHECK(verdict(of_lines({line})) != "clean");
+        CHECK(verdict(of_lines({line, exited})) == "other-error 1 node0");
     }
+    for (const char* line : {"ERROR: no disk, retrying", "ERROR: the job will not be started",
+                             "error: bad flag --skipping-steps", "ERROR: file not found: ignoring_list.txt"})
+        CHECK(verdict(of_lines({line})) == "other-error ? ?");
+    CHECK(verdict(of_lines({"the data is there, skipping", exited})) == "exit-code 1 node0");
+}
+
+TEST_CASE("triage: a peer that is missed in a mere warning is no failure if the work goes on") {
+    const std::string lost = "[W101 10:00:00 TCPStore.cpp:125] [c10d] recvValue: Failed to recv, got 0 bytes";
+    CHECK(verdict(of_lines({lost, "step 2"})) == "clean");
+    CHECK(verdict(of_lines({lost, "a", "b", "c", "d"})) == "peer-lost ? ?");
 }
 
 TEST_CASE("triage: sound output that holds the words of a failure") {
@@ -49,6 +52,8 @@ TEST_CASE("triage: sound output that holds the words of a failure") {
         CHECK(verdict(of_lines({line})) == "clean");
     CHECK(verdict(of_lines({opening, "  File \"t.py\", line 1, in <module>", "KeyError: 0.5"})) ==
           "python-exception ? ?");
+    CHECK(verdict(of_lines({"RuntimeError: results differ, max error: 0.25"})) == "python-exception ? ?");
+    CHECK(verdict(of_lines({"[rank0]: ValueError: 0.5"})) == "python-exception 0 ?");
     const std::string died = "ERROR 01-07 20:00:59 [core_client.py:564] Engine core proc died unexpectedly";
     CHECK(verdict(of_lines({"Processed prompts: 100%|####| 4/4 [00:00<00:00]", died})) == "clean");
     CHECK(verdict(of_lines({"INFO 01-07 20:00:58 [core.py:1201] Shutdown initiated (timeout=0)", died})) == "clean");

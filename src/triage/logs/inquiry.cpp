@@ -182,8 +182,8 @@ private:
         const Event& event = *report.event;
         std::set<std::pair<int, std::string_view>> places;
         for (const Suspect& other : suspects_) {
-            const bool exited =
-                other.role == Role::exit && report.role != Role::machine && precedes(*other.event, event);
+            const bool exited = other.role == Role::exit && other.event->rank != no_number &&
+                                report.role != Role::machine && precedes(*other.event, event);
             const bool is_placed = other.place.rank != no_number || !other.place.host.empty();
             if (is_placed && other.event->quote.log == event.quote.log &&
                 (exited || other.event->signature == event.signature))

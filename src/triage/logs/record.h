@@ -107,7 +107,7 @@ struct Quote {
 struct Handling {
     bool uncaught = false; ///< PyTorch tagged it, it is logged as fatal, or its traceback reaches the program's top
     bool logged = false;   ///< it went through a logger, so a handler had it
-    bool minor = false;    ///< as a mere warning, or in words that say how the program goes on
+    bool minor = false;    ///< as a mere warning
 };
 
 /// A line that a signature fits.

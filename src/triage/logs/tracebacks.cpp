@@ -51,15 +51,6 @@ Match said_as(const std::string& words, std::string_view message) {
     return {.signature = match_signature(words + std::string(message)).signature, .text = message};
 }
 
-/// Whether the words of an error say what its writer does instead of giving up. A retry may be in vain.
-bool says_it_goes_on(std::string_view message) {
-    static const RE2 words(
-        R"((?i)[.,;:(-] *(?:ignor(?:ing|ed)|disregarding|skipping|continuing|falling back|(?:using|going to) .* instead))"
-        R"(|will (?:be (?:disabled|ignored|skipped)|not be (?:exported|used|available)))",
-        RE2::Latin1);
-    return RE2::PartialMatch(message, words);
-}
-
 /// The line as it stands, and else what follows a logger's header: some patterns hold only at a message's start.
 Reading read_alone(const Prefix& prefix, std::string_view line) {
     Reading reading{.match = match_signature(prefix.body)};
@@ -73,11 +64,10 @@ Reading read_alone(const Prefix& prefix, std::string_view line) {
             reading.match = said_as(logged.level == Level::fatal ? "FATAL: " : "ERROR: ", logged.message);
     }
     if (reading.match.signature == nullptr || prefix.pid != no_number) return reading;
-    reading.handling = {.uncaught = logged.level == Level::fatal, .logged = logged.has_header};
-    if (logged.level == Level::warning || (logged.level == Level::info && reading.match.signature->is_vague))
-        reading.handling.minor = true;
-    else if (reading.match.is(Role::complaint))
-        reading.handling.minor = says_it_goes_on(logged.message);
+    reading.handling = {.uncaught = logged.level == Level::fatal,
+                        .logged = logged.has_header,
+                        .minor = logged.level == Level::warning ||
+                                 (logged.level == Level::info && reading.match.signature->is_vague)};
     reading.rank = rank_in_header(text_before(line, logged.message));
     return reading;
 }
@@ -92,8 +82,7 @@ const Signature& any_exception() {
 std::size_t tear_before_traceback(std::string_view line) {
     if (!line.ends_with(traceback_title)) return 0;
     const std::string_view lead = line.substr(0, line.find(traceback_title));
-    const bool is_margin = lead.find_last_of(" :]") == lead.size() - 1 && !lead.ends_with(", ");
-    return is_margin ? 0 : lead.size();
+    return lead.find_last_of(" :]") == lead.size() - 1 ? 0 : lead.size();
 }
 
 void Tracebacks::open(State& state, const Prefix& prefix, std::string_view line, std::size_t title) {

@@ -82,8 +82,7 @@ public:
             const bool is_retried = suspect.role == Role::link && is_retry(event);
             return progressed && (suspect.role == Role::summary || (is_retried && ranks_.has_one_writer(event.stream)));
         }
-        if (event.handling.minor && !event.signature->is_reported())
-            return progressed || plain_lines_after(event) > lines_after_vague_error;
+        if (suspect.role == Role::lost) return progressed && event.handling.minor;
         const bool catchable =
             suspect.role == Role::cause || suspect.role == Role::exception || suspect.role == Role::link;
         if (!catchable || event.handling.uncaught || event.signature->is_reported()) return false;
