@@ -218,13 +218,14 @@ std::size_t Fleet::count(Standing standing) const {
 }
 
 SharedFinding FleetGatherer::shared(Finding finding) {
-    const auto words_of = [](const Finding& f) {
-        return std::tie(f.id, f.severity, f.owner, f.subjects, f.message, f.evidence, f.fix, f.action);
+    const auto printed = [](const Finding& f) {
+        return std::tie(f.id, f.severity, f.owner, f.subjects, f.message, f.evidence, f.fix, f.action, f.place,
+                        f.price);
     };
     const std::size_t hash =
         std::hash<std::string>()(finding.id + finding.message + finding.fix + join(finding.evidence));
     const auto known = findings_.find(hash);
-    if (known != findings_.end() && words_of(*known->second) == words_of(finding)) return known->second;
+    if (known != findings_.end() && printed(*known->second) == printed(finding)) return known->second;
     finding.cures.clear();
     return findings_[hash] = std::make_shared<const Finding>(std::move(finding));
 }

@@ -50,6 +50,7 @@ struct Price {
     double now() const { return static_cast<double>(megabytes_now) / 1000; }
     double cured() const { return static_cast<double>(megabytes_cured) / 1000; }
     double gain() const { return cured() / std::max(now(), 0.001); }
+    bool operator==(const Price&) const = default;
 };
 
 struct Finding {

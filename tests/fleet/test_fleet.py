@@ -243,3 +243,15 @@ def test_hosts_are_in_the_order_of_their_numbers_and_stay_text():
     snapshots = [snapshot_of(host) for host in ("n10", "n9", "n\x1b[2J", "n100")]
     assert [node["host"] for node in judged(snapshots)["nodes"]] == ["n\x1b[2J", "n9", "n10", "n100"]
     assert "\x1b" not in fleet([*snapshots, snapshot_of("odd\x1b", {"system/platform/kernel": "\x1b[H"})]).stdout
+
+
+def test_nodes_with_the_same_fault_keep_their_own_prices():
+    def price_on(node):
+        return next(finding["busbw_if_cured"] for finding in node["findings"] if finding["id"] == "rdma.turned-off")
+
+    disabled = {"environment/NCCL_IB_DISABLE": "1"}
+    snapshots = nodes(disabled, disabled | {"devices/adapters/*/ports/0/rate": 200})
+    alone = [price_on(judged([snapshot])["nodes"][0]) for snapshot in snapshots]
+    assert alone[0] > alone[1]
+    together = {node["host"]: price_on(node) for node in judged(snapshots)["nodes"]}
+    assert [together["node1"], together["node2"]] == alone
