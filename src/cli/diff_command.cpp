@@ -17,7 +17,7 @@ Judgement judge_for_diff(const std::string& path, const Setup& setup, Options op
         only = std::move(facts);
     });
     for (const UnreadInput& input : std::exchange(only->unread_inputs, {})) complain(input.path + ": " + input.reason);
-    return judge_snapshot(*only, setup, options);
+    return judge_snapshot(*only, criteria_for(*only, setup), setup, options);
 }
 
 } // namespace

@@ -17,9 +17,9 @@ Fleet gather_fleet(const Options& options, TimeBudget& budget) {
     FleetGatherer gatherer;
     const auto judge_node = [&](Facts& facts, bool /*is_only_one*/) -> Gathering {
         if (!plan_shape(facts.job, job_environment(facts)).nodes) facts.job.nnodes = 2; // so that the network counts
-        const Profile profile = setup.profiles.choose(facts).profile;
-        const Report report = judge_snapshot(std::move(facts), profile, setup, options);
-        return [&, record = make_record(report, profile)]() mutable { gatherer.add(std::move(record)); };
+        const Criteria criteria = criteria_for(facts, setup);
+        const Judgement judgement = judge_snapshot(std::move(facts), criteria, setup, options);
+        return [&, record = make_record(judgement, criteria.profile)]() mutable { gatherer.add(std::move(record)); };
     };
     work_on_snapshots(options, budget, judge_node, [&](const std::string& message) { gatherer.add_unread(message); });
     return std::move(gatherer).conclude(setup.criteria, options.hosts);

@@ -22,7 +22,7 @@ public:
     Gathering judge(Facts& facts) {
         const Shape shape = plan_shape(facts.job, job_environment(facts));
         if (!shape.nodes) facts.job.nnodes = 2; // several, at any rate
-        Report report = judge_snapshot(std::move(facts), *setup_, *options_);
+        Report report = report_on_snapshot(std::move(facts), *setup_, *options_);
         if (!shape.nodes) report.plan.nodes.reset();
         if (!shape.nodes && !shape.world_size) report.plan.ranks.reset();
         Digest digest = make_digest(report, true, shape.local_rank.has_value());
@@ -68,7 +68,7 @@ Report judge_one_snapshot(const Options& options, TimeBudget& budget) {
     std::optional<Report> report;
     each_snapshot(options, budget, [&](Facts facts) {
         if (report) throw InputError("--from: this takes one snapshot, and the file holds several");
-        report = judge_snapshot(std::move(facts), setup, options);
+        report = report_on_snapshot(std::move(facts), setup, options);
     });
     return *report;
 }
@@ -80,7 +80,7 @@ int judge_snapshots(const Options& options, TimeBudget& budget) {
     work_on_snapshots(options, budget, [&](Facts& facts, bool is_only_one) -> Gathering {
         if (!is_only_one) return job.judge(facts);
         setup.criteria.compares_nodes = false;
-        only_report = judge_snapshot(std::move(facts), setup, options);
+        only_report = report_on_snapshot(std::move(facts), setup, options);
         only_report->snapshots = {totals_of(*only_report, true)};
         return [] {};
     });

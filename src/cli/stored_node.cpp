@@ -4,21 +4,25 @@
 
 namespace preflight {
 
-Report judge_snapshot(Facts facts, const Setup& setup, const Options& options) {
-    const Profile profile = setup.profiles.choose(facts).profile;
-    return judge_snapshot(std::move(facts), profile, setup, options);
+Criteria criteria_for(const Facts& facts, const Setup& setup) {
+    Criteria criteria = setup.criteria;
+    criteria.profile = setup.profiles.choose(facts).profile;
+    return criteria;
 }
 
-Report judge_snapshot(Facts facts, const Profile& profile, const Setup& setup, const Options& options) {
+Judgement judge_snapshot(Facts facts, Criteria criteria, const Setup& setup, const Options& options) {
     withhold_secrets(facts, setup.variables_tested); // an earlier release kept more
-    Criteria criteria = setup.criteria;
-    criteria.profile = profile;
     const SiteWaivers waivers = setup.waivers.on_node(facts);
     if (!waivers.empty()) criteria.waivers = &waivers;
     TimeBudget for_site_programs{Seconds(options.timeout)};
     setup.site.consult(facts, criteria, for_site_programs);
-    if (!options.apply) return report_of(judge_node(std::move(facts), criteria), criteria);
-    return report_of(judge_with_advice(facts, criteria, judge_node(facts, criteria)), criteria);
+    if (!options.apply) return judge_node(std::move(facts), criteria);
+    return judge_with_advice(facts, criteria, judge_node(facts, criteria));
+}
+
+Report report_on_snapshot(Facts facts, const Setup& setup, const Options& options) {
+    const Criteria criteria = criteria_for(facts, setup);
+    return report_of(judge_snapshot(std::move(facts), criteria, setup, options), criteria);
 }
 
 } // namespace preflight

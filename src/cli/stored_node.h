@@ -4,9 +4,10 @@
 
 namespace preflight {
 
-/// With the profile that `Setup::profiles` chooses for it. The report holds none of its secrets.
-Report judge_snapshot(Facts facts, const Setup& setup, const Options& options);
-/// With the profile that `setup` has chosen for it.
-Report judge_snapshot(Facts facts, const Profile& profile, const Setup& setup, const Options& options);
+/// Those of the run, with the profile that is chosen for this node.
+Criteria criteria_for(const Facts& facts, const Setup& setup);
+/// The judgement holds none of the snapshot's secrets.
+Judgement judge_snapshot(Facts facts, Criteria criteria, const Setup& setup, const Options& options);
+Report report_on_snapshot(Facts facts, const Setup& setup, const Options& options);
 
 } // namespace preflight

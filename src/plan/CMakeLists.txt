@@ -1,1 +1,1 @@
-add_layer(plan USES job)
+add_layer(plan USES job FOR_SPEED graph/path.cpp graph/pci_tree.cpp graph/table.cpp)

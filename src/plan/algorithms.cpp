@@ -31,9 +31,15 @@ Strings read_words(std::string list, const Strings& choices, ChoiceList& result)
     return filtered(choices, [&](const std::string& choice) { return contains(named, choice) != excludes; });
 }
 
+Algorithms all_allow(const Strings& choices) {
+    Algorithms allowed;
+    for (const auto& [collective, algorithms] : algorithms_of()) allowed[collective] = choices;
+    return allowed;
+}
+
 Algorithms allowed_by(const std::string& variable, const Strings& choices, const Plan& plan) {
     const Setting* setting = plan.settings.find(variable);
-    return read_choice_list(setting != nullptr ? setting->value : join(choices, ","), choices, plan.behaviour).allowed;
+    return setting != nullptr ? read_choice_list(setting->value, choices, plan.behaviour).allowed : all_allow(choices);
 }
 
 /// Whether NCCL counts several nodes in such a communicator; none if the job's shape does not say.
@@ -70,8 +76,7 @@ bool can_run(const std::string& algorithm, const CommunicatorGroup& group, const
 } // namespace
 
 ChoiceList read_choice_list(const std::string& value, const Strings& choices, const ReleaseBehaviour& behaviour) {
-    ChoiceList result;
-    for (const auto& [collective, algorithms] : algorithms_of()) result.allowed[collective] = choices;
+    ChoiceList result{.allowed = all_allow(choices)};
     const Strings clauses = behaviour.strict_algorithms ? words(value, ";") : Strings{value};
     for (const std::string& clause : clauses) {
         const Strings parts = behaviour.strict_algorithms ? words(clause, ":") : Strings{clause};
