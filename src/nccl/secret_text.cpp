@@ -1,5 +1,7 @@
 #include "nccl/secret_text.h"
 
+#include <memory>
+
 #include <re2/re2.h>
 
 #include "base/lists.h"
@@ -51,43 +53,35 @@ const std::string one_value = R"((\\?'[^']*'?|\\?"[^"]*"?|[^\s'"]+))";
 const std::string secret_word = "(?:token|secret|passw(?:or)?d|passphrase|credentials?|"
                                 "(?:api|access|secret|private|account|auth|license|wandb)[_-]?key)";
 
-std::string without_named_secrets(std::string_view line) {
-    static const RE2 header(R"((?i)((?:authorization|cookie)\\?['"]?: *\\?['"]?)([^'"]+))", RE2::Latin1);
-    static const RE2 assigned(
-        R"((?i)(\w*(?:token|secret|pass|pwd|key|auth|credential|cookie|signature)\w*=))" + one_value, RE2::Latin1);
-    // On a command line, and in a list of its words in Python or YAML.
-    static const RE2 option(R"((?i)(--[\w.-]*(?:token|secret|passw(?:or)?d|key|auth|credentials?)(?: +|\\?['"]?, *)))" +
-                                one_value,
-                            RE2::Latin1);
-    // In JSON, YAML, a header or a sentence. Only the end of the name counts here, or every KeyError would.
-    static const RE2 field("(?i)(" + secret_word + R"((?:\\?['"]?: *| = ))" + ")" + one_value, RE2::Latin1);
-    static const RE2 login(R"((?:^|[\s'"])((?:-u|--user)(?: |['"], *['"])[^\s'":]+:)([^\s'"]+))", RE2::Latin1);
-    // Python's requests gives a URL without its host.
-    static const RE2 query(R"((url: /[^\s?]*\?)(\S+))", RE2::Latin1);
-    std::string clean(line);
-    for (const RE2* pattern : {&header, &login, &query}) clean = without_values(clean, *pattern, is_never_plain);
-    for (const RE2* pattern : {&assigned, &option, &field}) clean = without_values(clean, *pattern, is_plain_setting);
-    return clean;
-}
+struct SecretForm {
+    std::string pattern;
+    IsPlain is_plain = is_never_plain;
+};
 
-/// The keys of Hugging Face, OpenAI, GitHub, GitLab, Slack, NVIDIA, AWS, Google and Weights & Biases, and web tokens.
-std::string without_known_shapes(std::string_view line) {
-    static const RE2 shape(R"(\b(hf_|gh[pousr]_|A[KS]IA|[Bb]earer |login['",\s]+)([A-Za-z0-9]{16}[\w.=+/-]*))",
-                           RE2::Latin1);
-    static const RE2 dashed(R"(\b(sk-|github_pat_|glpat-|xox[a-z]-|nvapi-|AIza|wandb_v1_|eyJ|Bearer )([\w.=+/-]{20,}))",
-                            RE2::Latin1);
-    return without_values(without_values(line, shape, is_never_plain), dashed, is_never_plain);
-}
-
-std::string without_unlisted_values(std::string_view line) {
-    static const RE2 in_single_quotes(R"(('[A-Z][A-Z0-9_]*=)([^']+))", RE2::Latin1);
-    static const RE2 in_double_quotes(R"(("[A-Z][A-Z0-9_]*=)([^"]+))", RE2::Latin1);
-    static const RE2 assigned(R"((?:^|[^\w'"])([A-Z][A-Z0-9_]*=))" + any_value, RE2::Latin1);
-    static const RE2 in_dictionary(R"((['"][A-Z][A-Z0-9_]*\\?['"]: *))" + one_value, RE2::Latin1);
-    std::string clean(line);
-    for (const RE2* pattern : {&in_single_quotes, &in_double_quotes, &assigned, &in_dictionary})
-        clean = without_values(clean, *pattern, is_plain_variable);
-    return clean;
+std::vector<SecretForm> secret_forms() {
+    return {
+        // An HTTP header.
+        {R"((?i)((?:authorization|cookie)\\?['"]?: *\\?['"]?)([^'"]+))"},
+        // A login, as curl takes it.
+        {R"((?:^|[\s'"])((?:-u|--user)(?: |['"], *['"])[^\s'":]+:)([^\s'"]+))"},
+        // Python's requests gives a URL without its host.
+        {R"((url: /[^\s?]*\?)(\S+))"},
+        // An assignment to a name that suggests a secret.
+        {R"((?i)(\w*(?:token|secret|pass|pwd|key|auth|credential|cookie|signature)\w*=))" + one_value,
+         is_plain_setting},
+        // On a command line, and in a list of its words in Python or YAML.
+        {R"((?i)(--[\w.-]*(?:token|secret|passw(?:or)?d|key|auth|credentials?)(?: +|\\?['"]?, *)))" + one_value,
+         is_plain_setting},
+        // In JSON, YAML, a header or a sentence. Only the end of the name counts here, or every KeyError would.
+        {"(?i)(" + secret_word + R"((?:\\?['"]?: *| = ))" + ")" + one_value, is_plain_setting},
+        // Keys of Hugging Face, OpenAI, GitHub, GitLab, Slack, NVIDIA, AWS, Google and Weights & Biases; web tokens.
+        {R"(\b(hf_|gh[pousr]_|A[KS]IA|[Bb]earer |login['",\s]+)([A-Za-z0-9]{16}[\w.=+/-]*))"},
+        {R"(\b(sk-|github_pat_|glpat-|xox[a-z]-|nvapi-|AIza|wandb_v1_|eyJ|Bearer )([\w.=+/-]{20,}))"},
+        // Any variable: in single quotes, in double quotes, bare, and in a dictionary.
+        {R"(('[A-Z][A-Z0-9_]*=)([^']+))", is_plain_variable},
+        {R"(("[A-Z][A-Z0-9_]*=)([^"]+))", is_plain_variable},
+        {R"((?:^|[^\w'"])([A-Z][A-Z0-9_]*=))" + any_value, is_plain_variable},
+        {R"((['"][A-Z][A-Z0-9_]*\\?['"]: *))" + one_value, is_plain_variable}};
 }
 
 } // namespace
@@ -105,8 +99,15 @@ std::string without_credentials(std::string_view text) {
 }
 
 std::string without_secrets(std::string_view line) {
-    const std::string clean = join(mapped(split(line, " "), without_credentials), " ");
-    return without_unlisted_values(without_known_shapes(without_named_secrets(clean)));
+    static const std::vector<SecretForm> forms = secret_forms();
+    static const RE2 any_form("[@?]|(?:" + join(mapped(forms, &SecretForm::pattern), ")|(?:") + ")", RE2::Latin1);
+    if (!RE2::PartialMatch(line, any_form)) return std::string(line); // one pass settles most lines
+
+    static const auto patterns =
+        mapped(forms, [](const SecretForm& form) { return std::make_unique<RE2>(form.pattern, RE2::Latin1); });
+    std::string clean = join(mapped(split(line, " "), without_credentials), " ");
+    for (std::size_t i = 0; i < forms.size(); ++i) clean = without_values(clean, *patterns[i], forms[i].is_plain);
+    return clean;
 }
 
 } // namespace preflight

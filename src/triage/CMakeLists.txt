@@ -1,6 +1,6 @@
 add_layer(triage USES plan os
-          FOR_SPEED dumps/dumps.cpp dumps/pickle.cpp dumps/tree.cpp input/lines.cpp logs/info.cpp logs/prefix.cpp
-                    logs/recorder.cpp logs/sieve.cpp)
+          FOR_SPEED dumps/dumps.cpp dumps/pickle.cpp dumps/tree.cpp input/lines.cpp logs/effects.cpp logs/info.cpp
+                    logs/prefix.cpp logs/ranks.cpp logs/recorder.cpp logs/sieve.cpp)
 
 require_header(ARCHIVE_INCLUDE_DIR archive.h libarchive-dev)
 # In the order of linking. Only the readers that input/unpack.cpp turns on are taken from libarchive.

@@ -26,7 +26,10 @@ std::optional<JsonLine> plain_docker_line(std::string_view line) {
     return JsonLine{.text = std::string(text), .time = std::string(time.substr(0, time.find('"')))};
 }
 
-Level level_in(std::string_view header) {
+} // namespace
+
+Level Logged::level() const {
+    if (!has_header()) return Level::none;
     static const RE2 warning(R"(\b(?:DEBUG|WARNING|WARN|W\d{3,4})\b|(?:^|\[)W )", RE2::Latin1);
     static const RE2 fatal(R"(\bFATAL\b|(?:^|\[)F\d{0,4} |\d C \d+ \d+\]|(?i)\[fatal\])", RE2::Latin1);
     static const RE2 error(R"(\b(?:ERROR|CRITICAL)\b|(?:^|\[)E\d{0,4} |\d E \d+ \d+\]|(?i)\[(?:error|critical)\])",
@@ -38,8 +41,6 @@ Level level_in(std::string_view header) {
     return RE2::PartialMatch(header, info) ? Level::info : Level::none;
 }
 
-} // namespace
-
 Logged strip_logger(std::string_view text) {
     static const RE2 header(R"((?:(?: *[-|] +| +)?(?:)"
                             R"(\[[^\[\]]*\]:?)"
@@ -50,7 +51,7 @@ Logged strip_logger(std::string_view text) {
                             RE2::Latin1);
     re2::StringPiece found;
     if (!header.Match(text, 0, text.size(), RE2::ANCHOR_START, &found, 1)) return {.message = text};
-    return {true, level_in(text.substr(0, found.size())), text.substr(found.size())};
+    return {.header = text.substr(0, found.size()), .message = text.substr(found.size())};
 }
 
 int rank_in_header(std::string_view header) {

@@ -13,9 +13,11 @@ enum class Level { none, info, warning, error, fatal };
 
 /// It points into the line.
 struct Logged {
-    bool has_header = false;
-    Level level = Level::none;
+    std::string_view header;
     std::string_view message; ///< the whole text if there is no header
+
+    bool has_header() const { return !header.empty(); }
+    Level level() const;
 };
 
 /// Takes off times, levels, bracketed fields and the logger's name.

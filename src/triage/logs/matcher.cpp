@@ -30,7 +30,9 @@ std::string signal_in_code(std::string_view code) {
 
 const Signature* signature_of_death(std::string_view signal) {
     if (signal.empty()) return &signature_named("exit-code");
-    const auto is_it = [&](const std::string& name) { return lower(name) == lower(signal); };
+    const auto is_it = [&](const std::string& name) {
+        return name.size() == signal.size() && lower(name) == lower(signal);
+    };
     const Signature* known = first(signatures(), [&](const Signature& other) { return any(other.signals, is_it); });
     return known != nullptr ? known : &signature_named("stopped");
 }
@@ -80,18 +82,19 @@ public:
         const int count = names.empty() ? 1 : 1 + pattern.regex->NumberOfCapturingGroups();
         std::vector<re2::StringPiece> groups(count);
         if (!pattern.regex->Match(text, 0, text.size(), RE2::UNANCHORED, groups.data(), count)) return found;
+        found.text = {groups[0].data(), groups[0].size()};
+        if (found.signature->is_layered) found.signature = in_its_layer(*found.signature, text);
+        if (names.empty()) return found;
         const auto group = [&](const char* name) {
             const int* index = lookup(names, name);
             return index == nullptr ? std::string_view()
                                     : std::string_view(groups[*index].data(), groups[*index].size());
         };
-        found.text = {groups[0].data(), groups[0].size()};
         found.host = group("host");
         found.rank = plausible(leading_number(group("rank")));
         found.task = plausible(leading_number(group("task")));
         found.pid = leading_number(group("pid"));
         found.device = leading_number(group("device"));
-        if (found.signature->is_layered) found.signature = in_its_layer(*found.signature, text);
         if (group("signal").empty() && group("code").empty()) return found;
         const Signature* death =
             signature_of_death(group("code").empty() ? std::string(group("signal")) : signal_in_code(group("code")));

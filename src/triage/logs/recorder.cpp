@@ -211,17 +211,15 @@ void Recorder::study(const Piece& piece) {
 /// ncclpreflight's reports quote the errors that they predict or find. Their other lines are indented.
 bool Recorder::is_own_report(const Piece& piece, int stream, std::string_view body) {
     static const RE2 heading(
-        R"((?:print |# )?(?:(NO-GO|GO|UNSURE)( \(not enforced\))?(?:  \S+  profile | [a-z]+\.[a-z0-9-]+: ))"
+        R"(^(?:print |# )?(?:(?:NO-GO|GO|UNSURE)(?: \(not enforced\))?(?:  \S+  profile | [a-z]+\.[a-z0-9-]+: ))"
         R"(|(?:FAIL|WARN|INFO) [a-z]+\.[\w.-]+ \((?:job|node)\)|(?:FAILED|STUCK)  [a-z0-9-]+ \([a-z]+\))"
         R"(|(?:CLEAN|UNSURE)  no failure in |ncclpreflight: |\{"schema": ?\d|  "schema": \d))",
         RE2::Latin1);
+    static const RE2 refusal(R"(^(?:print |# )?NO-GO [^(])", RE2::Latin1);
     const std::string_view text = body.starts_with(' ') ? body : strip_logger(body).message;
     bool& in_report = record_.streams[stream].in_own_report;
-    re2::StringPiece rest(text);
-    std::string decision;
-    std::string unenforced;
-    if (RE2::Consume(&rest, heading, &decision, &unenforced)) {
-        if (decision == "NO-GO" && unenforced.empty()) record_.logs.back().refusal_line = piece.line;
+    if (RE2::PartialMatch(text, heading)) {
+        if (RE2::PartialMatch(text, refusal)) record_.logs.back().refusal_line = piece.line;
         lines_to_study_ = lines_after_message;
         return in_report = true;
     }

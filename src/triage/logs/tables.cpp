@@ -7,6 +7,34 @@
 #include <re2/re2.h>
 
 namespace preflight::triage {
+namespace {
+
+/// A line of torchrun's table of failures, such as "rank      : 11 (local_rank: 3)".
+struct WorkerField {
+    std::string_view name;
+    std::string_view value;
+    int number = no_number; ///< in the brackets
+};
+
+std::optional<WorkerField> worker_field_in(std::string_view body) {
+    constexpr std::size_t longest_value = 100;
+    if (find_mark(body, " : ") == nowhere) return std::nullopt;
+    std::string_view before = body.substr(0, body.rfind(" : ")); // a logger's header may have such a colon too
+    std::string_view after = body.substr(before.size() + 3);
+    take_back(before, is_space);
+    WorkerField field{.name = take_back(before, std::not_fn(is_space)),
+                      .value = take_front(after, std::not_fn(is_space))};
+    if (!is_one_of(field.name, {"host", "rank", "exitcode"})) return std::nullopt;
+    if (field.value.empty() || field.value.size() > longest_value) return std::nullopt;
+    take_front(after, is_space);
+    if (after.empty()) return field;
+    if (!skip(after, "(local_rank: ") && !skip(after, "(pid: ")) return std::nullopt;
+    field.number = leading_number(take_front(after, is_digit));
+    if (field.number == no_number || !after.starts_with(')')) return std::nullopt; // the line was cut
+    return field;
+}
+
+} // namespace
 
 void Tables::clear() {
     unfinished_workers_.clear();
@@ -28,23 +56,18 @@ bool Tables::take(int stream, std::uint64_t line, std::string_view body) {
 
 bool Tables::take_failure(int stream, std::uint64_t line, std::string_view body) {
     if (has_text(body, "Root Cause (first observed")) unfinished_workers_[stream] = {.failed_first = true};
-    if (find_mark(body, " : ") == nowhere) return false;
-    static const RE2 field(R"((?:^| )(host|rank|exitcode) +: (\S{1,100})(?: +\((?:local_rank|pid): (\d+)\).*| *)$)",
-                           RE2::Latin1);
-    std::string name;
-    std::string value;
-    std::string number;
-    if (!RE2::PartialMatch(body, field, &name, &value, &number)) return false;
+    const std::optional<WorkerField> field = worker_field_in(body);
+    if (!field) return false;
     Worker& worker = unfinished_workers_[stream];
-    if (name == "host" && record_.names.size() < most_writers) worker.host = record_.kept(value);
-    if (name == "rank") {
-        worker.rank = plausible(leading_number(value));
-        worker.local_rank = leading_number(number);
+    if (field->name == "host" && record_.names.size() < most_writers) worker.host = record_.kept(field->value);
+    if (field->name == "rank") {
+        worker.rank = plausible(leading_number(field->value));
+        worker.local_rank = field->number;
     }
-    if (name != "exitcode") return true;
+    if (field->name != "exitcode") return true;
     worker.stream = stream;
     worker.line = line;
-    worker.pid = leading_number(number);
+    worker.pid = field->number;
     record_.streams[stream].has_agent = true;
     if (record_.workers.size() < most_writers) record_.workers.push_back(worker);
     worker = {};

@@ -56,19 +56,20 @@ Reading read_alone(const Prefix& prefix, std::string_view line) {
     Reading reading{.match = match_signature(prefix.body)};
     if (reading.match.signature != nullptr && reading.match.signature->role > Role::context) return reading;
     const Logged logged = strip_logger(prefix.body);
-    const Match inner = logged.has_header ? match_signature(logged.message) : Match();
+    const Match inner = logged.has_header() ? match_signature(logged.message) : Match();
     if (inner.is(Role::harmless) || (inner.is_known() && !reading.match.is_known())) reading.match = inner;
-    if (logged.level >= Level::error && !reading.match.is_known()) {
+    const Level level = logged.level();
+    if (level >= Level::error && !reading.match.is_known()) {
         if (logged.message.empty() || logged.message.starts_with("  ")) return {}; // it only goes on with a message
         if (!reading.match.is(Role::warning))
-            reading.match = said_as(logged.level == Level::fatal ? "FATAL: " : "ERROR: ", logged.message);
+            reading.match = said_as(level == Level::fatal ? "FATAL: " : "ERROR: ", logged.message);
     }
     if (reading.match.signature == nullptr || prefix.pid != no_number) return reading;
-    reading.handling = {.uncaught = logged.level == Level::fatal,
-                        .logged = logged.has_header,
-                        .minor = logged.level == Level::warning ||
-                                 (logged.level == Level::info && reading.match.signature->is_vague)};
-    reading.rank = rank_in_header(text_before(line, logged.message));
+    reading.handling = {.uncaught = level == Level::fatal,
+                        .logged = logged.has_header(),
+                        .minor =
+                            level == Level::warning || (level == Level::info && reading.match.signature->is_vague)};
+    if (prefix.rank == no_number) reading.rank = rank_in_header(text_before(line, logged.message));
     return reading;
 }
 
@@ -93,7 +94,7 @@ void Tracebacks::open(State& state, const Prefix& prefix, std::string_view line,
     state.margin = lead;
     state.has_frame = false;
     const Logged logged = strip_logger(lead);
-    state.start = {.handling = {.logged = logged.has_header, .minor = logged.level == Level::warning},
+    state.start = {.handling = {.logged = logged.has_header(), .minor = logged.level() == Level::warning},
                    .rank = rank_in_header(text_before(line, logged.message)),
                    .moment = moment_of(line),
                    .wrapper = std::exchange(state.exception, no_number),
@@ -145,7 +146,7 @@ Reading Tracebacks::read_outside(State& state, const Prefix& prefix, std::string
     Reading reading = read_alone(prefix, line);
     // PyTorch repeats NCCL's last warning on the line after these words.
     const bool repeats_warning = std::exchange(state.after_last_error, trim(text).ends_with("Last error:"));
-    const bool own_record = prefix.pid != no_number || strip_logger(text).has_header || names_error_class(text);
+    const bool own_record = prefix.pid != no_number || strip_logger(text).has_header() || names_error_class(text);
     if (repeats_warning && !own_record && !reading.match.is_known() && !trim(text).empty() &&
         !has_text(text, "Traceback") && !has_text(text, "Exception raised from") && !text.starts_with(' '))
         reading.match = said_as("NCCL WARN ", text);
