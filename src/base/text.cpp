@@ -74,6 +74,15 @@ std::string trim(std::string_view text) {
     return std::string(text.substr(first, text.find_last_not_of(blanks) - first + 1));
 }
 
+std::string single_spaced(std::string_view text) {
+    std::string result = trim(text);
+    std::ranges::replace_if(
+        result, [](char c) { return c == '\t' || c == '\r' || c == '\n'; }, ' ');
+    const auto repeats = std::ranges::unique(result, [](char a, char b) { return a == ' ' && b == ' '; });
+    result.erase(repeats.begin(), repeats.end());
+    return result;
+}
+
 std::string lower(std::string_view text) {
     std::string result(text);
     for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));

@@ -30,6 +30,8 @@ std::string join(const Strings& pieces, std::string_view separator = ", ");
 /// "a, b and c", with a long list cut to "a, b and 9 more".
 std::string prose_list(const Strings& pieces);
 std::string trim(std::string_view text);
+/// Its words on one line, with one space between them.
+std::string single_spaced(std::string_view text);
 std::string lower(std::string_view text);
 std::string upper(std::string_view text);
 bool has_text(std::string_view text, std::string_view part);

@@ -39,13 +39,13 @@ struct TomlOrigin {
     int first_line = 1;
 
     std::string place_of(const toml::source_region& region) const {
-        return sformat("{}:{}", file, first_line - 1 + static_cast<int>(std::max(1U, region.begin.line)));
+        return file + ":" + std::to_string(first_line - 1 + static_cast<int>(std::max(1U, region.begin.line)));
     }
 };
 
-TomlValue convert(const toml::node& node, const std::string& key, const TomlOrigin& source, int depth) {
+TomlValue convert(const toml::node& node, std::string_view key, const TomlOrigin& source, int depth) {
     using Kind = TomlValue::Kind;
-    TomlValue value{.key = key, .place = source.place_of(node.source())};
+    TomlValue value{.key = std::string(key), .place = source.place_of(node.source())};
     if (depth > TOML_MAX_NESTED_VALUES) value.refuse(sformat("nested more than {} deep", TOML_MAX_NESTED_VALUES));
     const auto scalar = [&](Kind kind, const std::string& text) {
         value.kind = kind;
@@ -59,13 +59,13 @@ TomlValue convert(const toml::node& node, const std::string& key, const TomlOrig
         scalar(Kind::date, sformat("{:04}-{:02}-{:02}", date->get().year, date->get().month, date->get().day));
     if (const auto* list = node.as_array()) {
         value.kind = Kind::list;
+        value.items.reserve(list->size());
         for (const toml::node& item : *list) value.items.push_back(convert(item, key, source, depth + 1));
     }
     if (const auto* table = node.as_table()) {
         value.kind = Kind::table;
         value.items.reserve(table->size());
-        for (const auto& [name, item] : *table)
-            value.items.push_back(convert(item, std::string(name.str()), source, depth + 1));
+        for (const auto& [name, item] : *table) value.items.push_back(convert(item, name.str(), source, depth + 1));
     }
     return value;
 }

@@ -91,10 +91,11 @@ int run_check(const Options& options, TimeBudget& budget) {
         decision = decide_with_peers(*exchange, request, publish, budget);
         if (criteria.report_only && options.starts_command()) decision.status = 0; // whatever rank 0 was told
         if (!decision.published && exports_advice(options.format)) export_to_own_shell(report, decision, options);
+    } else if (options.apply) {
+        const Report advised = report_of(judge_with_advice(facts, criteria, report), criteria);
+        decision = {.status = publish(advised), .applied = advised.applied};
     } else {
-        const Report final_report =
-            options.apply ? report_of(judge_with_advice(facts, criteria, report), criteria) : report;
-        decision = {.status = publish(final_report), .applied = final_report.applied};
+        decision = {.status = publish(report)};
     }
     if (options.dry_run_is_default && !options.command.empty())
         complain(sformat("COMMAND was not started, because {} or {} asks for a dry run", variable_for_option("dry-run"),

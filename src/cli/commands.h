@@ -25,7 +25,7 @@ struct Subcommand {
     bool has_option(const std::string& option) const;
     /// Text is what a command prints unless it is asked for more, whatever that is.
     bool writes(Format format) const { return format == Format::text || contains(formats, format); }
-    std::string usage_line() const { return join(words("ncclpreflight " + name + " " + usage), " "); }
+    std::string usage_line() const { return single_spaced("ncclpreflight " + name + " " + usage); }
 };
 
 /// The check comes first.

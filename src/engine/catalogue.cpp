@@ -26,6 +26,7 @@ const Strings& families() {
 }
 
 Catalogue::Catalogue(std::vector<Check> more) {
+    more.reserve(more.size() + registered_checks().size());
     append(more, registered_checks());
     checks_ = in_order(std::move(more));
 }

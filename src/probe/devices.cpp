@@ -46,7 +46,7 @@ void read_gpus_and_switches(Devices& devices) {
 bool is_excluded(const std::string& address) {
     const std::string path = sformat("/proc/driver/nvidia/gpus/{}/information", address);
     const DriverCall call("a read of " + path);
-    return has_text(join(words(read_file(path).value_or("")), " "), "GPU Excluded: Yes");
+    return has_text(single_spaced(read_file(path).value_or("")), "GPU Excluded: Yes");
 }
 
 /// The GPUs that the nvidia driver should start. One that is given to a guest is bound to vfio-pci, or is a virtual

@@ -75,9 +75,9 @@ Test parse_test(Strings parts) {
     if (test.name.empty() || (!rest.empty() && (comparison == nullptr || rest == sign)))
         throw InputError(
             sformat("'{}' should be NAME, not NAME, or NAME OP VALUE with one of == != < <= > >= has", text));
-    if (!is_testable(test.name))
-        throw InputError(unknown_name("signal", test.name, mapped(all_signals(), &Signal::name)));
     test.signal = find_signal(test.name);
+    if (test.signal == nullptr && !is_recorded_variable(test.name))
+        throw InputError(unknown_name("signal", test.name, mapped(all_signals(), &Signal::name)));
     if (rest.empty()) return test;
     test.comparison = *comparison;
     test.value = unquoted(trim(rest.substr(sign.size())));

@@ -7,14 +7,17 @@ namespace preflight {
 
 namespace {
 
-std::vector<Rule> built_in_rules() {
+std::list<Rule> built_in_rules() {
     const std::string path = "checks/known-issues.toml";
-    std::vector<Rule> rules = parse_rules(std::string(built_in_files().at(path)), path, {"known"});
-    for (Rule& rule : rules) rule.built_in = true;
+    std::list<Rule> rules;
+    for (Rule& rule : parse_rules(std::string(built_in_files().at(path)), path, {"known"})) {
+        rule.built_in = true;
+        rules.push_back(std::move(rule));
+    }
     return rules;
 }
 
-std::vector<Check> checks_among(const std::vector<Rule>& rules) {
+std::vector<Check> checks_among(const std::list<Rule>& rules) {
     std::vector<Check> checks;
     for (const Rule& rule : rules)
         if (rule.reported_by.empty()) checks.push_back(check_for(rule));
@@ -27,14 +30,14 @@ KnownIssue known_issue_for(const Rule& rule) {
             .citation = sformat("{}: {} ({})", rule.id, rule.summary, join(rule.sources)),
             .severity = rule.severity,
             .effect = rule.effect,
-            .applies = [rule](const Input& in) { return attempt([&] { return rule.matches(in); }).value_or(false); }};
+            .applies = [&rule](const Input& in) { return attempt([&] { return rule.matches(in); }).value_or(false); }};
 }
 
 } // namespace
 
 Rulebook::Rulebook() : Rulebook(built_in_rules()) {}
 
-Rulebook::Rulebook(std::vector<Rule> built_in) : Catalogue(checks_among(built_in)), rules_(std::move(built_in)) {
+Rulebook::Rulebook(std::list<Rule> built_in) : Catalogue(checks_among(built_in)), rules_(std::move(built_in)) {
     for (const Rule& rule : rules_)
         if (!rule.reported_by.empty()) add(known_issue_for(rule));
 }
@@ -46,11 +49,11 @@ void Rulebook::add_rule(const Rule& rule) {
         throw InputError(sformat("{}: the id '{}' is already taken", rule.place, rule.id));
     if (!rule.reported_by.empty() && find(rule.reported_by) == nullptr)
         throw InputError(sformat("{}: {}", rule.place, unknown_name("check", rule.reported_by, ids())));
-    rules_.push_back(rule);
-    if (rule.reported_by.empty())
-        put(check_for(rule));
+    const Rule& kept = rules_.emplace_back(rule);
+    if (kept.reported_by.empty())
+        put(check_for(kept));
     else
-        add(known_issue_for(rule));
+        add(known_issue_for(kept));
 }
 
 Strings Rulebook::variables_tested() const {

@@ -112,15 +112,16 @@ bool Rule::matches(const Input& in) const {
 }
 
 Rule read_rule(const TomlValue& row, const Strings& families) {
-    row.allow_keys({"id", "summary", "from", "below", "when", "fail_if", "severity", "owner", "effect", "fix", "action",
-                    "set", "unset", "cost", "sources", "confidence", "reported_by", "example", "near_miss"});
+    static const Strings keys = words("id summary from below when fail_if severity owner effect fix action set unset "
+                                      "cost sources confidence reported_by example near_miss");
+    row.allow_keys(keys);
     Rule rule{.id = row.at("id").as_text(),
               .summary = row.at("summary").as_text(),
               .from = read_release(row, "from"),
               .below = read_release(row, "below"),
               .severity = row.at("severity").as_enum<Severity>(),
-              .effect = join(words(row.at("effect").as_text()), " "),
-              .fix = join(words(row.at("fix").as_text()), " "),
+              .effect = single_spaced(row.at("effect").as_text()),
+              .fix = single_spaced(row.at("fix").as_text()),
               .cure = read_cure(row),
               .confidence = row.text_or("confidence"),
               .reported_by = row.text_or("reported_by"),
@@ -167,7 +168,7 @@ Check check_for(const Rule& rule) {
             .summary = rule.summary,
             .scope = of_the_node ? Scope::node : Scope::job,
             .may_read = tests_signal ? need::rails + need::daemons : need::variables,
-            .run = [rule, range = rule.range_text()](const Input& in) { return judge_by(rule, range, in); }};
+            .run = [&rule, range = rule.range_text()](const Input& in) { return judge_by(rule, range, in); }};
 }
 
 } // namespace preflight

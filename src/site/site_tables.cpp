@@ -17,7 +17,7 @@ std::vector<TomlValue> one_or_more(const TomlValue& value) {
 
 /// On one line, with single spaces.
 std::string filled_text(const TomlValue& value) {
-    std::string text = join(words(value.as_text()), " ");
+    std::string text = single_spaced(value.as_text());
     if (text.empty()) value.refuse(sformat("'{}' is empty", value.key));
     return text;
 }

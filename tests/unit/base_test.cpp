@@ -13,6 +13,11 @@ TEST_CASE("text for a terminal has no control characters, and keeps UTF-8") {
     CHECK(printable("\xc2\x9b\xff\xe2\x80") == "\\xc2\\x9b\\xff\\xe2\\x80");
 }
 
+TEST_CASE("single spacing keeps only the words") {
+    CHECK(single_spaced(" one \t two\r\n\nthree\n") == "one two three");
+    CHECK(single_spaced(" \n").empty());
+}
+
 TEST_CASE("a shell word is quoted only when it needs it") {
     CHECK(shell_quoted("mlx5_0:1,eth0") == "mlx5_0:1,eth0");
     CHECK(shell_quoted("") == "''");

@@ -11,7 +11,8 @@ std::string status_of_rule(const std::string& lines) {
     scene.set("NCCL_BUFFSIZE", "8388608");
     const std::string text =
         "[[rule]]\nid = 'site.x'\nsummary = 's'\nseverity = 'fail'\neffect = 'e'\nfix = 'f'\n" + lines;
-    const Check check = check_for(parse_rules(text, "f", {"site"}).at(0));
+    const Rule rule = parse_rules(text, "f", {"site"}).at(0);
+    const Check check = check_for(rule);
     return name_of(
         evaluate(check,
                  {.facts = scene.facts, .plan = make_plan(scene.facts), .profile = scene.profile, .known_issues = {}})

@@ -158,7 +158,7 @@ TEST_CASE("every check has a well-formed id and is caused only by checks that ex
         CHECK(refusal_of([&] { catalogue.require_names(check.caused_by, check.id); }) == "it was accepted");
     }
     CHECK(registered_checks().size() +
-              filtered(catalogue.rules(), [](const Rule& r) { return r.reported_by.empty(); }).size() ==
+              count_of(catalogue.rules(), [](const Rule& r) { return r.reported_by.empty(); }) ==
           catalogue.checks().size());
 }
 
