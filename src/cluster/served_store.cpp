@@ -41,10 +41,10 @@ public:
     }
 
     void leave(const LeavingPlan& leaving) override {
-        put("left", "");
+        put(store_protocol::left_key, "");
         if (rank_ != 0) return;
         // The store goes with this process, and a node that has not read the verdict by then would not go.
-        gather(leaving.ranks, "left",
+        gather(leaving.ranks, store_protocol::left_key,
                leaving.all_will_leave ? leaving.latest : std::max(leaving.soon, deadline_in(0.5)),
                [](int /*rank*/, const std::string& /*value*/) {});
     }

@@ -32,6 +32,8 @@ inline constexpr std::string_view member_greeting = "ncclpreflight member 1\n";
 inline std::string members_key(std::int64_t rank, const std::string& name) { return sformat("{}/{}", rank, name); }
 /// Rank 0 sets this once it waits for no more ranks.
 inline constexpr const char* closed_key = "closed";
+/// Each rank sets this once it needs the store no more.
+inline constexpr const char* left_key = "left";
 /// Among rank 0's keys, the ranks that were claimed twice.
 inline constexpr const char* twice_key = "twice";
 

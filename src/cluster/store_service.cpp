@@ -116,8 +116,9 @@ void StoreService::admit(Conversation& conversation, RequestReader& request) {
     conversation.is_welcome = refusal.empty();
     conversation.is_over = !refusal.empty();
     if (!conversation.is_welcome) return;
-    // It may be a container that has started again.
+    // It may be a container that gave up and has started again. Node 0 must then stay until it has left once more.
     const auto rank = static_cast<int>(claimed);
+    values_.erase(members_key(rank, left_key));
     claimed_twice_.erase(rank);
     present_.insert(rank);
     guests_[&conversation] = {.rank = rank, .conversation = &conversation};

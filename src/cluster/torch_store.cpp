@@ -62,10 +62,13 @@ public:
     }
 
     void leave(const LeavingPlan& leaving) override {
-        put("left", "");
+        put(store_protocol::left_key, "");
         // An agent takes the store with it when one of its workers fails, so none on rank 0's node may go first.
-        if (rank_ == 0) gather(leaving.ranks, "left", leaving.soon, [](int /*rank*/, const std::string& /*value*/) {});
-        if (rank_ == 0) put("all-left", "");
+        if (rank_ == 0) {
+            gather(leaving.ranks, store_protocol::left_key, leaving.soon,
+                   [](int /*rank*/, const std::string& /*value*/) {});
+            put("all-left", "");
+        }
         get(0, "all-left", leaving.soon);
     }
 

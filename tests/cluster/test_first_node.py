@@ -73,10 +73,12 @@ def test_a_missing_first_pod_is_named_inside_the_deadline(tmp_path, address, rea
     assert pod.status == 1 and reason in message(pod, "cluster.exchange-failed") and pod.seconds < 2 + 2
 
 
-def test_a_pod_that_starts_again_takes_its_place_again(tmp_path):
-    script = """trainer 1 0 3; until_served; trainer 2 1 3 '' '--cluster-timeout 0.5'; wait $!
-    trainer 2 1 3; until [ -n "$(sockets 'state established' | grep 10.77.0.2)" ]; do sleep 0.02; done
-    sleep 0.3; trainer 3 2 3"""
+def test_a_pod_that_starts_again_takes_its_place_and_is_waited_for(tmp_path):
+    """The second time it is slow, so it is the last to ask for the verdict."""
+    slowly = "strace -f -o /dev/null -e trace=sendto -e inject=sendto:delay_enter=100ms"
+    script = f"""trainer 1 0 3; until_served; trainer 2 1 3 '' '--cluster-timeout 0.5'; wait $!
+    trainer 2 1 3 '{slowly}'; until [ -n "$(sockets 'state established' | grep 10.77.0.2)" ]; do sleep 0.02; done
+    sleep 1; trainer 3 2 3"""
     assert_all_go(run_pods(tmp_path, 3, script), 3)
 
 
