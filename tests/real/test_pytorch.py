@@ -131,10 +131,11 @@ def test_our_reading_of_a_torchrun_line_is_its_own(release_bin, newer_options):
 
 
 def test_the_real_torchrun_starts_under_the_wrapper_with_the_advice(tmp_path):
+    torchrun = [torch_bin() / "torchrun", "--nproc-per-node", "2", tmp_path / "train.py"]
+
     def launch():
         run("ip", "link", "set", "lo", "up", check=True)
         env = PLAIN_ENV | {"NCCL_SOCKET_IFNAME": "absent0"}
-        torchrun = [torch_bin() / "torchrun", "--nproc-per-node", "2", tmp_path / "train.py"]
         return [run(BINARY, "--only", "socket,nccl", *apply, "--", *torchrun, env=env) for apply in ([], ["--apply"])]
 
     (tmp_path / "train.py").write_text("import os\nos.write(1, f\"{os.getenv('NCCL_SOCKET_IFNAME')} \".encode())\n")

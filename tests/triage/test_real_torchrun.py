@@ -24,13 +24,13 @@ dist.destroy_process_group()
 HOST = "trainer7"
 
 
-def launch(script, options, env):
+def launch(torchrun, script, options, env):
     run("ip", "link", "set", "lo", "up", check=True)
     run("hostname", HOST, check=True)
     hosts = script.with_name("hosts")
     hosts.write_text(f"127.0.0.1 {HOST} localhost\n")
     run("mount", "--bind", hosts, "/etc/hosts", check=True)
-    command = [torch_bin() / "torchrun", "--nproc-per-node=2", "--master-addr=127.0.0.1", *options, script]
+    command = [torchrun, "--nproc-per-node=2", "--master-addr=127.0.0.1", *options, script]
     env = PLAIN_ENV | {"GLOO_SOCKET_IFNAME": "lo", "TMPDIR": str(script.parent)} | env
     with script.with_name("job.log").open("w") as log:
         return subprocess.run(command, stdout=log, stderr=log, env=env, timeout=300).returncode
@@ -39,7 +39,8 @@ def launch(script, options, env):
 def triage_of(folder, program, options=(), env=None):
     script = folder / "train.py"
     script.write_text(program)
-    status = in_namespaces(launch, script, options, env or {})
+    torchrun = torch_bin() / "torchrun"  # it cannot be installed from within the namespaces
+    status = in_namespaces(launch, torchrun, script, options, env or {})
     done = preflight("triage", "--format", "json", folder / "job.log")
     log = (folder / "job.log").read_text()
     assert done.returncode == status, log
