@@ -22,7 +22,7 @@ namespace preflight {
 namespace {
 
 /// toml++ limits the nesting of values, but a.b.c... nests tables without limit, and can overflow the stack.
-void refuse_deep_keys(const std::string& text, const std::string& source, int line) {
+void refuse_deep_keys(std::string_view text, const std::string& source, int line) {
     constexpr int most_dots = 1000; // prose and lists have dots too; the exact limit comes later
     int dots = 0;
     for (const char c : text) {
@@ -203,17 +203,13 @@ void TomlValue::require_schema(int newest) const {
             sformat("schema {} is newer than this release reads ({}); upgrade ncclpreflight", schema->text, newest));
 }
 
-TomlValue parse_toml(const std::string& text, const std::string& source) {
-    return parse_toml(TomlSection{.text = text}, source);
-}
-
-TomlValue parse_toml(const TomlSection& section, const std::string& source) {
-    if (starts_with_any(section.text, {"\xff\xfe", "\xfe\xff"}))
-        throw InputError(sformat("{}:{}: it is saved as UTF-16; save it as UTF-8", source, section.first_line));
-    refuse_deep_keys(section.text, source, section.first_line);
-    const TomlOrigin origin{.file = source, .first_line = section.first_line};
+TomlValue parse_toml(std::string_view text, const std::string& source, int first_line) {
+    if (starts_with_any(text, {"\xff\xfe", "\xfe\xff"}))
+        throw InputError(sformat("{}:{}: it is saved as UTF-16; save it as UTF-8", source, first_line));
+    refuse_deep_keys(text, source, first_line);
+    const TomlOrigin origin{.file = source, .first_line = first_line};
     try {
-        return convert(toml::parse(section.text), "", origin, 0);
+        return convert(toml::parse(text), "", origin, 0);
     } catch (const toml::parse_error& error) {
         throw InputError(sformat("{}: {}", origin.place_of(error.source()), error.description()));
     }

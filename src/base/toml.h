@@ -42,7 +42,7 @@ struct TomlValue {
     [[noreturn]] void refuse(const std::string& why) const;
 };
 
-TomlValue parse_toml(const std::string& text, const std::string& source);
+TomlValue parse_toml(std::string_view text, const std::string& source, int first_line = 1);
 
 /// The lines under one heading of a file, or above the first.
 struct TomlSection {
@@ -51,7 +51,6 @@ struct TomlSection {
 };
 /// For a file that does not parse as a whole. Its first section is what stands above any heading.
 std::vector<TomlSection> toml_sections(const std::string& text);
-TomlValue parse_toml(const TomlSection& section, const std::string& source);
 /// What can be made of a section that does not parse: its keys, in one table or, where they repeat, in several. A value
 /// that does not parse by itself is of the kind `other`, with its text as it was written.
 std::vector<TomlValue> salvage_toml(const TomlSection& section, const std::string& source);

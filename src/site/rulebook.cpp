@@ -10,7 +10,7 @@ namespace {
 std::list<Rule> built_in_rules() {
     const std::string path = "checks/known-issues.toml";
     std::list<Rule> rules;
-    for (Rule& rule : parse_rules(std::string(built_in_files().at(path)), path, {"known"})) {
+    for (Rule& rule : parse_rules(built_in_files().at(path), path, {"known"})) {
         rule.built_in = true;
         rules.push_back(std::move(rule));
     }

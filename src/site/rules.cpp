@@ -138,7 +138,7 @@ Rule read_rule(const TomlValue& row, const Strings& families) {
     return rule;
 }
 
-std::vector<Rule> parse_rules(const std::string& text, const std::string& source, const Strings& families) {
+std::vector<Rule> parse_rules(std::string_view text, const std::string& source, const Strings& families) {
     const TomlValue file = parse_toml(text, source);
     file.require_schema(rules_schema);
     file.allow_keys({"schema", "rule"});

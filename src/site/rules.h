@@ -35,7 +35,7 @@ struct Rule {
 };
 
 /// Every id must be in one of the families. Throws InputError.
-std::vector<Rule> parse_rules(const std::string& text, const std::string& source, const Strings& families);
+std::vector<Rule> parse_rules(std::string_view text, const std::string& source, const Strings& families);
 Rule read_rule(const TomlValue& row, const Strings& families);
 /// The rule must outlive it. It has no explanation of its own, since few runs need one.
 Check check_for(const Rule& rule);

@@ -38,7 +38,7 @@ void add_entries(const TomlValue& document, SiteFile& file) {
 
 void add_section(const TomlSection& section, SiteFile& file) {
     try {
-        add_entries(parse_toml(section, file.path), file);
+        add_entries(parse_toml(section.text, file.path, section.first_line), file);
     } catch (const InputError& error) {
         const Strings heading = words(section.text.substr(0, section.text.find('\n')), "[] \t\r");
         for (const TomlValue& table : salvage_toml(section, file.path))
@@ -67,7 +67,7 @@ SiteFile parse_site_file(const std::string& text, const std::string& path, const
         add_entries(*whole, file);
     } else {
         const std::vector<TomlSection> sections = toml_sections(text);
-        add_entries(parse_toml(sections.front(), path), file);
+        add_entries(parse_toml(sections.front().text, path), file);
         for (std::size_t i = 1; i < sections.size(); ++i) add_section(sections[i], file);
     }
     // The first [[nodes]] that matches wins, and one under a misspelt heading has its place among them.

@@ -45,7 +45,7 @@ void read_keys(const TomlValue& table, Signature& signature) {
 }
 
 std::vector<Signature> read_signatures(const std::string& path) {
-    const TomlValue file = parse_toml(std::string(built_in_files().at(path)), path);
+    const TomlValue file = parse_toml(built_in_files().at(path), path);
     file.require_schema(1);
     const auto& tables = file.at("signature").as_list();
     return mapped(tables, [&](const TomlValue& table) {
