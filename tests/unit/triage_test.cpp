@@ -396,6 +396,11 @@ TEST_CASE("triage: of the rows of torchrun's table, its root cause is named") {
     CHECK(verdict(of_lines({row(1), "Root Cause (first observed failure):", row(2)})) == "exit-code 2 node0");
 }
 
+TEST_CASE("triage: a row of torchrun's table is read among other colons") {
+    CHECK(verdict(of_lines({"job : host      : node0", "  rank      : 3 (local_rank: 3)step : 12",
+                            "  exitcode  : -9 (pid: 55)  traceback : Signal 9"})) == "killed 3 node0");
+}
+
 TEST_CASE("triage: of ranks that time out, the one at another line of the program is named") {
     const auto waits_at = [](int rank, int line) {
         return sformat("[rank{0}]: Traceback (most recent call last):\n[rank{0}]:   File \"a.py\", line {1}, in main\n"

@@ -16,11 +16,8 @@ struct WorkerField {
     int number = no_number; ///< in the brackets
 };
 
-std::optional<WorkerField> worker_field_in(std::string_view body) {
+std::optional<WorkerField> worker_field_around(std::string_view before, std::string_view after) {
     constexpr std::size_t longest_value = 100;
-    if (find_mark(body, " : ") == nowhere) return std::nullopt;
-    std::string_view before = body.substr(0, body.rfind(" : ")); // a logger's header may have such a colon too
-    std::string_view after = body.substr(before.size() + 3);
     take_back(before, is_space);
     WorkerField field{.name = take_back(before, std::not_fn(is_space)),
                       .value = take_front(after, std::not_fn(is_space))};
@@ -32,6 +29,14 @@ std::optional<WorkerField> worker_field_in(std::string_view body) {
     field.number = leading_number(take_front(after, is_digit));
     if (field.number == no_number || !after.starts_with(')')) return std::nullopt; // the line was cut
     return field;
+}
+
+/// A logger's header may have such a colon too, and so may a line that ran into this one.
+std::optional<WorkerField> worker_field_in(std::string_view body) {
+    constexpr std::string_view colon = " : ";
+    for (std::size_t at = find_mark(body, colon); at != nowhere; at = body.find(colon, at + 1))
+        if (const auto field = worker_field_around(body.substr(0, at), body.substr(at + colon.size()))) return field;
+    return std::nullopt;
 }
 
 } // namespace
