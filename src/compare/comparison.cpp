@@ -27,7 +27,7 @@ void Comparison::add_findings(const Digest& digest) {
         if (merged.hosts.empty()) merged = {.finding = finding, .first_host = digest.host};
         merged.hosts.insert(digest.host);
         merged.messages_differ |= merged.finding.message != finding.message;
-        merged.evidence_differs |= merged.finding.evidence != finding.evidence;
+        merged.evidence_differs |= merged.finding.evidence != finding.evidence || merged.finding.price != finding.price;
         for (const Subject& subject : finding.subjects) add_once(merged.finding.subjects, subject);
         for (const Subject& subject : finding.affects) add_once(merged.finding.affects, subject);
     }

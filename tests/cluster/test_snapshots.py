@@ -199,3 +199,14 @@ def test_a_hosts_name_stays_text_in_the_line_to_paste(command):
     nodes[2]["host"], nodes[3]["host"] = "x$(reboot);", "node[01-02]"
     lines = "".join(json.dumps(node, separators=(",", ":")) + "\n" for node in nodes)
     assert preflight(*command, "-", input=lines).stdout.endswith(" --exclude='x$(reboot);'\n")
+
+
+def test_a_price_that_is_not_every_nodes_says_whose_it_is():
+    def evidence_with(slow):
+        nodes = snapshots(2, slow, put("devices/adapters/*/ports/0/rate", 200))
+        for node in nodes:
+            node["environment"]["NCCL_IB_DISABLE"] = "1"
+        return finding(report_of(compare(nodes, "--format=json")), "rdma.turned-off")["evidence"]
+
+    assert evidence_with(slow=[]) == []
+    assert evidence_with(slow=[2]) == ["these details are from node01"]
