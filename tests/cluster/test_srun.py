@@ -25,6 +25,7 @@ def test_agreement_is_quiet_and_a_pmix_program_follows(on_slurm):
 
 
 def test_a_difference_stops_every_rank(on_slurm):
+    on_slurm("sbatch -N2 --exclusive --wrap 'sleep 1'")  # so that it waits in the queue
     done = on_slurm(
         f"""{SRUN} bash -c '[ $SLURM_NODEID = 1 ] && export NCCL_PROTO=LL; {CHECK} --format json; echo $? >&2'"""
     )

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -22,6 +23,8 @@ SITE_FILE = "/etc/ncclpreflight.toml"
 # A test may not raise the machine's hard limit, which is often 8 MiB.
 SITE_PROFILE = 'schema = 1\nextends = "h200"\n[limits]\nmemlock_warn = 8388608\n'
 SITE_DEFAULTS = 'schema = 1\nprofile = "/etc/site-profile.toml"\n'
+# srun says this if the job before has not yet freed its nodes, which is a matter of timing.
+QUEUED = re.compile(r"^srun: job \d+ (queued and waiting for|has been allocated) resources\n", re.MULTILINE)
 CONFIGURATION = """
 ClusterName=lab
 SlurmctldHost=head
@@ -128,7 +131,9 @@ class Cluster(contextlib.ExitStack):
 
     def user(self, line, env=None):
         """Runs a line of shell on the head, without privilege."""
-        return self._on_head(*AS_USER, "bash", "-c", line, env=env)
+        done = self._on_head(*AS_USER, "bash", "-c", line, env=env)
+        done.stderr = QUEUED.sub("", done.stderr)
+        return done
 
     def path(self, host, path):
         return Path(f"/proc/{self._init_of(host)}/root{path}")
