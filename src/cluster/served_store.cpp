@@ -27,6 +27,8 @@ public:
                 const Receiver& receive) override {
         const Strings keys = mapped(ranks, [&](int rank) { return store_protocol::members_key(rank, key); });
         with_first_node([&] {
+            // Values are fetched in batches, and a member of an early one may give up while a later one is awaited.
+            if (keys.size() > store_protocol::most_keys) store_.wait(keys, deadline);
             store_.collect(keys, deadline, [&](std::size_t i, const std::string& value) { receive(ranks[i], value); });
         });
     }

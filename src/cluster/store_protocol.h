@@ -17,7 +17,7 @@ enum Opcode : char {
     cancel_wait = 12
 };
 
-/// In one request.
+/// In one request for values.
 inline constexpr std::size_t most_keys = 512;
 
 /// The answers to check_keys and wait_for, and to cancel_wait.

@@ -70,6 +70,12 @@ bool is_same_pass(const std::string& shown, const std::string& right) {
 StoreService::StoreService(Meeting meeting, std::string own_pass)
     : meeting_(std::move(meeting)), own_pass_(std::move(own_pass)) {}
 
+void StoreService::Guest::end_wait(char answer) {
+    awaited.clear();
+    absent.clear();
+    conversation->output += answer;
+}
+
 void StoreService::answer(Conversation& conversation) {
     std::size_t left = conversation.input.size();
     try {
@@ -90,8 +96,22 @@ void StoreService::answer(Conversation& conversation) {
 }
 
 void StoreService::ended(const Conversation& conversation) {
-    if (const Guest* guest = lookup(guests_, &conversation)) present_.erase(guest->rank);
-    guests_.erase(&conversation);
+    const auto guest = guests_.extract(&conversation);
+    if (guest.empty()) return;
+    present_.erase(guest.mapped().rank);
+    if (takes_callers_) forget(guest.mapped().rank);
+}
+
+/// A container that gave up starts again, and is then waited for as if it had never come.
+void StoreService::forget(int rank) {
+    const std::string prefix = members_key(rank, "");
+    auto stored = values_.lower_bound(prefix);
+    while (stored != values_.end() && stored->first.starts_with(prefix)) {
+        for (auto& [conversation, guest] : guests_)
+            if (guest.awaited.contains(stored->first)) guest.absent.insert(stored->first);
+        stored = values_.erase(stored);
+    }
+    bytes_stored_.erase(rank);
 }
 
 std::string StoreService::refusal_of(const Address& caller, std::int64_t rank, std::int64_t size,
@@ -116,9 +136,7 @@ void StoreService::admit(Conversation& conversation, RequestReader& request) {
     conversation.is_welcome = refusal.empty();
     conversation.is_over = !refusal.empty();
     if (!conversation.is_welcome) return;
-    // It may be a container that gave up and has started again. Node 0 must then stay until it has left once more.
     const auto rank = static_cast<int>(claimed);
-    values_.erase(members_key(rank, left_key));
     claimed_twice_.erase(rank);
     present_.insert(rank);
     guests_[&conversation] = {.rank = rank, .conversation = &conversation};
@@ -140,7 +158,7 @@ void StoreService::store(const Guest& writer, const std::string& key, std::strin
     bytes_stored_[writer.rank] += cost_of_a_key + value.size();
     values_[key] = std::move(value);
     for (auto& [conversation, guest] : guests_)
-        if (guest.awaited.erase(key) > 0 && guest.awaited.empty()) guest.conversation->output += keys_are_there;
+        if (guest.absent.erase(key) > 0 && guest.absent.empty()) guest.end_wait(keys_are_there);
     if (key != members_key(0, closed_key)) return;
     takes_callers_ = false;
     values_[members_key(0, twice_key)] =
@@ -149,7 +167,9 @@ void StoreService::store(const Guest& writer, const std::string& key, std::strin
 
 void StoreService::carry_out(Guest& guest, RequestReader& request) {
     constexpr std::size_t most_neighbours = 4;
-    const auto keys = [&] { return request.keys(guest.rank == 0 ? most_keys : most_neighbours); };
+    const auto keys = [&] {
+        return request.keys(guest.rank == 0 ? static_cast<std::size_t>(meeting_.size) : most_neighbours);
+    };
     const auto is_absent = [&](const std::string& key) { return !values_.contains(key); };
     std::string& output = guest.conversation->output;
     switch (request.opcode()) {
@@ -160,15 +180,14 @@ void StoreService::carry_out(Guest& guest, RequestReader& request) {
     }
     case check_keys: output += any(keys(), is_absent) ? keys_are_not_there : keys_are_there; return;
     case wait_for: {
-        const Strings absent = filtered(keys(), is_absent);
-        guest.awaited = {absent.begin(), absent.end()};
-        if (absent.empty()) output += keys_are_there;
+        const Strings awaited = keys();
+        const Strings absent = filtered(awaited, is_absent);
+        guest.awaited = {awaited.begin(), awaited.end()};
+        guest.absent = {absent.begin(), absent.end()};
+        if (absent.empty()) guest.end_wait(keys_are_there);
         return;
     }
-    case cancel_wait:
-        guest.awaited.clear();
-        output += keys_are_not_there;
-        return;
+    case cancel_wait: guest.end_wait(keys_are_not_there); return;
     case get_keys:
         for (const std::string& key : keys()) output += framed(variable_text(values_, key));
         return;

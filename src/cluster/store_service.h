@@ -25,12 +25,16 @@ private:
         int rank = 0;
         Conversation* conversation = nullptr;
         std::set<std::string> awaited;
+        std::set<std::string> absent; ///< among those
+
+        void end_wait(char answer);
     };
 
     void admit(Conversation& conversation, RequestReader& request);
     std::string refusal_of(const Address& caller, std::int64_t rank, std::int64_t size, const std::string& pass);
     void carry_out(Guest& guest, RequestReader& request);
     void store(const Guest& writer, const std::string& key, std::string value);
+    void forget(int rank);
     std::size_t room_for(int rank) const;
 
     Meeting meeting_;

@@ -19,6 +19,7 @@ trainer() {{
 }}
 sockets() {{ /run/on n1 "ss -Htn $1 'sport = 29500'"; }}
 until_served() {{ for _ in $(seq 1000); do [ -n "$(sockets -l)" ] && break; sleep 0.02; done; }}
+until_called_by() {{ for _ in $(seq 1000); do sockets | grep -q "10.77.0.$1:" && break; sleep 0.02; done; }}
 """
 
 

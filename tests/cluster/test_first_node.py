@@ -73,13 +73,26 @@ def test_a_missing_first_pod_is_named_inside_the_deadline(tmp_path, address, rea
     assert pod.status == 1 and reason in message(pod, "cluster.exchange-failed") and pod.seconds < 2 + 2
 
 
+GIVES_UP = "trainer 1 0 3; until_served; trainer 2 1 3 '' '--cluster-timeout 0.5'; wait $!"
+
+
 def test_a_pod_that_starts_again_takes_its_place_and_is_waited_for(tmp_path):
     """The second time it is slow, so it is the last to ask for the verdict."""
     slowly = "strace -f -o /dev/null -e trace=sendto -e inject=sendto:delay_enter=100ms"
-    script = f"""trainer 1 0 3; until_served; trainer 2 1 3 '' '--cluster-timeout 0.5'; wait $!
-    trainer 2 1 3 '{slowly}'; until [ -n "$(sockets 'state established' | grep 10.77.0.2)" ]; do sleep 0.02; done
-    sleep 1; trainer 3 2 3"""
+    script = f"{GIVES_UP}; trainer 2 1 3 '{slowly}'; until_called_by 2; trainer 3 2 3"
     assert_all_go(run_pods(tmp_path, 3, script), 3)
+
+
+def test_a_pod_that_gave_up_is_waited_for_though_all_others_have_come(tmp_path):
+    script = f"{GIVES_UP}; trainer 3 2 3; until_called_by 3; sleep 0.5; trainer 2 1 3"
+    assert_all_go(run_pods(tmp_path, 3, script), 3)
+
+
+def test_a_pod_that_gave_up_for_good_is_missing_and_blames_no_path(tmp_path):
+    pods = run_pods(tmp_path, 3, f"{GIVES_UP}; trainer 3 2 3", "--only cluster --cluster-timeout 8")
+    for pod in pods[1], pods[3]:
+        assert alarms(pod.report) == {"cluster.missing-rank": "fail"}
+        assert finding(pod.report, "cluster.missing-rank")["nodes"] == ["rank 1"]
 
 
 def test_a_gang_is_waited_for_until_its_files_are_whole(tmp_path):
