@@ -9,11 +9,17 @@
 namespace preflight {
 namespace {
 
+bool refuses_change(Shell& shell, const std::string& name) {
+    const Truth is_read_only = shell.process().variables.get(name).attributes.is_read_only;
+    if (!is_read_only) shell.give_up("a change to a variable that may be read-only");
+    return is_read_only == true;
+}
+
 bool put_items(Shell& shell, const std::string& name, Strings items, bool is_array) {
     shell.spend(join(items, " ").size() / 256);
+    if (refuses_change(shell, name)) return false;
     Process& process = shell.process();
     ShellVariable variable = process.variables.get(name);
-    if (variable.attributes.is_read_only) return false;
     if (const std::string& target = variable.attributes.refers_to; !target.empty()) {
         if (!is_variable_name(target) || !process.variables.get(target).attributes.refers_to.empty())
             shell.give_up("an assignment through this reference");
@@ -24,7 +30,7 @@ bool put_items(Shell& shell, const std::string& name, Strings items, bool is_arr
     if (const Truth exports_all = shell.state.option("allexport"); exports_all != false)
         variable.exported = std::max(variable.exported, exports_all ? Exported::yes : Exported::perhaps);
     variable.items = variable.attributes.is_opaque ? Strings{unknown_words} : std::move(items);
-    variable.attributes.is_array = variable.attributes.is_array || is_array;
+    if (is_array) variable.attributes.is_array = true;
     variable.assigned = true;
     variable.place = process.place;
     variable.doubtful = shell.guessed;
@@ -126,8 +132,8 @@ private:
         if (!is_known(name)) return shell_->process().pass_over(call_->name, Reach::anything);
         const std::size_t equals = operand.find('=');
         const bool gets_value = equals != std::string::npos;
-        const bool is_read_only = shell_->process().variables.get(name).attributes.is_read_only;
-        if (!is_variable_name(name) || (is_read_only && (gets_value || is_local_))) {
+        const bool is_read_only = (gets_value || is_local_) && refuses_change(*shell_, name);
+        if (!is_variable_name(name) || is_read_only) {
             shell_->state.status = false;
             if (is_read_only && call_->name == "export") set_exported(*shell_, name, has('x'));
             if (is_read_only && call_->arrays.contains(operand)) shell_->give_up("a change to a read-only array");
@@ -139,9 +145,9 @@ private:
         const std::string value = gets_value ? operand.substr(equals + 1) : "";
         change(name, [&](ShellVariable& variable) {
             Attributes& attributes = variable.attributes;
-            const bool parses_value = (has('a') || attributes.is_array) && value.starts_with('(');
-            attributes.is_array = attributes.is_array || has('a') || has('A');
-            variable.assigned = variable.assigned || attributes.is_array; // programs get no array
+            const bool parses_value = (has('a') || attributes.is_array != false) && value.starts_with('(');
+            if (has('a') || has('A')) attributes.is_array = true;
+            variable.assigned = variable.assigned || attributes.is_array != false; // programs get no array
             attributes.is_integer = attributes.is_integer || has('i');
             attributes.is_opaque = attributes.is_opaque || has('A') || has('l') || has('u') || parses_value;
             if (!has('n')) return;
@@ -174,7 +180,7 @@ void unset_variable(Shell& shell, const std::string& operand) {
     const bool is_callers_local = !hidden.empty() && !hidden.back().contains(name) &&
                                   any(hidden, [&](const auto& locals) { return locals.contains(name); });
     if (is_callers_local) return shell.give_up("unset of a caller's local variable");
-    if (attributes.is_read_only)
+    if (refuses_change(shell, name))
         shell.state.status = false;
     else if (name != operand || !attributes.refers_to.empty() || attributes.is_opaque)
         forget(shell, name);
@@ -195,7 +201,7 @@ bool store(Shell& shell, const std::string& name, const std::string& value) {
         text = result.value ? std::to_string(*result.value) : unknown_part;
     }
     // Of an array it is the first item.
-    if (!variable.attributes.is_array || variable.items.empty()) return put_items(shell, name, {text}, false);
+    if (variable.attributes.is_array == false || variable.items.empty()) return put_items(shell, name, {text}, false);
     if (is_one_word(variable.items.front())) variable.items.front() = text;
     return put_items(shell, name, std::move(variable.items), false);
 }

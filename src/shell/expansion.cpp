@@ -222,10 +222,8 @@ private:
     void add_parameter(const Syntax& parameter, bool is_quoted) {
         const ParameterValue value = value_of_parameter(*shell_, parameter);
         if (value.instead != nullptr) return add_operand(*value.instead, is_quoted);
-        if (!value.is_list || !fields_->splits() || (is_quoted && value.is_joined)) {
-            const std::string separator = value.is_joined ? shell_->process().text_of("IFS", " ").substr(0, 1) : " ";
-            return fields_->add_value(as_one_word(join(value.items, separator)), is_quoted);
-        }
+        if (!value.is_list || !fields_->splits() || (is_quoted && value.is_joined))
+            return fields_->add_value(as_one_word(join(value.items, value.separator)), is_quoted);
         for (const std::string& item : value.items) {
             if (&item != &value.items.front()) fields_->end_field();
             fields_->add_value(item, is_quoted);

@@ -56,6 +56,15 @@ std::string option_letters(const ShellState& state) {
     return letters;
 }
 
+/// Bash joins an edited ${LIST[@]} with IFS or with a space, by where it stands. So it does $* if IFS is empty.
+std::string separator_of(const Process& process, const Parameter& parameter) {
+    const bool is_joined = has_text(parameter.selector(), "*");
+    if (!is_joined && (!parameter.is_list() || parameter.operation.empty())) return " ";
+    std::string first = process.text_of("IFS", " ").substr(0, 1);
+    const bool is_certain = is_joined ? !first.empty() : first == " ";
+    return is_certain ? first : unknown_part;
+}
+
 /// Nothing if the name is a variable's.
 std::optional<Strings> special_values(Shell& shell, const std::string& name) {
     const ShellState& state = shell.state;
@@ -114,7 +123,11 @@ Strings sliced(Shell& shell, const Parameter& parameter, Strings values) {
     const ShellNumber length = bounds.size() > 1 ? calculate(shell, bounds[1]).value : INT32_MAX;
     if (!(start >= 0 && length >= 0) || !all(values, is_one_word)) return {unknown_words};
     if (is_arguments) values.insert(values.begin(), shell.script.name);
-    if (is_arguments || (parameter.is_list() && shell.process().variables.get(parameter.name).attributes.is_array)) {
+    Truth cuts_list = is_arguments;
+    if (!is_arguments && parameter.is_list())
+        cuts_list = shell.process().variables.get(parameter.name).attributes.is_array;
+    if (!cuts_list) return {unknown_words};
+    if (*cuts_list) {
         values.erase(values.begin(), values.begin() + std::min(*start, std::ssize(values)));
         values.resize(static_cast<std::size_t>(std::min(*length, std::ssize(values))));
         return values;
@@ -279,7 +292,8 @@ ParameterValue value_of_parameter(Shell& shell, const Syntax& syntax) {
     if (parameter.index != nullptr || parameter.prefix == "!") shell.needs_bash("arrays and ${! }");
     ParameterValue value{.items = selected_values(shell, parameter),
                          .is_list = parameter.is_list() || parameter.operation == "@",
-                         .is_joined = has_text(parameter.selector(), "*")};
+                         .is_joined = has_text(parameter.selector(), "*"),
+                         .separator = separator_of(shell.process(), parameter)};
     shell.spend(join(value.items, " ").size() / 256);
 
     const Truth needs_value = parameter.is_list() || parameter.tests_presence() ? false : shell.state.option("nounset");

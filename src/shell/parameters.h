@@ -12,6 +12,7 @@ struct ParameterValue {
     Strings items;
     bool is_list = false;            ///< by @ or *
     bool is_joined = false;          ///< by *, so that in quotes it is one word
+    std::string separator = " ";     ///< where the items become one word
     const Syntax* instead = nullptr; ///< the word to expand in its place, as in ${NAME:-WORD}
 };
 

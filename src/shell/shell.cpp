@@ -45,7 +45,7 @@ bool may_outlast(Shell& shell, const Call& call, const std::string& name, const 
 /// then.
 ShellVariable hide_for_one_command(Process& process, const std::string& name) {
     ShellVariable outer = process.variables.get(name);
-    if ((outer.attributes.is_array || outer.attributes.is_integer) && !outer.attributes.is_read_only)
+    if ((outer.attributes.is_array != false || outer.attributes.is_integer) && outer.attributes.is_read_only == false)
         process.variables.put(name, {.items = {unknown_words}, .attributes = {.is_opaque = true}});
     return outer;
 }

@@ -13,10 +13,11 @@ constexpr int tree_depth = 3;
 /// Keeps what is known of a list of folders or options that one of the two only adds to.
 std::string common_text(const std::string& a, const std::string& b) {
     if (a.size() > b.size()) return common_text(b, a);
+    if (a.empty()) return unknown_part;
     if ((a.starts_with(unknown_part) && b.ends_with(a.substr(1))) ||
         (a.ends_with(unknown_part) && b.starts_with(a.substr(0, a.size() - 1))))
         return a;
-    if (!a.empty() && b.ends_with(":" + a)) return sformat("{}:{}", unknown_part, a);
+    if (b.ends_with(":" + a)) return sformat("{}:{}", unknown_part, a);
     const auto same = static_cast<std::size_t>(std::mismatch(a.begin(), a.end(), b.begin()).first - a.begin());
     const bool only_adds = same == a.size() && (b[same] == ' ' || b[same] == ':');
     const std::size_t gap = only_adds ? same : b.substr(0, same).rfind(' ');
@@ -31,7 +32,8 @@ ShellVariable common_variable(ShellVariable one, const ShellVariable& other) {
     one.assigned = one.assigned || other.assigned;
     Attributes& attributes = one.attributes;
     Attributes theirs = other.attributes;
-    attributes.is_array = theirs.is_array = attributes.is_array || theirs.is_array;
+    if (attributes.is_array != theirs.is_array) attributes.is_array = theirs.is_array = std::nullopt;
+    if (attributes.is_read_only != theirs.is_read_only) attributes.is_read_only = theirs.is_read_only = std::nullopt;
     if (attributes != theirs) attributes.is_opaque = true;
     if (attributes.refers_to != theirs.refers_to) attributes.refers_to = unknown_part;
     return one;
@@ -103,11 +105,12 @@ const std::string* Variables::value(const std::string& name) const {
 void Variables::put(const std::string& name, ShellVariable variable) {
     ShellVariable passed = variable;
     passed.attributes = {};
-    if (variable.exported == Exported::no || variable.attributes.is_array) {
+    if (variable.exported == Exported::no || variable.attributes.is_array == true) {
         passed.items.clear();
         passed.exported = Exported::no;
     } else if (!passed.items.empty()) {
-        passed.items = {variable.exported == Exported::yes ? as_one_word(variable.items.front()) : unknown_part};
+        const bool is_surely_passed = variable.exported == Exported::yes && variable.attributes.is_array == false;
+        passed.items = {is_surely_passed ? as_one_word(variable.items.front()) : unknown_part};
     }
     const bool was_one_tree = own_ == passed_on_;
     if (was_one_tree && passed == variable) {

@@ -16,9 +16,9 @@ enum class Reach { python, software, anything };
 
 /// What `declare` has made of a variable.
 struct Attributes {
-    bool is_array = false;
+    Truth is_array = false;
     bool is_integer = false;
-    bool is_read_only = false;
+    Truth is_read_only = false;
     bool is_opaque = false; ///< what an assignment does to it is not modelled, so its value stays unknown
     std::string refers_to;  ///< by `declare -n`
 

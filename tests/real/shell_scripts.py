@@ -147,13 +147,13 @@ class OddScripts(Scripts):
         return self.odd(ODD_STATEMENTS) if self.rng.random() < 0.4 else super().statement(depth)
 
 
-def each_corner_alone():
+def each_corner(frame="{}"):
     lines = [
         *ODD_STATEMENTS,
         *(f"if {condition}; then export @W=yes; else export @W=no; fi" for condition in ODD_CONDITIONS),
         *(f'show {expansion} end; export @W="{expansion}"' for expansion in ODD_EXPANSIONS),
     ]
     for line in lines:
-        line = line.replace("@V", "NCCL_HOSTID").replace("@W", "NCCL_DEBUG_FILE").replace("@NL", "\n")
+        line = frame.format(line).replace("@V", "NCCL_HOSTID").replace("@W", "NCCL_DEBUG_FILE").replace("@NL", "\n")
         line = line.replace("@ANY", "word").replace("@TEST", '[ "$j" = 2 ]')
         yield f"{PRELUDE}export NCCL_HOSTID=a.a\n{line}\n{LAUNCH}\n"

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 import pytest
-from real.shell_scripts import WATCHED, OddScripts, Scripts, each_corner_alone
+from real.shell_scripts import WATCHED, OddScripts, Scripts, each_corner
 
 from support import PLAIN_ENV, alarms, assert_agreement, preflight, report_of, run
 
@@ -101,7 +101,16 @@ def test_whatever_is_not_modelled_is_right_or_said_to_be_unknown(folder, seeds):
 
 
 def test_each_corner_of_bash_is_right_or_said_to_be_unknown(folder):
-    readings = [both_readings(text, folder) for text in each_corner_alone()]
+    readings = [both_readings(text, folder) for text in each_corner()]
     assert [each.text for each in readings if not each.real and not each.is_lost] == []
     assert_agreement([each.certain_parts() for each in readings])
     assert share_unknown(readings) < 0.2
+
+
+@pytest.mark.parametrize("word", ["v", "absent"], ids=["taken", "not taken"])
+def test_a_corner_in_a_branch_that_only_running_settles_leaves_nothing_falsely_certain(folder, word):
+    afterwards = 'export NCCL_DEBUG_SUBSYS="${{@V[*]:1}}"; export @V=later; @W=1+1'
+    scripts = each_corner(f"if grep -q {word} value; then\n{{}}\nfi\n{afterwards}")
+    launched = [each for each in (both_readings(text, folder) for text in scripts) if each.real]
+    assert_agreement([each.certain_parts() for each in launched])
+    assert share_unknown(launched) < 0.3
