@@ -2,6 +2,7 @@
 
 #include "plan/algorithms.h"
 #include "plan/extensions.h"
+#include "plan/graph/endpoints.h"
 
 namespace preflight {
 namespace {
@@ -171,6 +172,12 @@ std::string interface_without_numa_node(const Input& in) {
                   any(in.plan.gpus->used, has_node));
 }
 
+std::string reads_topology_file(const Input& in) {
+    const XmlFile* file = lookup(in.facts.config_files->xml, topology_file_path(in.plan.settings));
+    if (file == nullptr) throw Unknown{"the topology file was not read"};
+    return yes_if(file->open_error.empty());
+}
+
 std::string istio_sidecar(const Input& in) {
     constexpr int inbound_port = 15006;
     return yes_if(contains(*in.facts.system->network->listening_ports, inbound_port));
@@ -223,6 +230,7 @@ std::vector<Signal> job_signals() {
          [](const Input& in) { return yes_if(*in.plan.local.cumem_host); }},
         {"lazy_connect", "connections are made at first use",
          [](const Input& in) { return yes_if(in.plan.connects_lazily()); }},
+        {"topology_file", "NCCL reads one: NCCL_TOPO_FILE, or the hypervisor's", reads_topology_file},
         {"ll128_trees", "Tree with LL128 is allowed", ll128_trees},
         {"algorithm_for_some_collectives", "NCCL_ALGO has no list for all collectives", algorithm_for_some_collectives},
     };

@@ -14,7 +14,7 @@ H200, GB200 = 'base = "h200"\n', 'base = "gb200"\n'
 ONE_SLOT = H200 + "multicast.free_slots = 1\n"
 TWO_COMMUNICATORS, TWO_HOSTS = "--ranks=4 --communicators=2", "--hosts=2 --ranks=2 --all-reduce"
 NO_LIBMLX5 = H200 + 'remove = ["/usr/lib/x86_64-linux-gnu/libmlx5.so.1"]\n'
-NIC_WITHOUT_NODE = 'base = "pcie-2gpu"\nfiles."/sys/class/net/eth0/device/numa_node" = "-1"\n'
+NIC_WITHOUT_NODE = 'base = "pcie-2gpu"\nfiles."/sys/class/net/eth0/device/numa_node" = "-1\\n"\n'
 AMD = '<system version=\\"1\\"><cpu numaid=\\"0\\" arch=\\"x86_64\\" vendor=\\"AuthenticAMD\\"/></system>'
 ON_AMD = f'base = "pcie-2gpu"\ngpus.count = 4\nenv.NCCL_TOPO_FILE = "/t.xml"\nfiles."/t.xml" = "{AMD}"\n'
 EMPTY_PLUGIN = H200 + 'library.plugin.path = "/opt/net.so"\nenv.NCCL_NET_PLUGIN = "/opt/net.so"\n'
@@ -108,6 +108,12 @@ def test_the_cure_for_the_crash_without_libmlx5_works(node):
     scene = next(scene for scene in SCENES if scene.row == "crash-without-mlx5")
     cure = "".join(f'env.{name} = "{value}"\n' for name, value in ROWS["known.crash-without-mlx5"]["set"].items())
     assert "host 0 after communicator 1" in log_of(node, scene, scene.shown_by, cure)
+
+
+def test_a_topology_file_can_prevent_the_crash_on_an_interface_without_numa_node(node):
+    scene = next(scene for scene in SCENES if scene.row == "interface-without-numa-node")
+    file = f'env.NCCL_TOPO_FILE = "/t.xml"\nfiles."/t.xml" = "{AMD}"\n'
+    assert "host 0 after communicator 1" in log_of(node, scene, scene.shown_by, file)
 
 
 def test_the_table_marks_these_rows_and_no_other():

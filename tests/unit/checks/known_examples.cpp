@@ -115,6 +115,10 @@ std::vector<SceneWord> software_words() {
          [](Scene& s, V v) {
              if (v.as_flag()) s.libraries().cuda_driver = "/usr/local/cuda/compat/libcuda.so.1";
          }},
+        {"topology_file",
+         [](Scene& s, V v) {
+             s.facts.config_files->xml[default_topology_file] = {.open_error = v.as_flag() ? "" : "No such file"};
+         }},
         {"mps", [](Scene& s, V v) { s.facts.daemons = v.as_flag() ? Strings{"nvidia-cuda-mps"} : Strings(); }},
         {"efa_installer", [](Scene& s, V v) { s.facts.devices->efa_installer = v.as_text(); }},
         {"ofi_plugin", [](Scene& s, V v) { s.libraries().plugins.at("libnccl-net.so").ofi_release = version_in(v); }},
