@@ -8,8 +8,10 @@ if(ANALYSER_STEPS)
     set(budget -Xclang -analyzer-config -Xclang max-nodes=${ANALYSER_STEPS})
     list(TRANSFORM budget PREPEND --extra-arg=)
 endif()
+# Clang blames the caller of libstdc++ 12's stable_sort for a deprecated call inside it. GCC's build reports our own.
+set(left_to_gcc --extra-arg=-Wno-deprecated-declarations)
 foreach(language C CXX)
-    set(CMAKE_${language}_CLANG_TIDY ${CLANG_TIDY} --quiet ${budget})
+    set(CMAKE_${language}_CLANG_TIDY ${CLANG_TIDY} --quiet ${left_to_gcc} ${budget})
     # The compiler only lists each source's headers. As a compile option, -M would stop clang-tidy too.
     set(CMAKE_${language}_COMPILER_LAUNCHER sh -c [[exec "$@" -M]] sh)
 endforeach()

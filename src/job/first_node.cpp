@@ -1,5 +1,6 @@
 #include "job/first_node.h"
 
+#include "base/lists.h"
 #include "job/look_ups.h"
 #include "shell/stand_in.h"
 

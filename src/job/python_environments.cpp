@@ -1,5 +1,6 @@
 #include "job/python_environments.h"
 
+#include "base/config.h"
 #include "base/error.h"
 #include "base/lists.h"
 

@@ -4,6 +4,7 @@
 
 #include "base/lists.h"
 #include "compare/fleet.h"
+#include "engine/prices.h"
 #include "nccl/secret_text.h"
 #include "report/page_style.h"
 

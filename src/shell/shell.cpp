@@ -127,7 +127,7 @@ void Shell::print(const std::string& text) {
 }
 
 void Shell::run_start_up() {
-    if (!script.options.empty()) run_without_functions({.name = "set", .arguments = script.options});
+    if (!script.options.empty()) run_builtin(*this, {.name = "set", .arguments = script.options});
     for (const std::string& name : process().variables.names()) {
         if (!name.starts_with(exported_function)) continue;
         // Those that the tool itself inherits start with the brackets, and are a site's `module` and the like.
@@ -135,7 +135,7 @@ void Shell::run_start_up() {
         if (!definition.starts_with('(') && is_known(definition)) run_text(definition, "");
     }
     if (const std::string path = process().text_of("BASH_ENV"); !path.empty() && !script.is_dash)
-        run_without_functions({.name = ".", .arguments = {path}});
+        run_builtin(*this, {.name = ".", .arguments = {path}});
 }
 
 ScriptEnd Shell::follow() {

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "base/lists.h"
 #include "triage/logs/events.h"
 
 namespace preflight::triage {

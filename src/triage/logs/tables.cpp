@@ -6,6 +6,8 @@
 
 #include <re2/re2.h>
 
+#include "base/lists.h"
+
 namespace preflight::triage {
 namespace {
 
